@@ -12,6 +12,7 @@ use hashbrown::{HashMap, HashTable};
 use crate::{
     Dyadic, Error, Fault, Game, Leaf, Options, Player, Result,
     cache::PairCache,
+    clock::Deadline,
     glance::Glance,
     known::Known,
     landmarks::{self, Compass},
@@ -72,7 +73,7 @@ pub struct Arena {
     /// The steps up to the last look at the watch, and how many may be taken in all.
     steps_checked: u64,
     step_limit: u64,
-    deadline: Option<Instant>,
+    deadline: Option<Deadline>,
     pub(crate) forms_made: u32,
     compass: Compass,
     /// The handles of the landmarks that are leaves, once they have any but zero.
@@ -202,7 +203,8 @@ impl Arena {
     fn check_watch(&mut self, steps: usize) -> Result<()> {
         self.steps_checked = self.steps() + steps as u64;
         self.steps_to_check = STEPS_A_CHECK;
-        if self.steps_checked > self.step_limit || self.deadline.is_some_and(has_passed) {
+        let is_late = self.deadline.as_mut().is_some_and(|end| end.has_passed(Instant::now()));
+        if self.steps_checked > self.step_limit || is_late {
             return Err(Error::OutOfTime);
         }
         watch::check()
@@ -232,10 +234,11 @@ impl Arena {
         }
     }
 
-    /// Runs `task`, which fails with [`Error::OutOfTime`] soon after `time`. Unlike the
-    /// [watch](crate::watch), this is no limit of the user's, and never stops a call of the rules.
+    /// Runs `task`, which fails with [`Error::OutOfTime`] soon after it has had `time` of processor
+    /// time. Unlike the [watch](crate::watch), this is no limit of the user's, and never stops a
+    /// call of the rules.
     pub fn within_time<T>(&mut self, time: Duration, task: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = std::mem::replace(&mut self.deadline, Instant::now().checked_add(time));
+        let outer = std::mem::replace(&mut self.deadline, Deadline::after(time, Instant::now()));
         let result = task(self);
         self.deadline = outer;
         result
@@ -448,10 +451,6 @@ impl Arena {
         let node = &self.nodes[game.index()];
         node.start as usize..side(node.start, node.counts, Player::Right).end
     }
-}
-
-fn has_passed(deadline: Instant) -> bool {
-    Instant::now() >= deadline
 }
 
 #[inline]

@@ -10,6 +10,7 @@ mod birthday;
 mod born_by;
 mod cache;
 mod canonical;
+pub mod clock;
 mod dice;
 mod dyadic;
 mod error;

@@ -3,7 +3,8 @@
 //!
 //! It belongs to the thread and not to an arena, so that a script's hook can reach it. Most rows
 //! take microseconds and never read the clock: a row's time starts at its first [`check`], which
-//! the engine makes every few thousand steps.
+//! the engine makes every few thousand steps. A limit counts [processor time](crate::clock), while
+//! what other threads are shown is wall time.
 
 use std::{
     cell::{Cell, OnceCell},
@@ -12,7 +13,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use crate::{Error, Fault, Result};
+use crate::{Error, Fault, Result, clock::Deadline};
 
 /// A row is slow after this long.
 const SLOW: Duration = Duration::from_secs(1);
@@ -29,6 +30,7 @@ thread_local! {
             wants_name: Cell::new(false),
             limit: Cell::new(None),
             started: Cell::new(None),
+            deadline: Cell::new(None),
             namer: Cell::new(None),
             watch: OnceCell::new(),
         }
@@ -44,6 +46,8 @@ struct Row {
     wants_name: Cell<bool>,
     limit: Cell<Option<Duration>>,
     started: Cell<Option<Instant>>,
+    /// When the limit ends. It is set together with `started`.
+    deadline: Cell<Option<Deadline>>,
     namer: Cell<Option<Namer>>,
     watch: OnceCell<Watch>,
 }
@@ -53,11 +57,26 @@ impl Row {
         self.watch.get_or_init(|| Watch(Arc::default()))
     }
 
-    /// Brings what other threads see up to date, and returns the time taken so far.
-    fn publish(&self, name: Option<String>) -> Duration {
-        let now = Instant::now();
-        let started = self.started.get().unwrap_or(now);
-        self.started.set(Some(started));
+    /// Returns when the row's time started, which is `now` if it had not started yet.
+    fn start(&self, now: Instant) -> Instant {
+        if let Some(started) = self.started.get() {
+            return started;
+        }
+        self.started.set(Some(now));
+        self.deadline.set(self.limit.get().and_then(|limit| Deadline::after(limit, now)));
+        now
+    }
+
+    fn is_out_of_time(&self, now: Instant) -> bool {
+        let Some(mut deadline) = self.deadline.get() else { return false };
+        let has_passed = deadline.has_passed(now);
+        self.deadline.set(Some(deadline));
+        has_passed
+    }
+
+    /// Brings what other threads see up to date, and returns the wall time taken so far.
+    fn publish(&self, name: Option<String>, now: Instant) -> Duration {
+        let started = self.start(now);
         let mut shown = self.watch().shown();
         let shown = shown.get_or_insert(Shown { name: None, started, visited: 0 });
         shown.visited = VISITED.get();
@@ -86,8 +105,8 @@ impl Drop for Ending {
     }
 }
 
-/// Runs `task` as one row. Past `limit`, the engine fails with [`Error::OutOfTime`]. Within
-/// another row, the task is part of that one and has its limit.
+/// Runs `task` as one row. Once it has had `limit` of processor time, the engine fails with
+/// [`Error::OutOfTime`]. Within another row, the task is part of that one and has its limit.
 #[inline]
 pub fn within<T>(limit: Option<Duration>, task: impl FnOnce() -> T) -> T {
     let _ending = begin(limit).then(|| Ending);
@@ -114,13 +133,14 @@ pub fn check() -> Result<()> {
         if !row.is_running.get() {
             return Ok(());
         }
-        let elapsed = row.publish(None);
+        let now = Instant::now();
+        let elapsed = row.publish(None, now);
         if elapsed >= NAME_AFTER
             && let Some(namer) = row.namer.take()
         {
-            row.publish(Some(namer()));
+            row.publish(Some(namer()), now);
         }
-        if row.limit.get().is_some_and(|limit| elapsed >= limit) {
+        if row.is_out_of_time(now) {
             stop(Error::OutOfTime);
             return Err(Error::OutOfTime);
         }
@@ -167,7 +187,7 @@ pub(crate) fn blame(fault: impl Into<Fault>) -> Fault {
 pub fn name(text: impl FnOnce() -> String) {
     if ROW.with(|row| row.wants_name.replace(false)) {
         let text = text();
-        ROW.with(|row| row.publish(Some(text)));
+        ROW.with(|row| row.publish(Some(text), Instant::now()));
     }
 }
 

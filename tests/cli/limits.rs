@@ -1,7 +1,11 @@
 //! `time_limit`, and rows that do not fit in `--memory`.
 
+use std::time::Duration;
+
+use rustix::process::Signal;
+
 use crate::{
-    lab::Lab,
+    lab::{Lab, eventually},
     network::{coordinator, worker},
 };
 
@@ -140,4 +144,20 @@ fn a_bad_limit_is_refused_with_its_line() {
     }
     lab.attempt("steps.a = { kind = 'born-by', day = 1, time_limit = '1s' }", &[])
         .is(2, &["time_limit"]);
+}
+
+#[test]
+fn time_in_which_the_run_is_suspended_does_not_count() {
+    let lab = lab();
+    let positions = "'slow', 'slow', 'slow'";
+    let keys = format!("rules = 'heaps.lua', positions = [{positions}], time_limit = '3s'");
+    lab.write("s.toml", format!("steps.rows = {{ kind = 'ruleset', {keys} }}"));
+    let process = lab.start(&["run", "s.toml", "--threads", "1"]);
+    assert!(eventually(|| process.log().contains("computing")));
+    std::thread::sleep(Duration::from_millis(200));
+    process.signal(Signal::STOP);
+    std::thread::sleep(Duration::from_millis(3500));
+    process.signal(Signal::CONT);
+    process.wait().is(0, &[]);
+    lab.run("runs/s").expect("SELECT count(value), count(unsolved) FROM rows", &["3,0"]);
 }

@@ -2,6 +2,7 @@ use std::{sync::mpsc, thread, time::Duration};
 
 use gamesweep_games::{
     Arena, Error, Fault, FaultClass, Player,
+    clock::processor_time,
     facts::{Datum, FACTS},
     rules::{Ruleset, UserRules},
     rulesets::{Catalogue, Library},
@@ -263,4 +264,19 @@ fn another_thread_sees_a_slow_row() {
     assert_eq!(slow.name, Some(empty_board(4)));
     assert!(slow.elapsed >= Duration::from_secs(1) && slow.subpositions > 50);
     assert_eq!(watch.slow(), None);
+}
+
+#[test]
+fn time_in_which_a_thread_does_not_run_counts_against_no_limit() {
+    let limit = Duration::from_millis(100);
+    let slow = format!("domineering('{}')", empty_board(10));
+    let wait_then_work = |arena: &mut Arena| {
+        let started = processor_time();
+        watch::check().unwrap();
+        thread::sleep(2 * limit);
+        assert_eq!(try_read(arena, &slow), Err(OUT_OF_TIME));
+        processor_time() - started
+    };
+    assert!(watch::within(Some(limit), || wait_then_work(&mut Arena::default())) >= limit);
+    assert!(Arena::default().within_time(limit, wait_then_work) >= limit);
 }

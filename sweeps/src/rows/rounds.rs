@@ -4,15 +4,12 @@
 //! far and lists the tasks that are still needed, and a unit for each works on it for a while. What
 //! a task gets done may vary, but it is true, so the row that is made of it in the end does not.
 
-use std::{
-    ops::Range,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{ops::Range, sync::Arc, time::Duration};
 
 use anyhow::{Result, bail};
 use gamesweep_games::{
     Error, Fault,
+    clock::processor_time,
     search::{Node, Proof, Wanted},
     watch,
 };
@@ -128,7 +125,7 @@ impl Progress {
     }
 }
 
-/// The number of a record of work is its time in milliseconds, or this.
+/// The number of a record of work is its processor time in milliseconds, or this.
 const FAILED: i64 = -1;
 
 fn key_of(cells: &Cells) -> u128 {
@@ -278,11 +275,12 @@ impl Stage for Search {
             Ok(())
         })?;
         for task in tasks {
-            let (mut proof, started) = (Proof::new(self.0.wanted), Instant::now());
+            let started = processor_time();
+            let mut proof = Proof::new(self.0.wanted);
             proof.add_bytes(&task.known)?;
             let number = match watch::within(None, || self.work(unit, &task, &mut proof)) {
                 Err(fault) if fault.engine_error() != Some(Error::OutOfTime) => FAILED,
-                _ => i64::try_from(started.elapsed().as_millis())?,
+                _ => i64::try_from((processor_time() - started).as_millis())?,
             };
             out(Raw { key: key_of(&task.cells), bytes: &proof.to_bytes(), number }.to_batch()?)?;
         }
