@@ -10,6 +10,7 @@ use anyhow::{Result, anyhow};
 use gamesweep_games::Fault;
 use gamesweep_schemas::{BadInput, bad_input, counted};
 use gamesweep_sweeps::TextLines;
+use serde_json::{Map, Value, json};
 
 use crate::log;
 
@@ -61,16 +62,45 @@ pub fn excerpt(text: &str) -> String {
     format!("`{}`", String::from_iter(text.chars().take(80)))
 }
 
+/// What is printed for one expression.
+pub enum Reply {
+    Text(String),
+    /// An object, to which the key `input` is added.
+    Json(Value),
+}
+
+impl Reply {
+    fn print(self, input: &str, out: &mut impl Write) -> io::Result<()> {
+        let text = match self {
+            Self::Text(text) => text,
+            Self::Json(fields) => {
+                let mut object = Map::from_iter([("input".to_owned(), input.into())]);
+                if let Value::Object(fields) = fields {
+                    object.extend(fields);
+                }
+                Value::Object(object).to_string()
+            }
+        };
+        out.write_all((text + "\n").as_bytes())
+    }
+}
+
 impl Expressions {
     /// Prints the answer to each as it comes. One that has none is reported, and the rest go on.
-    pub fn each(&self, mut answer: impl FnMut(&str) -> Result<String>) -> Result<()> {
-        let (mut out, mut failures, mut is_bad_input) = (io::stdout().lock(), 0, false);
+    /// In JSON it has a line too, so that a program can pair the lines with its inputs.
+    pub fn each(&self, is_json: bool, mut answer: impl FnMut(&str) -> Result<Reply>) -> Result<()> {
+        let mut out = io::stdout().lock();
+        let mut failures = 0;
+        let mut is_bad_input = false;
         let mut print = |place: &str, text: &str| match answer(text) {
-            Ok(answer) => out.write_all((answer + "\n").as_bytes()),
+            Ok(reply) => reply.print(text, &mut out),
             Err(error) => {
                 log::line(&format!("error: {place}{}: {error:#}", excerpt(text)));
                 failures += 1;
                 is_bad_input |= error.is::<BadInput>();
+                if is_json {
+                    Reply::Json(json!({ "error": format!("{error:#}") })).print(text, &mut out)?;
+                }
                 Ok(())
             }
         };

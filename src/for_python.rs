@@ -20,7 +20,6 @@ use crate::{
 };
 pub use crate::{
     commands::{
-        check_rules::add_script_file,
         eval::LONGEST_TEXT,
         solve::Solution,
         sql::{files_of, views_of},
@@ -28,6 +27,7 @@ pub use crate::{
     draw::value as draw,
     expressions::excerpt,
     programs::{Program, Programs},
+    rule_files::add_script_files,
 };
 
 /// Runs a whole command line, and returns its exit status.

@@ -35,6 +35,7 @@ mod preview;
 mod programs;
 mod resources;
 mod room;
+mod rule_files;
 mod shell;
 mod so_far;
 mod sources;

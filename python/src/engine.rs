@@ -40,9 +40,7 @@ struct Engine {
 pub fn take_over_process(scripts: Vec<PathBuf>) -> PyResult<()> {
     OWN_MEMORY.get_or_init(for_python::take_over_process);
     let mut catalogue = Catalogue::default();
-    for script in &scripts {
-        for_python::add_script_file(&mut catalogue, script).map_err(raised)?;
-    }
+    for_python::add_script_files(&mut catalogue, &scripts).map_err(raised)?;
     ENGINE.with_borrow_mut(|engine| engine.library = catalogue.library());
     Ok(())
 }

@@ -12,12 +12,12 @@ use gamesweep_games::{
 use gamesweep_schemas::bad_input;
 use serde_json::{Map, Value, json};
 
-use super::check_rules::add_script_file;
 use crate::{
     describe::{as_json, describe, winner},
     draw,
-    expressions::{Expressions, classified},
+    expressions::{Expressions, Reply, classified},
     resources::Limits,
+    rule_files::add_script_files,
 };
 
 /// A value's text is left out past this many characters.
@@ -33,7 +33,7 @@ pub struct Eval {
 
 #[derive(clap::Args)]
 struct Options {
-    /// Print one JSON object a line
+    /// Print a line of JSON for each input, with `error` if it has no answer
     #[arg(long, group = "style")]
     json: bool,
     /// Draw the thermograph, and a position's board, as SVG
@@ -62,18 +62,16 @@ impl Eval {
     pub fn run(self, mut catalogue: Catalogue) -> Result<()> {
         let Self { expressions, options } = self;
         options.limits.hold_scripts();
-        for path in &options.rules {
-            add_script_file(&mut catalogue, path)?;
-        }
+        add_script_files(&mut catalogue, &options.rules)?;
         let budget = options.limits.arena_budget();
         let mut evaluator =
             Evaluator { options, arena: Arena::with_budget(budget), library: catalogue.library() };
-        expressions.each(|text| evaluator.answer(text))
+        expressions.each(evaluator.options.json, |text| evaluator.answer(text))
     }
 }
 
 impl Evaluator {
-    fn answer(&mut self, text: &str) -> Result<String> {
+    fn answer(&mut self, text: &str) -> Result<Reply> {
         let scope = Scope { variables: &[], library: &mut self.library };
         let expression = Expression::parse(text, scope).map_err(|error| bad_input!("{error}"))?;
         let Self { options, arena, library } = self;
@@ -81,12 +79,12 @@ impl Evaluator {
             Answer::Value(game) => options.show(arena, library, game, &expression),
             _ if options.moves => Err("--moves takes a position or a sum".to_owned().into()),
             _ if options.svg || options.tikz => Err("only a value can be drawn".to_owned().into()),
-            Answer::Truth(truth) if options.json => Ok(json!({ "value": truth }).to_string()),
-            Answer::Truth(truth) => Ok(truth.to_string()),
+            Answer::Truth(truth) if options.json => Ok(Reply::Json(json!({ "value": truth }))),
+            Answer::Truth(truth) => Ok(Reply::Text(truth.to_string())),
             Answer::Fact(fact) => Ok(match as_json(arena, fact, LONGEST_TEXT)? {
-                value if options.json => json!({ "value": value }).to_string(),
-                Value::String(text) => text,
-                other => other.to_string(),
+                value if options.json => Reply::Json(json!({ "value": value })),
+                Value::String(text) => Reply::Text(text),
+                other => Reply::Text(other.to_string()),
             }),
             Answer::Values(games) => {
                 let texts = games
@@ -95,9 +93,9 @@ impl Evaluator {
                 let mut texts = texts.collect::<Result<Vec<_>, Error>>()?;
                 texts.sort();
                 Ok(if options.json {
-                    json!({ "values": texts }).to_string()
+                    Reply::Json(json!({ "values": texts }))
                 } else {
-                    texts.join(", ")
+                    Reply::Text(texts.join(", "))
                 })
             }
         });
@@ -116,14 +114,14 @@ impl Options {
         library: &mut Library,
         game: Game,
         expression: &Expression,
-    ) -> Result<String, Fault> {
+    ) -> Result<Reply, Fault> {
         let position = expression.as_position();
         if self.svg || self.tikz {
             let board = position
                 .map(|(rules, position)| library.open(rules)?.sketch(position))
                 .transpose()?;
             let picture = draw::value(arena, game, board.as_ref())?;
-            return Ok(if self.svg { picture.svg() } else { picture.tikz() });
+            return Ok(Reply::Text(if self.svg { picture.svg() } else { picture.tikz() }));
         }
         let mut columns = describe(arena, game, &["atomic_weight", "reduced"], LONGEST_TEXT)?;
         if self.moves {
@@ -132,8 +130,11 @@ impl Options {
                 columns.insert(key.to_owned(), moves.into());
             }
         }
+        if self.json {
+            return Ok(Reply::Json(columns.into()));
+        }
         let quote = if position.is_some() { "\"" } else { "" };
-        Ok(if self.json { Value::Object(columns).to_string() } else { card(&columns, quote) })
+        Ok(Reply::Text(card(&columns, quote)))
     }
 }
 

@@ -11,11 +11,11 @@ use gamesweep_games::{
 };
 use serde_json::json;
 
-use super::check_rules::add_script_file;
 use crate::{
     describe::winner,
-    expressions::{Expressions, classified},
+    expressions::{Expressions, Reply, classified},
     resources::Limits,
+    rule_files::add_script_files,
 };
 
 #[derive(clap::Args)]
@@ -34,7 +34,7 @@ struct Options {
     /// Find the Grundy value too, if the game is impartial
     #[arg(long)]
     grundy: bool,
-    /// Print one JSON object a line
+    /// Print a line of JSON for each input, with `error` if it has no answer
     #[arg(long)]
     json: bool,
     /// A Lua ruleset, which becomes a function named after its file
@@ -48,13 +48,11 @@ impl Solve {
     pub fn run(self, mut catalogue: Catalogue) -> Result<()> {
         let Self { expressions, options } = self;
         options.limits.hold_scripts();
-        for path in &options.rules {
-            add_script_file(&mut catalogue, path)?;
-        }
+        add_script_files(&mut catalogue, &options.rules)?;
         let arena = &mut Arena::with_budget(options.limits.arena_budget());
         let library = &mut catalogue.library();
         let convention = if options.misere { Convention::Misere } else { Convention::Normal };
-        expressions.each(|text| {
+        expressions.each(options.json, |text| {
             let solution = Solution::find(arena, library, text, convention, options.grundy);
             Ok(options.show(solution.map_err(classified)?))
         })
@@ -96,14 +94,14 @@ impl Solution {
 }
 
 impl Options {
-    fn show(&self, solution: Solution) -> String {
+    fn show(&self, solution: Solution) -> Reply {
         let Solution { outcome, left_move: left, right_move: right, grundy } = solution;
         if self.json {
             let mut object = json!({ "outcome": outcome, "left_move": left, "right_move": right });
             if self.grundy {
                 object["grundy"] = grundy.into();
             }
-            return object.to_string();
+            return Reply::Json(object);
         }
         let mut lines = vec![format!("{outcome} ({})", winner(outcome))];
         for (label, option, letter) in [("Left wins by", left, "L"), ("Right wins by", right, "R")]
@@ -114,6 +112,6 @@ impl Options {
             lines.push(format!("  {label:<15}{option}"));
         }
         lines.extend(grundy.map(|grundy| format!("  {:<15}{grundy}", "Grundy value")));
-        lines.join("\n")
+        Reply::Text(lines.join("\n"))
     }
 }

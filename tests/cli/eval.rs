@@ -12,7 +12,7 @@ fn json_has_the_columns_with_exact_numbers() {
     assert_eq!(column("atomic_weight"), json!([null, null, "1/2"]));
     assert_eq!(column("reduced"), json!(["-1/2", "{0|-1||-2}", "0"]));
     assert_eq!(column("birthday"), json!([2, 3, 4]));
-    assert_eq!(rows[0].as_object().unwrap().len(), 15);
+    assert_eq!(rows[0].as_object().unwrap().len(), 16);
 }
 
 #[test]
@@ -70,4 +70,59 @@ fn boards_repeats_and_facts_are_read_from_utf_16() {
     let input = std::fs::File::open(lab.path("in.txt")).unwrap();
     let output = Output::of(lab.program(GAMESWEEP, &["eval"]).stdin(input)).is(0, &[]);
     assert_eq!(output.stdout, "true\nP\n");
+}
+
+#[test]
+fn json_has_a_line_for_each_input_even_a_bad_one() {
+    let lab = Lab::new();
+    let inputs = ["-1", "{1|", "cool(*, -2)", "*"];
+    lab.write("in.txt", inputs.join("\n# A comment.\n"));
+    for command in ["eval", "solve"] {
+        let file = std::fs::File::open(lab.path("in.txt")).unwrap();
+        let from_file = Output::of(lab.program(GAMESWEEP, &[command, "--json"]).stdin(file));
+        let from_arguments = lab.gamesweep(&[&[command, "--json"], &inputs[..]].concat());
+        for output in [from_file, from_arguments] {
+            let printed = output.is(2, &["2 expressions had no answer"]).stdout;
+            let rows: Vec<Value> =
+                printed.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+            let column = |name: &str| Value::from_iter(rows.iter().map(|row| row[name].clone()));
+            assert_eq!(column("input"), json!(inputs));
+            assert_eq!(column("outcome"), json!(["R", null, null, "N"]));
+            assert_eq!(rows[2]["error"], "a game can be cooled only by a number greater than -1");
+            assert!(rows[1]["error"].is_string() && rows[3].get("error").is_none());
+        }
+    }
+}
+
+#[test]
+fn a_script_never_takes_the_name_of_other_rules() {
+    let lab = Lab::new();
+    let script = |mover: &str| {
+        format!(
+            "function options(p, who) return p == 'a' and who == '{mover}' and {{ 'b' }} or {{}} end"
+        )
+    };
+    for path in ["a/hop.lua", "copy/hop.lua", "End_Nim.lua", "grundy.lua"] {
+        lab.write(path, script("left"));
+    }
+    lab.write("b/Hop.lua", script("right"));
+    for command in ["eval", "solve"] {
+        let beside = |path| {
+            lab.gamesweep(&[command, "--json", "--rules", "a/hop.lua", "--rules", path, "hop('a')"])
+        };
+        beside("b/Hop.lua").is(2, &["a/hop.lua and b/Hop.lua", "rename"]);
+        beside("End_Nim.lua").is(2, &["would hide the built-in rules `End_Nim`"]);
+        beside("grundy.lua").is(2, &["would hide the built-in rules `grundy`"]);
+        beside("copy/hop.lua").is(0, &[r#""outcome":"L""#]);
+    }
+    // A step names its script by its path, so nothing is hidden there.
+    let run = lab.sweep(
+        "s",
+        "[steps]
+        a = { kind = 'ruleset', rules = 'a/hop.lua', positions = ['a'] }
+        b = { kind = 'ruleset', rules = 'b/Hop.lua', positions = ['a'] }
+        c = { kind = 'ruleset', rules = 'End_Nim.lua', positions = ['a'] }
+        d = { kind = 'ruleset', rules = 'end-nim', positions = ['2'] }",
+    );
+    run.expect("SELECT a.value, b.value, c.value, d.value FROM a, b, c, d", &["1,-1,1,*2"]);
 }

@@ -1,0 +1,42 @@
+//! The Lua scripts of `--rules`, each of which becomes a function named after its file.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use gamesweep_games::{heaps::HeapRules, rulesets::Catalogue};
+use gamesweep_schemas::bad_input;
+
+use crate::{commands::check_rules::add_script_file, sources::read_file};
+
+/// Adds scripts to a catalogue. It refuses one whose name is taken, since an expression could not
+/// say which of the two rulesets it means. The same script may be given twice.
+pub fn add_script_files(catalogue: &mut Catalogue, paths: &[PathBuf]) -> Result<()> {
+    for (place, path) in paths.iter().enumerate() {
+        let name = name_of(path);
+        let library = catalogue.library();
+        let taken = library.spelling(&name);
+        let namesake = paths[..place].iter().find(|other| taken == Some(&name_of(other)));
+        if let Some(other) = namesake {
+            if read_file(other)? == read_file(path)? {
+                continue;
+            }
+            return Err(bad_input!(
+                "{} and {} would both be called `{name}`: rename one of the files",
+                other.display(),
+                path.display()
+            ));
+        }
+        if taken.is_some() || name.parse::<HeapRules>().is_ok() {
+            return Err(bad_input!(
+                "{} would hide the built-in rules `{name}`: rename the file, as in my_{name}.lua",
+                path.display()
+            ));
+        }
+        add_script_file(catalogue, path)?;
+    }
+    Ok(())
+}
+
+fn name_of(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
