@@ -1,10 +1,12 @@
 //! All that a stage's rows depend on, beside its inputs.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use gamesweep_schemas::Fingerprint;
 use serde::Serialize;
 use serde_json::{Value, json};
+
+use super::long_list::{LongList, Texts};
 
 /// Results are filed under a hash of this, so its keys and values never change their spelling.
 #[derive(Clone, Debug, Serialize)]
@@ -13,6 +15,9 @@ pub(crate) struct Definition {
     parameters: BTreeMap<&'static str, Value>,
     bounds: BTreeMap<&'static str, Value>,
     revisions: BTreeMap<String, u32>,
+    /// The list that one of its parameters stands for, if there is one.
+    #[serde(skip)]
+    long_list: Option<Arc<LongList>>,
 }
 
 impl Definition {
@@ -22,6 +27,7 @@ impl Definition {
             parameters: BTreeMap::new(),
             bounds: BTreeMap::new(),
             revisions: BTreeMap::new(),
+            long_list: None,
         }
     }
 
@@ -29,6 +35,13 @@ impl Definition {
     pub fn with(mut self, key: &'static str, value: impl Serialize) -> Self {
         self.parameters.insert(key, json!(value));
         self
+    }
+
+    /// The same as [`with`](Self::with) of a list of these texts, but they stay where they are. A
+    /// definition takes only one such list.
+    pub fn with_long_list(mut self, key: &'static str, texts: Arc<dyn Texts>) -> Self {
+        self.long_list = Some(Arc::new(LongList::new(texts)));
+        self.with(key, LongList::placeholder())
     }
 
     /// Adds something that may change within a run, which then grows or shrinks.
@@ -53,6 +66,7 @@ impl Definition {
     /// Adds all of another definition.
     pub fn containing(mut self, key: &'static str, other: &Self) -> Self {
         self.revisions.extend(other.revisions.clone());
+        self.long_list = self.long_list.or_else(|| other.long_list.clone());
         self.with(key, (other.name, &other.parameters)).bound(key, &other.bounds)
     }
 
@@ -61,12 +75,19 @@ impl Definition {
     }
 
     pub fn fingerprint(&self) -> Fingerprint {
-        Fingerprint::of(json!(self).to_string())
+        self.hash(&json!(self))
     }
 
     /// Covers neither its bounds nor its revisions.
     pub fn lineage(&self) -> Fingerprint {
-        Fingerprint::of(json!((self.name, &self.parameters)).to_string())
+        self.hash(&json!((self.name, &self.parameters)))
+    }
+
+    fn hash(&self, json: &Value) -> Fingerprint {
+        match &self.long_list {
+            Some(list) => list.fingerprint(&json.to_string()),
+            None => Fingerprint::of(json.to_string()),
+        }
     }
 }
 

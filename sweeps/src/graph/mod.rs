@@ -2,6 +2,7 @@
 
 mod definition;
 mod format_1;
+mod long_list;
 mod past;
 mod pool;
 mod shuffle;
@@ -9,6 +10,7 @@ mod stages;
 
 pub(crate) use definition::Definition;
 pub(crate) use format_1::migrate;
+pub(crate) use long_list::Texts;
 pub(crate) use past::Allowance;
 pub use past::Past;
 pub(crate) use pool::Pool;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use gamesweep_games::{
     Arena, Dice, Error, Fault,
     hunt::{self, HAND, Member, Merit},
@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     execution::{Estimate, Extent, Precision, Stage, Unit},
-    inputs::entries::excerpt,
+    inputs::entries::{Entries, Entry, excerpt},
     rows::Scorer,
     table::{Asked, Row},
 };
@@ -32,7 +32,7 @@ pub(super) struct Explore {
 impl Extent for Explore {
     fn units(&self, _: &[Size]) -> u64 {
         match self.round {
-            0 => self.search.hands.min(self.search.starts.len() as u64),
+            0 => self.search.hands.min(self.search.starts.len()),
             _ => self.search.hands,
         }
     }
@@ -51,8 +51,8 @@ impl Stage for Explore {
         let (search, inputs) = (&*self.search, unit.inputs);
         // What it finds depends on which positions it solves in time.
         unit.notes.is_progress = search.limit.is_some();
-        let (rules, starts) =
-            (unit.library.open(&search.rules)?, unit.share(search.starts.len() as u64));
+        let rules = unit.library.open(&search.rules)?;
+        let starts = unit.share(search.starts.len());
         let mut judge = Judge {
             search,
             round: self.round,
@@ -61,26 +61,62 @@ impl Stage for Explore {
             floors: HashMap::new(),
             standings: Standings::new(search.keep),
         };
-        let mut members = Vec::new();
+        let mut members = MemberList::default();
         if self.round == 0 {
-            for text in &search.starts[starts.start as usize..starts.end as usize] {
+            search.starts.each(starts, |_, Entry { text, .. }| {
                 let start = rules.position(text)?;
-                let (size, difficulty) = (start.size()?, start.difficulty()?);
+                let size = start.size()?;
+                let difficulty = start.difficulty()?;
                 let merit = judge.merit(&*start)?.unwrap_or_else(|| Merit::unknown(text));
-                members.push(Member { position: text.clone(), size, difficulty, merit });
-            }
+                members.push(&Member { position: text.to_owned(), size, difficulty, merit })
+            })?;
         } else {
             Pile::Floors
                 .finds(inputs, 0, |floor| _ = judge.floors.insert(floor.size, floor.score()))?;
-            read_hands(inputs, 0, unit.index..=unit.index, |member| members.push(member))?;
+            let mut hand = Vec::new();
+            read_hands(inputs, 0, unit.index..=unit.index, |member| hand.push(member))?;
             let dice = Dice::new(&[search.seed, self.round, unit.index]);
-            members =
-                hunt::explore(&rules, members, search.sizes, dice, &mut |it| judge.merit(it))?;
+            let best = hunt::explore(&rules, hand, search.sizes, dice, &mut |it| judge.merit(it))?;
+            best.iter().try_for_each(|member| members.push(member))?;
         }
         let mut piles = Piles::new(out);
         judge.standings.finds().try_for_each(|find| piles.add_find(Pile::Best, find))?;
-        members.iter().try_for_each(|member| piles.add_member(unit.index, member))?;
+        members.each(|member| piles.add_member(unit.index, member))?;
         piles.finish()
+    }
+}
+
+/// The members that a unit ends with. In round 0 they may be millions, so most wait on disk.
+#[derive(Default)]
+struct MemberList(Entries);
+
+impl MemberList {
+    fn push(&mut self, member: &Member) -> Result<()> {
+        let parameters = &[
+            Some(member.size.into()),
+            Some(member.difficulty.into()),
+            Some(member.merit.counts.into()),
+            member.merit.score.map(|score| score.to_bits().cast_signed()),
+            Some(member.merit.niche.cast_signed()),
+        ];
+        self.0.push(Entry { text: &member.position, parameters })
+    }
+
+    fn each(&self, mut visit: impl FnMut(&Member) -> Result<()>) -> Result<()> {
+        self.0.each(0..self.0.len(), |_, entry| {
+            let &[Some(size), Some(difficulty), Some(counts), score, Some(niche)] =
+                entry.parameters
+            else {
+                bail!("a position of a search is damaged");
+            };
+            let score = score.map(|bits| f64::from_bits(bits.cast_unsigned()));
+            visit(&Member {
+                position: entry.text.to_owned(),
+                size: size.try_into()?,
+                difficulty: difficulty.try_into()?,
+                merit: Merit { counts: counts == 1, score, niche: niche.cast_unsigned() },
+            })
+        })
     }
 }
 

@@ -6,23 +6,23 @@
 mod explore;
 mod merge;
 mod standings;
+mod starts;
 mod tables;
 
 use std::{sync::Arc, time::Duration};
 
 use anyhow::Result;
 use gamesweep_games::{
-    Dice, Fault,
     hunt::{self, HAND},
     rules::Bounds,
-    rulesets::{Rules, Step},
+    rulesets::Rules,
 };
 
-use self::{explore::Explore, merge::Merge};
+use self::{explore::Explore, merge::Merge, starts::starts_of};
 use crate::{
     file::document::{Item, Keys},
     graph::{Definition, Graph, NewStage, StageId},
-    inputs::{family::Family, rules},
+    inputs::{entries::Entries, rules},
     kind::{Kind, Planning},
     positions::PositionColumns,
     rows::{Scoring, Shape, Source},
@@ -60,7 +60,7 @@ struct Search {
     rules: String,
     sizes: Bounds,
     seed: u64,
-    starts: Vec<String>,
+    starts: Arc<Entries>,
     keep: usize,
     /// The units of a round.
     hands: u64,
@@ -80,7 +80,7 @@ fn plan(keys: Keys, planner: &mut dyn Planning) -> Result<Source> {
     let search = Arc::new(Search {
         scoring: Scoring::parse(keys, heading.clone(), &mut planner.catalogue().library())?,
         seed: keys.required("seed")?.number(0..=u64::MAX)?,
-        starts: starts_of(keys, planner, &rules)?,
+        starts: Arc::new(starts_of(keys, planner, &rules)?),
         keep: keys.number("keep", 1..=MOST_KEPT.min(most))?.unwrap_or(USUAL_KEEP) as usize,
         hands: population.div_ceil(HAND as u64),
         limit: Shape::time_limit(keys)?,
@@ -101,7 +101,7 @@ impl Search {
             .with("rules", &self.rules)
             .with("sizes", (self.sizes.least(), self.sizes.greatest()))
             .with("seed", self.seed)
-            .with("start", &self.starts)
+            .with_long_list("start", self.starts.clone())
             .with("keep", self.keep)
             .with("hands", self.hands)
             .bound("time_limit", self.limit)
@@ -141,41 +141,4 @@ fn sizes_of(item: Item) -> Result<Bounds> {
     let from = range.required("from")?.number(0..=LARGEST_SIZE)?;
     let to = range.required("to")?.number(from.max(1)..=LARGEST_SIZE)?;
     Ok(Bounds::new(from as u32, to as u32))
-}
-
-/// The positions of round 0, each as the representative of its symmetries. The rules must be able
-/// to change them.
-fn starts_of(keys: Keys, planner: &mut dyn Planning, rules: &Rules) -> Result<Vec<String>> {
-    let (named, given) = (keys.required("rules")?, keys.get("start"));
-    let refusal = |fault: Fault| match given {
-        Some(_) => named.error(fault.to_string()),
-        None => named.error(format!("{fault}. If the rules are right, give the step a `start`")),
-    };
-    let mut texts = Vec::new();
-    if let Some(item) = given {
-        let family = Family::parse(keys, planner.catalogue().library())?;
-        let entries = family.positions(planner.loader(), item, rules)?;
-        entries.each(0..entries.len(), |_, entry| {
-            texts.push(entry.text.to_owned());
-            Ok(())
-        })?;
-    } else if let Some(family) = keys.get("for").or(keys.get("n")) {
-        return Err(family.key_error("a family needs a `start` whose positions it repeats"));
-    } else {
-        texts = rules.smallest().map_err(refusal)?;
-    }
-    let Some(first) = texts.first() else {
-        return Err(given
-            .unwrap_or(named)
-            .error("a search needs at least one position to `start` from"));
-    };
-    let dice = &mut Dice::new(&[]);
-    rules.varied(first, &[Step::Change], dice).map_err(refusal)?;
-    let mut starts = Vec::new();
-    for text in &texts {
-        starts.extend(rules.varied(text, &[], dice).map_err(refusal)?.map(|start| start.text()));
-    }
-    starts.sort_unstable();
-    starts.dedup();
-    Ok(starts)
 }
