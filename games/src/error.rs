@@ -115,6 +115,16 @@ impl Fault {
         self.class() == FaultClass::Input
     }
 
+    /// The fault as it is told where the arena has a fixed size, which `--memory` does not change.
+    pub fn in_fixed_memory(self) -> Self {
+        if self.engine_error() != Some(Error::OutOfMemory) {
+            return self;
+        }
+        let advice = "this is too costly to work out while the sweep is read: find its value with \
+                      `gamesweep eval`, and write that here";
+        Self::Rules(advice.into())
+    }
+
     /// The engine's error, if that is the cause.
     pub fn engine_error(&self) -> Option<Error> {
         match self {

@@ -8,10 +8,9 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         let shortened = word.len() > 2 && candidate.starts_with(&word);
         (if shortened { slips.min(1) } else { slips }, candidate)
     });
-    scored
-        .min()
-        .filter(|&(slips, _)| slips <= word.len().div_ceil(3))
-        .map(|(_, candidate)| candidate)
+    // One letter is no slip for another, since nothing of the word would be left.
+    let most_slips = word.len().div_ceil(3).min(word.len().saturating_sub(1));
+    scored.min().filter(|&(slips, _)| slips <= most_slips).map(|(_, candidate)| candidate)
 }
 
 /// The message for a `word` that is none of the `known` names of its kind.

@@ -74,6 +74,9 @@ pub(crate) fn plan<Q: Question>(
     }
     keys.one_of(&["all", "column", "for", "n"])?;
     let (limits, census) = Limits::parse(item)?;
+    if planner.loader().thorough {
+        limits.refuse_zero(item)?;
+    }
     if let All::Size(sizes) = census {
         let entries =
             all::listed_by(&rules, sizes).map_err(|error| match error.downcast::<Fault>() {

@@ -35,6 +35,14 @@ fn a_mistaken_sweep_is_refused_before_any_work() {
             "no pool",
         ),
         ("kind = 'list'\ngames = ['1',\n'{1|0}}']", 7, "closes nothing"),
+        ("kind = 'list'\nk = { from = 1, to = 3 }", 6, "`for = { k = ... }`"),
+        ("kind = 'solve'\nn2 = [1, 2]", 6, "`for = { n2 = ... }`"),
+        ("kind = 'ruleset'\ncells = { from = 1, to = 3 }", 6, "`all = { cells = ... }`"),
+        ("kind = 'search'\nsize = { from = 1, to = 3 }", 6, "did you mean `sizes`"),
+        ("kind = 'list'\ngames = ['k']\nn = [1]", 6, "unknown variable `k`. Known: n"),
+        ("kind = 'ruleset'\nrules = 'cram'\nall = { cells = 0 }", 7, "`cells` must reach 1"),
+        ("kind = 'solve'\nrules = 'cram'\nall = { rows = 2, columns = 0 }", 7, "must reach 1"),
+        ("kind = 'ruleset'\nrules = 'nogo'\nall.length = { from = 0, to = 0 }", 7, "must reach 1"),
         ("kind = 'list'\ngames = ['1/3']", 6, "power of two"),
         ("kind = 'list'\ngames = ['{2|1|0}']", 6, "ambiguous"),
         (&nested, 6, "nested more than"),
@@ -96,4 +104,19 @@ fn a_huge_census_that_plan_accepts_starts() {
     lab.ok(&["plan", "s.toml"]);
     let _server = crate::network::coordinator(&lab, "s.toml", &[]);
     assert_eq!(lab.run("runs/s").status().unwrap()["steps"][0]["state"], "partial");
+}
+
+#[test]
+fn what_is_too_costly_to_plan_is_not_blamed_on_the_memory() {
+    let lab = Lab::new();
+    let costly = r#"birthday(domineering("9x9"))"#;
+    for step in [
+        format!("kind = 'list', games = ['n'], for = {{ n = ['{costly}'] }}"),
+        format!("kind = 'ruleset', rules = 'nogo', positions = ['(.)^({costly})']"),
+        format!("kind = 'uniform', day = 3, values = 1, seed = 1, between = [0, '{costly}']"),
+    ] {
+        let output = lab.attempt(&format!("steps.a = {{ {step} }}"), &[]);
+        let output = output.is(2, &["s.toml:1", "too costly", "`gamesweep eval`"]);
+        assert!(!output.stderr.contains("--memory"), "{}", output.stderr);
+    }
 }

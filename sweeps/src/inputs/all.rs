@@ -16,6 +16,9 @@ use crate::{
     inputs::entries::{Entries, Entry},
 };
 
+/// The keys within `all`.
+pub(crate) const BOUNDS: [&str; 7] =
+    ["heaps", "counters", "length", "rows", "columns", "cells", "size"];
 const LARGEST_BOUND: u64 = 1_000_000;
 /// A census of more slices than this is one part, which does not grow.
 const MOST_SLICES: usize = 4096;
@@ -29,7 +32,7 @@ pub(crate) struct Limits(BTreeMap<String, (u32, u32)>);
 impl Limits {
     pub fn parse(item: Item) -> Result<(Self, All)> {
         let (keys, mut limits) = (item.keys()?, Self(BTreeMap::new()));
-        keys.allow(&["heaps", "counters", "length", "rows", "columns", "cells", "size"])?;
+        keys.allow(&BOUNDS)?;
         for item in keys.items() {
             let (from, to) = match item.keys() {
                 Ok(range) => {
@@ -49,6 +52,18 @@ impl Limits {
             item.error("`all` takes `heaps` and `counters`, `rows` and `columns`, `length`, `cells` or `size`")
         })?;
         Ok((limits, all))
+    }
+
+    /// Refuses a bound of 0, under which there is no position. `item` is the key `all`.
+    pub fn refuse_zero(&self, item: Item) -> Result<()> {
+        let mut bounds = item.keys()?.items().into_iter();
+        match bounds.find(|bound| self.0[bound.key].1 == 0) {
+            Some(bound) => {
+                Err(bound
+                    .error(format!("`{}` must reach 1, or the census has no position", bound.key)))
+            }
+            None => Ok(()),
+        }
     }
 
     pub fn all(&self) -> Option<All> {

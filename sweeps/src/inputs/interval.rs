@@ -16,6 +16,9 @@ use crate::{
     graph::Definition,
 };
 
+/// The memory in which the ends of `between` are worked out.
+const ENDS_BUDGET: usize = 32 << 20;
+
 pub(crate) struct DayInterval {
     pub day: u32,
     pub lattice: &'static Day,
@@ -37,7 +40,7 @@ impl DayInterval {
         };
         let (mut interval, mut end_ids) = (Interval::whole(lattice.order()), None);
         if let Some(between) = keys.get("between") {
-            let arena = &mut Arena::default();
+            let arena = &mut Arena::with_budget(ENDS_BUDGET);
             let [low, high] = ends(between, day, arena, library)?;
             interval = lattice.between(arena, low, high)?;
             end_ids = Some([arena.id(low)?, arena.id(high)?].map(|id| format!("{id:032x}")));
@@ -80,8 +83,8 @@ fn end(item: Item, day: u32, arena: &mut Arena, library: &mut Library) -> Result
     let text = item.entry()?;
     let expression = Expression::parse_value(&text, Scope { variables: &[], library })
         .map_err(|error| item.error(error.to_string()))?;
-    let game =
-        expression.value(arena, library, &[]).map_err(|fault| item.error(fault.to_string()))?;
+    let game = expression.value(arena, library, &[]);
+    let game = game.map_err(|fault| item.error(fault.in_fixed_memory().to_string()))?;
     let birthday = arena.birthday(game)?;
     if birthday > day.into() {
         return Err(item.error(format!(

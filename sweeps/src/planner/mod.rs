@@ -1,6 +1,7 @@
 //! Layer 8: steps into stages, and the sweep that results.
 
 mod derived;
+mod keys;
 mod parts;
 mod queries;
 mod step;

@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::{
     derived::{add_pool, add_top_pool},
+    keys::check_keys,
     step::Step,
     tables::Tables,
 };
@@ -110,7 +111,7 @@ impl<'a, 'b> Planner<'a, 'b> {
 
     fn plan(&mut self, definition: Item<'a>) -> Result<Step> {
         let (keys, kind, name) = (definition.keys()?, kind_of(definition)?, definition.key);
-        keys.allow(&[kind.keys, &Shape::KEYS].concat())?;
+        check_keys(keys, &[kind.keys, &Shape::KEYS].concat())?;
         self.chain.push(Open { name, pools: Vec::new(), further_tables: Vec::new() });
         let mut source = (kind.plan)(keys, self)?;
         let (pools, further_tables) =

@@ -2,7 +2,7 @@
 
 use super::{Dialect, Operand, Parser};
 use crate::{
-    Arena, Game,
+    Arena, Error, Game,
     facts::Fact,
     notation::{
         evaluate::{Evaluation, Memo},
@@ -12,8 +12,9 @@ use crate::{
     },
 };
 
-/// The memory in which a condition's constant game is tried, before any row is made.
-const TRIAL_BUDGET: usize = 1 << 28;
+/// The memory in which a condition's constant game is tried, before any row is made. A game that
+/// needs more is left to the rows, which have the memory that the user gives.
+const TRIAL_BUDGET: usize = 1 << 25;
 
 impl Scanner<'_> {
     fn relation(&mut self) -> Option<Relation> {
@@ -197,7 +198,9 @@ impl Parser<'_> {
             variables: &[],
             memo: &mut Memo::default(),
         };
-        if let Err(fault) = trial.game(game.node) {
+        if let Err(fault) = trial.game(game.node)
+            && fault.engine_error() != Some(Error::OutOfMemory)
+        {
             return Err(self.text.error_at(game.start, format!("this has no value: {fault}")));
         }
         self.remembered += 1;

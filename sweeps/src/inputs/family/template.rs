@@ -66,7 +66,7 @@ impl Templates<'_, '_> {
         is_checked: bool,
     ) -> Result<Cow<'t, str>, Fault> {
         let Self { syntax, grammar, arena, library, .. } = self;
-        arena.with_room(|arena| match syntax {
+        let member = arena.with_room(|arena| match syntax {
             Syntax::Games if is_checked => {
                 template.check_positions_at(arena, library, tuple).map(|()| text.into())
             }
@@ -75,6 +75,7 @@ impl Templates<'_, '_> {
                 let check = |text: &str| if is_checked { (grammar.check)(text) } else { Ok(()) };
                 template.write_at(arena, library, tuple, check).map(Cow::from)
             }
-        })
+        });
+        member.map_err(Fault::in_fixed_memory)
     }
 }

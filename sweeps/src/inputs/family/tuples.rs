@@ -167,7 +167,8 @@ impl<'a> Walk<'a> {
     fn number(&mut self, bound: &Bound) -> Result<i64> {
         let Self { arena, library, tuple, .. } = self;
         let found = arena.with_room(|arena| bound.expression.number_at(arena, library, tuple));
-        let number = found.map_err(|fault| self.error(bound, &fault.to_string()))?;
+        let number =
+            found.map_err(|fault| self.error(bound, &fault.in_fixed_memory().to_string()))?;
         number.as_integer().ok_or_else(|| {
             self.error(bound, &format!("{number} is no whole number; `floor` rounds down"))
         })
