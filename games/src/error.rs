@@ -15,6 +15,10 @@ pub enum Error {
     TooWide,
     #[error("a heap has a Grundy value above 65,535")]
     LargeGrundyValue,
+    #[error("`followers` is out of range: a count goes up to 2^63 - 1")]
+    TooManyFollowers,
+    #[error("`stop_count` is out of range: a count goes up to 2^63 - 1")]
+    TooManyStops,
     #[error("out of memory: give it more with --memory, or use fewer --threads")]
     OutOfMemory,
     #[error("out of time: it needs a longer `time_limit`")]

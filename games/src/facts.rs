@@ -84,6 +84,10 @@ impl Fact {
         Self { survives_merging: true, ..self }
     }
 
+    const fn revised(self, revision: u32) -> Self {
+        Self { revision, ..self }
+    }
+
     const fn taking(self, bytes: f64) -> Self {
         Self { bytes, ..self }
     }
@@ -111,8 +115,8 @@ pub static FACTS: &[Fact] = &[
     fact("is_all_small", Boolean(Arena::is_all_small)).by_default().merged(),
     fact("is_nimber", Boolean(|a, g| Ok(a.is_nimber(g)))),
     fact("grundy", Integer(|a, g| Ok(grundy(a, g)))),
-    fact("followers", Integer(|a, g| Ok(a.followers(g)?.try_into().ok()))).taking(1.0),
-    fact("stop_count", Integer(stop_count)).taking(2.0),
+    fact("followers", Integer(followers)).taking(1.0).revised(2),
+    fact("stop_count", Integer(stop_count)).taking(2.0).revised(2),
     fact("is_bent", Boolean(Arena::is_bent)).merged(),
     fact("negative_id", Compute::Id(|a, g| a.negate(g).and_then(|g| a.id(g)))).taking(16.0),
     fact("left_option_ids", Ids(|a, g| option_ids(a, g, Left))).taking(4.0),
@@ -138,9 +142,12 @@ fn grundy(arena: &Arena, game: Game) -> Option<i64> {
     arena.is_nimber(game).then_some(leaf.nimber.into())
 }
 
-/// Null when it is too large, as that of `*41` already is: an error would end many a census.
+fn followers(arena: &mut Arena, game: Game) -> Result<Option<i64>> {
+    arena.followers(game)?.try_into().map(Some).map_err(|_| Error::TooManyFollowers)
+}
+
 fn stop_count(arena: &mut Arena, game: Game) -> Result<Option<i64>> {
-    Ok(arena.stop_count(game)?.and_then(|count| count.try_into().ok()))
+    arena.stop_count(game)?.try_into().map(Some).map_err(|_| Error::TooManyStops)
 }
 
 fn form(arena: &mut Arena, game: Game) -> Result<Vec<u8>> {

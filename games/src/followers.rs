@@ -4,7 +4,7 @@
 
 use hashbrown::{HashMap, HashSet};
 
-use crate::{Arena, Dyadic, Game, Leaf, Player, Result};
+use crate::{Arena, Dyadic, Error, Game, Leaf, Player, Result};
 
 impl Arena {
     /// How many distinct subpositions the canonical form has, itself included.
@@ -25,10 +25,10 @@ impl Arena {
     }
 
     /// How many lines of play the canonical form has, if either player may move at each turn and
-    /// play ends at a number. `None` is 2^64 - 1 or more.
-    pub fn stop_count(&mut self, game: Game) -> Result<Option<u64>> {
+    /// play ends at a number. A count of 2^64 - 1 or more is an error.
+    pub fn stop_count(&mut self, game: Game) -> Result<u64> {
         let count = self.count_stops(game, &mut HashMap::new())?;
-        Ok((count < u64::MAX).then_some(count))
+        if count < u64::MAX { Ok(count) } else { Err(Error::TooManyStops) }
     }
 
     /// Saturates.

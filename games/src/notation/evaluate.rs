@@ -176,7 +176,7 @@ impl<V: Variables + ?Sized> Evaluation<'_, V> {
             Node::Leaf(leaf) => self.arena.leaf(*leaf)?,
             Node::Uptimal(family, index) => family.value(self.arena, *index)?,
             Node::GameOfNumber(a) => {
-                let number = self.number(*a)?.as_dyadic().ok_or(Error::NotDyadic)?;
+                let number = self.number(*a)?.in_a_game()?;
                 self.arena.number(number)?
             }
             Node::Position(position) => match &position.text {

@@ -48,6 +48,7 @@ pub struct Expression {
     kind: Type,
     /// Whose incentives are asked for, in place of the game itself.
     incentives: Option<&'static [Player]>,
+    revision: u32,
 }
 
 /// The ways to read one.
@@ -57,8 +58,10 @@ impl Expression {
         rule: impl FnOnce(&mut Parser<'a>) -> Parsed<Operand>,
     ) -> Parsed<Self> {
         let Operand { node: root, kind, .. } = rule(&mut parser)?;
+        let revision = parser.revision;
         let nodes = parser.finish()?;
-        Ok(Self { first: 0, end: nodes.len(), nodes: nodes.into(), root, kind, incentives: None })
+        let end = nodes.len();
+        Ok(Self { first: 0, end, nodes: nodes.into(), root, kind, incentives: None, revision })
     }
 
     /// Reads what `eval` takes: a value, a condition, a fact or a set of incentives.
@@ -116,6 +119,13 @@ impl Expression {
 impl Expression {
     pub fn kind(&self) -> Type {
         self.kind
+    }
+
+    /// The last revision of the language that may have changed its answers, so that stored ones are
+    /// computed again. It is 2 for a switch of a quotient, such as `+-n/2`, and for arithmetic that
+    /// is apt to go finer than 1/2^62: a `power`, or a constant of more than 32 bits.
+    pub fn revision(&self) -> u32 {
+        self.revision
     }
 
     /// The ruleset and position, if the expression is just one fixed position.

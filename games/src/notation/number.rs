@@ -62,13 +62,18 @@ impl Number {
         self.fraction.is_none().then_some(self.floor)
     }
 
-    /// The double that equals it, or for a fraction such as 1/3 the quotient. A dyadic is never
-    /// rounded, since it could be taken for exact.
+    /// The double that equals it, or for a fraction such as 1/3 the nearest one. A dyadic number is
+    /// never rounded, since it could be taken for exact: if no double equals it, this is `None`.
     pub fn to_f64(self) -> Option<f64> {
-        match self.fraction {
-            None => self.floor.to_f64(),
-            Some(fraction) => Some(*fraction.numer() as f64 / *fraction.denom() as f64),
-        }
+        let Some(fraction) = self.fraction else { return self.floor.to_f64() };
+        let fits = fraction.numer().unsigned_abs() < 1 << f64::MANTISSA_DIGITS;
+        (fits || !is_dyadic(fraction)).then(|| nearest_double(fraction))
+    }
+
+    /// Whether its numerator or its denominator has more than 32 bits.
+    pub(super) fn has_long_terms(self) -> bool {
+        let fraction = self.to_rational();
+        fraction.numer().abs().max(*fraction.denom()) > 1 << 32
     }
 
     pub fn as_integer(self) -> Option<i64> {
@@ -78,15 +83,24 @@ impl Number {
         }
     }
 
-    /// The number as a game holds it, or why no game does.
-    pub(super) fn for_a_game(self) -> Result<Dyadic, String> {
+    /// The number as a game holds it. As a game 1/3 is undefined, whereas 1/2^63 is a game that is
+    /// beyond our limits.
+    pub(super) fn in_a_game(self) -> Result<Dyadic> {
         match self.fraction {
             None => Ok(self.floor),
-            Some(fine) if fine.denom().count_ones() == 1 => Err(Error::Overflow.to_string()),
-            Some(other) => {
-                Err(format!("{other} is no short game: a denominator must be a power of two"))
-            }
+            Some(fraction) if is_dyadic(fraction) => Err(Error::Overflow),
+            Some(_) => Err(Error::NotDyadic),
         }
+    }
+
+    /// The same as [`in_a_game`](Self::in_a_game), with a message that names the number.
+    pub(super) fn for_a_game(self) -> Result<Dyadic, String> {
+        self.in_a_game().map_err(|error| match error {
+            Error::NotDyadic => {
+                format!("{self} is no short game: a denominator must be a power of two")
+            }
+            error => error.to_string(),
+        })
     }
 
     pub(super) fn negative(self) -> Result<Self> {
@@ -145,6 +159,32 @@ impl Number {
         }
         Ok(power)
     }
+}
+
+fn is_dyadic(fraction: Rational) -> bool {
+    fraction.denom().count_ones() == 1
+}
+
+/// The double that is nearest to a fraction other than zero. It rounds only once, so that a greater
+/// fraction never gives a lesser double.
+fn nearest_double(fraction: Rational) -> f64 {
+    let numerator = fraction.numer().unsigned_abs();
+    let denominator = fraction.denom().unsigned_abs();
+    let size = if numerator.max(denominator) < 1 << f64::MANTISSA_DIGITS {
+        numerator as f64 / denominator as f64
+    } else {
+        // Long division gives 64 bits. The last is set if any later one is, which settles ties.
+        let mut quotient = numerator / denominator;
+        let mut rest = numerator % denominator;
+        let mut scale = 1.0;
+        while quotient < 1 << 63 {
+            quotient = 2 * quotient + 2 * rest / denominator;
+            rest = 2 * rest % denominator;
+            scale /= 2.0;
+        }
+        (quotient | u128::from(rest != 0)) as f64 * scale
+    };
+    if *fraction.numer() < 0 { -size } else { size }
 }
 
 impl fmt::Display for Number {

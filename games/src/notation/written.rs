@@ -8,7 +8,7 @@ use super::{
     quantity::{Quantity, Relation, Variables},
     tree::{Node, NodeId},
 };
-use crate::{Error, Fault, Game, stack::with_stack};
+use crate::{Fault, Game, stack::with_stack};
 
 /// The most parts that `times` may bring a sum to.
 const MOST_PARTS: usize = 100_000;
@@ -142,9 +142,7 @@ impl<V: Variables + ?Sized> Walk<'_, V> {
     fn value(&mut self, node: NodeId) -> Result<Game, Fault> {
         match self.evaluation.quantity(node)? {
             Quantity::Game(game) => Ok(game),
-            Quantity::Number(number) => {
-                Ok(self.evaluation.arena.number(number.as_dyadic().ok_or(Error::NotDyadic)?)?)
-            }
+            Quantity::Number(number) => Ok(self.evaluation.arena.number(number.in_a_game()?)?),
             _ => Err("expected a sum of games, or one comparison of two".to_owned().into()),
         }
     }

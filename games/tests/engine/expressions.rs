@@ -1,7 +1,7 @@
 //! The language beyond games: numbers, conditions, patterns, and sums as they are written.
 
 use gamesweep_games::{
-    Arena, Fault, Game,
+    Arena, Error, Fault, Game,
     facts::{Datum, FACTS},
     notation::{
         Answer, Dollars, Expression, Memo, Number, Part, Quantity, Scope, Summand, Type, Variable,
@@ -141,6 +141,76 @@ fn a_double_is_taken_exactly_or_not_at_all() {
 }
 
 #[test]
+fn a_dyadic_is_never_rounded_and_another_fraction_only_once() {
+    let double = |text: &str| {
+        let arena = &mut Arena::default();
+        let library = &mut Library::default();
+        let number = Expression::parse_number(text, &[], library).unwrap();
+        number.number_at(arena, library, &[]).unwrap().to_f64()
+    };
+    for text in ["1 + power(1/2, 53)", "1 + power(1/2, 63)", "power(1/2, 100) - 3/4"] {
+        assert_eq!(double(text), None, "{text}");
+    }
+    assert_eq!(double("-3 * power(1/2, 100)"), Some(-3.0 / (1u128 << 100) as f64));
+    assert_eq!(double("-1/3"), Some(-1.0 / 3.0));
+    // The standard library reads a decimal as the nearest double.
+    for text in ["0.9007199254740993", "-1.00000000000000011102230246251566", "7.3177701707893310"]
+    {
+        assert_eq!(double(text), text.parse().ok(), "{text}");
+    }
+}
+
+fn value_with(text: &str, a: i64, arena: &mut Arena) -> Result<Game, Fault> {
+    let library = &mut Library::default();
+    let game = Expression::parse_game(text, &PARAMETERS, library);
+    game.map_err(|error| error.to_string())?.value_at(arena, library, &[a, 2])
+}
+
+#[test]
+fn a_parameter_reads_as_the_number_in_its_place_or_is_refused() {
+    let arena = &mut Arena::default();
+    let tokens = ["a", "b", "2", "+-", "-", "+", "/", "%", "*", "^", " "];
+    let mut texts = vec![String::new()];
+    let mut compared = 0;
+    for _ in 0..5 {
+        let longer = texts.iter().flat_map(|text| tokens.map(|token| format!("{text}{token}")));
+        texts = longer.collect();
+        for text in texts.iter().filter(|text| text.contains('a')) {
+            let Ok(found) = value_with(text, 4, arena).map(Some).or_else(|fault| {
+                if fault.engine_error().is_some_and(Error::is_undefined) {
+                    Ok(None)
+                } else {
+                    Err(())
+                }
+            }) else {
+                continue;
+            };
+            let written = text.replace('a', "4").replace('b', "2");
+            if let Ok(expected) = try_read(arena, &written) {
+                assert_eq!(found, Some(expected), "{text} against {written}");
+                compared += 1;
+            }
+        }
+    }
+    assert!(compared > 1000, "{compared}");
+    for (text, written) in [("+-a/2", "+-3/2"), ("1+-(a + 2)/b", "{7/2|-3/2}"), ("+-1/b", "+-1/2")]
+    {
+        assert_eq!(value_with(text, 3, arena), Ok(read(arena, written)), "{text}");
+    }
+    assert_eq!(value_with("{power(1/2, a)|0}", 63, arena), Err(Error::Overflow.into()));
+}
+
+#[test]
+fn only_expressions_that_a_correction_concerns_are_revised() {
+    for text in ["+-a/2", "1 + power(1/2, a)", "1 + a / 4611686018427387904"] {
+        assert_eq!(formula(text).unwrap().revision(), 2, "{text}");
+    }
+    for text in ["+-1/2", "{a/2|-a/2}", "temperature / a", "mean * 2 < 1/3"] {
+        assert_eq!(formula(text).unwrap().revision(), 1, "{text}");
+    }
+}
+
+#[test]
 fn what_reads_two_ways_or_mixes_types_is_refused() {
     for (text, cause) in [
         ("temperatur > 1", "did you mean `temperature`"),
@@ -149,6 +219,10 @@ fn what_reads_two_ways_or_mixes_types_is_refused() {
         ("a^2", "power(x, n)"),
         ("value = 2*a", "product or a star"),
         ("value * 2", "times(3, g)"),
+        ("+-1 * a", "times(3, g)"),
+        ("*a/2", "`*(n/2)`"),
+        ("-*(a + 1) % 2", "`*(n % 2)`"),
+        ("+-{a}/2", "expected a number"),
         ("a/2/3", "two ways"),
         ("1 < a < 3", "do not chain"),
         ("mean = is_number", "different types"),

@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 
 use gamesweep_games::{
-    Arena, Game, Player,
+    Arena, Error, Game, Player,
     facts::{Datum, FACTS, Fact},
     rulesets::Library,
 };
@@ -71,26 +71,32 @@ fn counts_agree_with_their_definitions() {
 }
 
 #[test]
-fn counts_are_exact_or_null_however_large() {
+fn counts_are_exact_or_an_error_however_large() {
     let arena = &mut Arena::default();
     for (text, name, expected) in [
         ("1/2", "followers", Some(3)),
         ("*10", "followers", Some(11)),
         ("{1000000000000|-5}", "followers", Some(1_000_000_000_007)),
         ("^1000000000000*2000000000", "followers", Some(1_002_000_000_001)),
-        ("+-4611686018427387904", "followers", None),
+        ("+-4611686018427387902", "followers", Some(i64::MAX - 1)),
         ("{2||1|0}", "stop_count", Some(3)),
         ("*10", "stop_count", Some(39_366)),
         ("*40", "stop_count", Some(2 * 3i64.pow(39))),
-        ("*41", "stop_count", None),
-        ("*2000000000", "stop_count", None),
-        ("{1*40|-1*40}", "stop_count", None),
-        ("{1*41|-1*41}", "stop_count", None),
         ("*2000000000", "grundy", Some(2_000_000_000)),
         ("1*", "grundy", None),
     ] {
         let game = read(arena, text);
         assert_eq!(integer(arena, name, game), expected, "{name} of {text}");
+    }
+    for (text, name, error) in [
+        ("+-4611686018427387903", "followers", Error::TooManyFollowers),
+        ("*41", "stop_count", Error::TooManyStops),
+        ("*2000000000", "stop_count", Error::TooManyStops),
+        ("{1*40|-1*40}", "stop_count", Error::TooManyStops),
+        ("{1*41|-1*41}", "stop_count", Error::TooManyStops),
+    ] {
+        let game = read(arena, text);
+        assert_eq!(Fact::find(name).unwrap().of(arena, game), Err(error), "{name} of {text}");
     }
 }
 

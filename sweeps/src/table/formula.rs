@@ -22,7 +22,7 @@ pub(crate) struct Formula {
     pub text: String,
     pub expression: Expression,
     pub inputs: Vec<Input>,
-    /// Of the rulesets and facts that it calls.
+    /// Of the rulesets and facts that it calls, and of its notation.
     pub revisions: Vec<(String, u32)>,
 }
 
@@ -36,13 +36,14 @@ pub(crate) struct Input {
     pub is_stored_whole: bool,
 }
 
-/// The rulesets and facts that an expression calls, each with its revision.
+/// The notation of an expression, and the rulesets and facts that it calls, each with its revision.
 pub(crate) fn revisions_in(
     expression: &Expression,
     library: &mut Library,
 ) -> Result<Vec<(String, u32)>, Fault> {
     let facts = expression.facts().map(|fact| (fact.name.to_owned(), fact.revision));
     let mut revisions = Vec::from_iter(facts);
+    revisions.push(("notation".to_owned(), expression.revision()));
     for rules in expression.rulesets() {
         revisions.push((rules.to_owned(), library.open(rules)?.revision()));
     }

@@ -89,6 +89,10 @@ impl Parser<'_> {
         a: Operand,
         b: Operand,
     ) -> Parsed<Operand> {
+        let mut known = [a, b].into_iter().filter_map(|operand| self.known_number(operand.node));
+        if known.any(Number::has_long_terms) {
+            self.note_revision_2();
+        }
         let (Some(x), Some(y)) = (self.known_number(a.node), self.known_number(b.node)) else {
             return Ok(self.add(
                 Node::Arithmetic(apply, a.node, b.node),
@@ -116,6 +120,21 @@ impl Parser<'_> {
                 _ => return Ok(product),
             };
             is_literal = false;
+        }
+    }
+
+    /// What follows `+-` without braces: a term with its divisors, so that `+-n/2` reads as `+-3/2`
+    /// does. A product is left out, since `+-1 * n` may mean `n` switches.
+    pub(super) fn stake(&mut self) -> Parsed<Operand> {
+        let mut stake = self.term()?;
+        loop {
+            self.text.skip_spaces();
+            stake = match self.text.peek() {
+                Some('/') => self.divided(stake, Number::over)?,
+                Some('%') => self.divided(stake, Number::remainder)?,
+                _ => return Ok(stake),
+            };
+            self.note_revision_2();
         }
     }
 
@@ -174,6 +193,9 @@ impl Parser<'_> {
     pub(super) fn numeral(&mut self) -> Parsed<Operand> {
         let start = self.text.place;
         let number = self.text.number()?;
+        if number.as_dyadic().is_none() && number.has_long_terms() {
+            self.note_revision_2();
+        }
         Ok(self.constant(Quantity::Number(number), Type::Number, start))
     }
 

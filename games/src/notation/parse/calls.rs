@@ -103,6 +103,9 @@ impl Parser<'_> {
                 Ok(self.add(Node::Call(apply, nodes_of(&games)), Type::Game, start, &games))
             }
             Apply::Arithmetic(apply) => {
+                if function.name == "power" {
+                    self.note_revision_2();
+                }
                 let numbers = arguments.into_iter().map(|argument| self.as_number(argument));
                 let numbers = numbers.collect::<Parsed<Vec<_>>>()?;
                 let result = self.arithmetic(apply, numbers[0], numbers[numbers.len() - 1])?;

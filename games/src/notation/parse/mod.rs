@@ -9,6 +9,7 @@
 //! term        = literal [Tiny "(" sum ")"] | "-" term | "+-" switch | "*" term
 //!             | "(" expression ")" | "{" options bars options {bars options} "}"
 //!             | variable | name "(" arguments ")" | quoted text | "true" | "false"
+//! switch      = "{" options "}" | term {("/" | "%") term}
 //! ```
 //!
 //! This file has the parser's state and the passage between types. Each of the others adds the
@@ -80,6 +81,8 @@ pub(super) struct Parser<'a> {
     branches: u32,
     /// How many nodes are [`Node::Remembered`].
     remembered: usize,
+    /// See [`Expression::revision`](super::Expression::revision).
+    pub revision: u32,
 }
 
 impl<'a> Parser<'a> {
@@ -100,6 +103,7 @@ impl<'a> Parser<'a> {
             brackets: 0,
             branches: 0,
             remembered: 0,
+            revision: 1,
         }
     }
 
@@ -195,6 +199,11 @@ impl<'a> Parser<'a> {
         inside
     }
 
+    /// Notes that the text has something whose answers were corrected in revision 2.
+    fn note_revision_2(&mut self) {
+        self.revision = self.revision.max(2);
+    }
+
     fn find_variable(&self, name: &str) -> Option<usize> {
         self.variables.iter().position(|variable| variable.name == name)
     }
@@ -262,12 +271,13 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// A game that varies is taken where it is a number, and is undefined elsewhere.
+    /// A game that varies is taken where it is a number, and is undefined elsewhere. A literal or a
+    /// switch is refused, since it would be undefined wherever it is not zero.
     fn as_number(&mut self, operand: Operand) -> Parsed<Operand> {
         self.refuse_doubtful_game(operand)?;
         match operand.kind {
             Type::Number => Ok(Operand { doubt: None, ..operand }),
-            Type::Game if !matches!(self.nodes[operand.node], Node::Leaf(_)) => {
+            Type::Game if !matches!(self.nodes[operand.node], Node::Leaf(_) | Node::Switch(_)) => {
                 let node = Node::NumberOfGame(operand.node);
                 Ok(self.add(node, Type::Number, operand.start, &[operand]))
             }

@@ -80,8 +80,8 @@ impl Parser<'_> {
             if self.text.accept("{") {
                 return self.braces(start, true);
             }
-            let term = self.term()?;
-            let game = self.as_game(term)?;
+            let stake = self.stake()?;
+            let game = self.as_game(stake)?;
             return Ok(self.switch(&[game], start));
         }
         if self.text.eat("-") {
@@ -130,6 +130,9 @@ impl Parser<'_> {
         let n = self.term()?;
         if n.kind != Type::Number {
             return Err(self.mismatch(n, "a number after `*`"));
+        }
+        if self.text.look(|text| text.accept("/") || text.accept("%")) {
+            return Err(self.error("a nimber cannot be divided: write `*(n/2)` or `*(n % 2)`"));
         }
         let n = self.as_game(Operand { doubt: None, ..n })?;
         Ok(self.add(Node::Call(functions::nimber, vec![n.node]), Type::Game, start, &[n]))

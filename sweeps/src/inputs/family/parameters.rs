@@ -24,7 +24,7 @@ impl Parameters {
         Expression::parse_game(text, &variables, library).map_err(|error| error.to_string().into())
     }
 
-    /// The rulesets and facts that some games call, each with its revision.
+    /// The notation of some games, and the rulesets and facts that they call, with their revisions.
     pub fn revisions_in(
         &self,
         games: &Entries,
@@ -32,8 +32,9 @@ impl Parameters {
     ) -> Result<BTreeSet<(String, u32)>> {
         let (mut revisions, mut last) = (BTreeSet::new(), String::new());
         games.each(0..games.len(), |_, entry| {
-            // A call has a bracket, and the members of a family share their text.
-            if entry.text.contains('(') && entry.text != last {
+            // The members of a family share their text.
+            let is_member = !entry.parameters.is_empty();
+            if (is_member || may_be_revised(entry.text)) && entry.text != last {
                 revisions.extend(revisions_in(&self.parse_game(entry.text, library)?, library)?);
                 entry.text.clone_into(&mut last);
             }
@@ -53,4 +54,10 @@ impl Parameters {
         let pairs = Vec::from_iter(pairs.map(|(name, number)| format!("{name} = {number}")));
         if pairs.is_empty() { String::new() } else { format!(" with {}", pairs.join(", ")) }
     }
+}
+
+/// Whether a game with no parameter may hold a call, or a switch of a quotient. Other games have no
+/// revisions, which spares a long list a second parsing.
+fn may_be_revised(text: &str) -> bool {
+    text.contains('(') || (text.contains(['+', '±']) && text.contains(['/', '⁄', '∕', '%']))
 }
