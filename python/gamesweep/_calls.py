@@ -16,6 +16,7 @@ from typing import NoReturn, TypeVar, TypeVarTuple
 
 from . import _native
 from ._errors import Error, TooHard
+from ._interrupts import wait_for
 
 Answer = TypeVar("Answer")
 Arguments = TypeVarTuple("Arguments")
@@ -32,13 +33,14 @@ def compute(
     function: Callable[[*Arguments], Answer],
     *arguments: *Arguments,
     rules: StrPath | Iterable[StrPath] = (),
+    interrupts: int | None = None,
 ) -> Answer:
     """Makes a call here if it is quick and small and needs no Lua script, and else in a child."""
     scripts = [rules] if isinstance(rules, str | os.PathLike) else list(rules)
     if not scripts:
         with contextlib.suppress(TooHard):
             return function(*arguments)
-    return in_child(function, *arguments, scripts=scripts)
+    return in_child(function, *arguments, scripts=scripts, interrupts=interrupts)
 
 
 def in_child(
@@ -46,8 +48,12 @@ def in_child(
     *arguments: *Arguments,
     scripts: Iterable[StrPath] = (),
     quiet: bool = False,
+    interrupts: int | None = None,
 ) -> Answer:
-    """Makes a call in a new process, whose messages go to `sys.stderr` unless it is `quiet`."""
+    """Makes a call in a new process, whose messages go to `sys.stderr` unless it is `quiet`.
+
+    The call is given up if the file descriptor `interrupts` becomes readable.
+    """
     request = pickle.dumps((function.__name__, arguments, [os.fspath(path) for path in scripts]))
     has_terminal = sys.stderr is sys.__stderr__ and os.isatty(2)
     with subprocess.Popen(
@@ -57,7 +63,7 @@ def in_child(
         stderr=None if has_terminal and not quiet else subprocess.PIPE,
     ) as child:
         try:
-            reply = exchange(child, request, quiet)
+            reply = exchange(child, request, quiet, interrupts)
             child.wait()
         finally:
             stop(child)
@@ -69,12 +75,16 @@ def in_child(
     return answer
 
 
-def exchange(child: subprocess.Popen[bytes], request: bytes, quiet: bool) -> bytes:
+def exchange(
+    child: subprocess.Popen[bytes], request: bytes, quiet: bool, interrupts: int | None
+) -> bytes:
     assert child.stdin and child.stdout
     # If it has died, its status says why.
     with contextlib.suppress(BrokenPipeError):
         child.stdin.write(request)
         child.stdin.flush()
+    if interrupts is not None:
+        wait_for([(child.stderr or child.stdout).fileno()], interrupts)
     for line in child.stderr or ():
         if not quiet:
             print(line.decode(errors="replace"), end="", file=sys.stderr, flush=True)

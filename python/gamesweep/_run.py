@@ -12,7 +12,6 @@ from . import _native
 from ._calls import StrPath, in_child
 from ._table import Table
 from ._toml import sweep_text
-from ._value import Value
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection, DuckDBPyRelation
@@ -39,17 +38,20 @@ class Run:
         """A table, or some of its columns, for pandas, Polars, pyarrow or any Arrow reader."""
         return Table(self.path, name, columns)
 
-    def sql(self, query: str, params: Sequence[object] = ()) -> DuckDBPyRelation:
+    def sql(
+        self, query: str, params: Sequence[object] | Mapping[str, object] = ()
+    ) -> DuckDBPyRelation:
         """Asks a new DuckDB database, which has the run's views and the `game_` functions.
 
-        Each `?` in the query stands for one of the `params`, and a `Value` is its form.
+        Each `?` in the query stands for one of a list of `params`, or each `$name` for one of a
+        dict. A `Value` is its form.
         """
-        from ._sql import connect
+        from ._sql import connect, parameters
 
         if not isinstance(query, str):
             raise TypeError(f"a query is text, not {type(query).__name__}")
-        params = [param.form if isinstance(param, Value) else param for param in params]
-        return connect(self.path, query).sql(query, params=params or None)
+        values = parameters(params)
+        return connect(self.path, query).sql(query, params=values or None)
 
     def connect(self) -> DuckDBPyConnection:
         """A database to keep, with the `game_` functions and all the views as they are now."""

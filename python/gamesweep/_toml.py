@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping, Set
 from numbers import Integral, Rational, Real
 
 from ._errors import BadInput
+from ._numbers import as_fraction
 from ._value import Value
 
 
@@ -35,7 +36,9 @@ def inline(value: object, place: list[str]) -> str:
             return str(value).lower()
         case Integral():
             return str(int(value))
-        case str() | Rational() | Value():
+        case Rational():
+            return string(str(as_fraction(value)))
+        case str() | Value():
             return string(str(value))
         case Real():
             return repr(float(value))

@@ -12,6 +12,7 @@ from uuid import UUID
 from . import _native
 from ._calls import StrPath, compute
 from ._errors import BadInput
+from ._numbers import as_fraction
 
 # A longer text is not shown unless it is asked for.
 LONGEST_SHOWN = 4096
@@ -84,7 +85,7 @@ class Value:
         if isinstance(game, bytes | bytearray | memoryview):
             return cls.from_form(game)
         if isinstance(game, Rational):
-            game = str(Fraction(game))
+            game = str(as_fraction(game))
         if not isinstance(game, str):
             kind = type(game).__name__
             raise TypeError(f"a Value is made from text, a form, an int or a Fraction, not {kind}")
@@ -169,6 +170,8 @@ class Value:
     def __eq__(self, other: object) -> bool:
         if isinstance(other, Value):
             return self.form == other.form
+        if isinstance(other, Rational):
+            return self.is_number and self.mean == as_fraction(other)
         if isinstance(other, Number):
             return self.is_number and self.mean == other
         return NotImplemented
@@ -205,7 +208,7 @@ class Value:
         return f"${latex}$" if latex else None
 
 
-Operand = Value | int | Fraction
+Operand = Value | int | Fraction | Rational
 Game = Operand | str | bytes | bytearray | memoryview
 
 

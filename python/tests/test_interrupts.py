@@ -80,6 +80,41 @@ def test_ctrl_c_stops_a_slow_function_in_sql() -> None:
         assert "interrupt" in printed.lower() and printed.endswith("\n0\n")
 
 
+# DuckDB may call a function in the main thread or in another, so the query is made many times.
+# Each is interrupted while its function is still at work in the interpreter, or else in the child.
+INTERRUPTED_QUERIES = """
+import os, signal, sys, threading, time
+import gamesweep as gs
+def interrupt_in(function):
+    while all(frame.f_code.co_name != function for frame in sys._current_frames().values()):
+        time.sleep(0.01)
+    getattr(os, sys.argv[1])(os.getpid(), signal.SIGINT)
+db = gs.run({'steps': {'a': {'kind': 'list', 'games': ['0']}}}).connect()
+db.execute("SET threads = 8")
+for function in ["compute"] * 6 + ["wait_for"] * 3:
+    threading.Thread(target=interrupt_in, args=[function]).start()
+    try:
+        db.sql('''SELECT game('domineering("8x8") + ' || value) FROM a ORDER BY 1''').fetchall()
+    except BaseException as error:
+        print("interrupt" in repr(error).lower())
+    print(db.sql("SELECT game_text(game('* + *'))").fetchall())
+"""
+
+
+@pytest.mark.parametrize("send", ["kill", "killpg"])
+def test_an_interrupt_stops_a_function_in_sql_whenever_it_comes(send: str) -> None:
+    python = subprocess.run(
+        [sys.executable, "-c", INTERRUPTED_QUERIES, send],
+        stdout=subprocess.PIPE,
+        text=True,
+        process_group=0,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        timeout=60,
+        check=True,
+    )
+    assert python.stdout == "True\n[('0',)]\n" * 9
+
+
 def test_an_interrupted_run_keeps_its_work() -> None:
     with working(RUN) as (python, _):
         wait_until(lambda: "day2" in gs.open("runs/sweep").tables)

@@ -1,4 +1,5 @@
 import gc
+import re
 import shutil
 import signal
 import threading
@@ -119,6 +120,18 @@ def test_an_unfinished_run_gives_its_rows_so_far_and_then_all() -> None:
     stream = pyarrow.RecordBatchReader.from_stream(gs.open("old").table("strips_partial"))
     gc.collect()
     assert len(relation.fetchall()) == len(reader.read_all()) == len(stream.read_all()) == 4
+
+    cursor = run.connect().cursor()
+    gc.collect()
+    assert len(cursor.sql(query).fetchall()) == 4
+    [(view,)] = cursor.sql(
+        "SELECT sql FROM duckdb_views WHERE view_name = 'strips_partial'"
+    ).fetchall()
+    [scratch] = {Path(path) for path in re.findall(r"'(/[^']*/gamesweep-[^/']*)/", view)}
+    assert scratch.exists()
+    del cursor
+    gc.collect()
+    assert not scratch.exists()
 
     gs.run("old")
     assert run.sql("SELECT count(*) FROM strips").fetchall() == [(len(run.table("strips")),)]

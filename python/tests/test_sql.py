@@ -1,9 +1,13 @@
+import gc
 import json
+from fractions import Fraction
 from pathlib import Path
 
 import duckdb
+import numpy
 import pandas
 import pytest
+import sympy
 import xxhash
 from lab import DAY2
 
@@ -76,6 +80,27 @@ def test_a_long_result_streams_after_its_relation_has_gone(survey: gs.Run) -> No
     assert len(survey.sql(query).to_arrow_reader(1000).read_all()) == 440_000
 
 
+def test_streams_and_cursors_outlive_their_connection(survey: gs.Run) -> None:
+    query = "SELECT game_text(form) = value AS agrees FROM day2, range(20000)"
+    streams = [survey.sql(query).arrow(), survey.connect().sql(query).arrow()]
+    cursor = survey.connect().cursor()
+    gc.collect()
+    for stream in streams:
+        assert stream.read_all()["agrees"].to_pylist() == [True] * 440_000
+    assert cursor.sql(f"SELECT count_if(agrees) FROM ({query})").fetchall() == [(440_000,)]
+
+
+def test_parameters_come_in_a_list_or_a_dict(survey: gs.Run) -> None:
+    named = {"up": gs.Value("^"), "n": 2}
+    assert survey.sql("SELECT $n, game_text($up)", named).fetchall() == [(2, "^")]
+    numbers = [sympy.Integer(3), numpy.uint64(2**64 - 1), sympy.Rational(-3, 4), [Fraction(1, 2)]]
+    assert survey.sql("SELECT ?, ?, ?, ?", numbers).fetchall() == [(3, 2**64 - 1, -0.75, [0.5])]
+    with pytest.raises(gs.BadInput, match="no double equals 1/3"):
+        survey.sql("SELECT ?", [Fraction(1, 3)])
+    with pytest.raises(TypeError, match="a list or a dict"):
+        survey.sql("SELECT ?", "x")
+
+
 def test_a_connection_keeps_tables_and_sees_data_frames(survey: gs.Run) -> None:
     frame = pandas.DataFrame({"text": ["*", "^^"]})
     with survey.connect() as db:
@@ -116,6 +141,8 @@ def test_nothing_in_a_doctored_run_is_executed() -> None:
     (run.path / "views.sql").write_text(write)
     with gs.open(run.path).connect() as db:
         assert len(db.sql("FROM sound").fetchall()) == 22
-    with pytest.raises(duckdb.Error, match="locked"):
-        run.sql("FROM hidden").fetchall()
+    # Before version 2.0, DuckDB starts a log even if its configuration is locked.
+    if not duckdb.__version__.startswith("1."):
+        with pytest.raises(duckdb.Error, match="locked"):
+            run.sql("FROM hidden").fetchall()
     assert not Path("marker").exists()
