@@ -122,6 +122,8 @@ spec:
 {% if recompute %}
             - --recompute
 {% endif %}
+          env:
+            - {name: TMPDIR, value: /tmp}
           ports:
             - {name: tls, containerPort: {{ port }}}
             - {name: health, containerPort: {{ port + 1 }}}
@@ -140,6 +142,7 @@ spec:
             - {name: data, mountPath: /data}
             - {name: sweep, mountPath: /sweep, readOnly: true}
             - {name: secret, mountPath: /secret, readOnly: true}
+            - {name: scratch, mountPath: /tmp}
       volumes:
         - name: data
           persistentVolumeClaim: {claimName: {{ name }}}
@@ -156,6 +159,8 @@ spec:
             secretName: {{ name }}
             defaultMode: 288 # 0440
             items: [{key: credentials.toml, path: credentials.toml}]
+        - name: scratch
+          emptyDir: {}
 ---
 apiVersion: batch/v1
 kind: Job
@@ -219,6 +224,8 @@ spec:
             - --final-status=3
             - --threads={{ threads }}
             - --memory={{ memory }}B
+          env:
+            - {name: TMPDIR, value: /tmp}
           resources:
             requests: {cpu: {{ millicores }}m, memory: "{{ memory }}"}
             limits: {memory: "{{ memory }}"}
