@@ -2,7 +2,7 @@
 
 use std::{
     collections::VecDeque,
-    process::Command,
+    process::{Command, Stdio},
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -51,7 +51,11 @@ fn main() -> Result<()> {
 }
 
 fn peak_megabytes() -> Result<u64> {
-    let status = std::fs::read_to_string("/proc/self/status")?;
+    peak_megabytes_of(std::process::id())
+}
+
+fn peak_megabytes_of(process: u32) -> Result<u64> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status"))?;
     let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).context("no peak")?;
     Ok(line.trim().trim_end_matches(" kB").parse::<u64>()? * 1024 / 1_000_000)
 }
@@ -230,24 +234,53 @@ fn schedule_a_million() -> Result<()> {
 }
 
 /// Stores all but one of a million small results, in memory if it can, and opens the run again.
+/// Then finishes it, and has the commands that read a run read it.
 fn resume_a_million() -> Result<()> {
     let directory = tempfile::tempdir_in("/dev/shm").or_else(|_| tempfile::tempdir())?;
-    let (run, rows) = (RunDirectory::for_output(directory.path())?, batch(1)?);
-    let coordinator = start(&run, 1_000_000)?;
-    for _ in 1..1_000_000 {
+    let run = RunDirectory::for_output(directory.path())?;
+    let rows = batch(1)?;
+    let commit_a_unit = |coordinator: &Coordinator| {
         let assignment = coordinator.lease(0).context("no unit")?;
         let mut upload =
             coordinator.begin(assignment.stage, assignment.unit)?.context("no upload")?;
         coordinator.push(&mut upload, rows.clone())?;
-        coordinator.commit(0, upload, Default::default())?;
+        coordinator.commit(0, upload, Default::default())
+    };
+    let coordinator = start(&run, 1_000_000)?;
+    for _ in 1..1_000_000 {
+        commit_a_unit(&coordinator)?;
     }
     drop(coordinator);
     let started = Instant::now();
-    let files = start(&run, 1_000_000)?.store(0).context("no stage")?.final_files().len();
+    let coordinator = start(&run, 1_000_000)?;
+    let files = coordinator.store(0).context("no stage")?.final_files().count();
     println!(
         "resuming at a million units in {files} files: {:.1?}, peak {} MB",
         started.elapsed(),
         peak_megabytes()?
     );
+    let started = Instant::now();
+    commit_a_unit(&coordinator)?;
+    ensure!(matches!(coordinator.ending(), Some(Ending::Complete)), "the run did not finish");
+    println!("sealing them: {:.1?}, peak {} MB", started.elapsed(), peak_megabytes()?);
+    ["status", "verify", "report", "sql"].iter().try_for_each(|command| measure(command, &run))
+}
+
+/// Prints the time and the memory that a command takes on a run.
+fn measure(command: &str, run: &RunDirectory) -> Result<()> {
+    let started = Instant::now();
+    let mut child = Command::new(env!("CARGO_BIN_EXE_gamesweep"))
+        .arg(command)
+        .arg(run.root())
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .spawn()?;
+    let mut peak = 0;
+    while child.try_wait()?.is_none() {
+        peak = peak_megabytes_of(child.id()).unwrap_or(peak);
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    ensure!(child.wait()?.success(), "`{command}` failed");
+    println!("`{command}` of them: {:.1?}, peak {peak} MB", started.elapsed());
     Ok(())
 }

@@ -3,9 +3,9 @@
 use std::{path::PathBuf, sync::Arc};
 
 use anyhow::Result;
-use gamesweep_proto::JoinFile;
+use gamesweep_coordinator::service::read_join_file;
 use gamesweep_schemas::{Duty, History, Keeping, Manifest, Size, StageSpec, counted, layout};
-use gamesweep_store::{Changes, Depth, Found, RunDirectory, Survey};
+use gamesweep_store::{Changes, Depth, Found, RunDirectory, Survey, SweepChanged};
 use gamesweep_sweeps::Past;
 
 use crate::{
@@ -46,8 +46,10 @@ pub struct Opening {
 }
 
 impl Opening {
-    /// Stores a sweep in a run, and sets aside whatever there is unsound.
+    /// Stores a sweep in a run, and sets aside whatever there is unsound. Nothing can be
+    /// changed through the survey's `run` once another process has stored another sweep.
     pub fn open(self, written: &Written, run: &RunDirectory) -> Result<(Loaded, Survey)> {
+        let mut first_found: Option<Arc<Found>> = None;
         let (loaded, found, manifest) = loop {
             let found = Arc::new(Found::in_run(run)?.migrated(|old| written.migrate(run, old))?);
             let mut history = found
@@ -57,6 +59,17 @@ impl Opening {
             history.format_1_reading &= written.is_stored();
             let loaded =
                 written.plan(Past::opening(&history, found.clone(), self.thread_memory))?;
+            let first_found = first_found.get_or_insert_with(|| found.clone());
+            if let Some(now) = &found.manifest {
+                // A sweep that was stored while we planned is newer than ours.
+                let was_there = first_found
+                    .manifest
+                    .as_ref()
+                    .is_some_and(|first| first.sweep.is_written_as(&now.sweep));
+                if !was_there && !now.sweep.is_written_as(&loaded.stored) {
+                    return Err(SweepChanged::of(run).into());
+                }
+            }
             room::check_tables(&loaded.sweep, run)?;
             room::check_units(&loaded.sweep)?;
             if let Some(manifest) = loaded.store_in(run, &found, self.changes)? {
@@ -64,15 +77,14 @@ impl Opening {
             }
         };
         loaded.say_what_was_passed_over();
+        let run = &run.held_to(&manifest);
         let mut survey = Survey::of(run, manifest, self.depth)?;
         survey.mend()?;
-        let join = run
-            .read(layout::JOIN)?
-            .and_then(|bytes| JoinFile::from_toml(&String::from_utf8_lossy(&bytes)).ok());
-        if join.is_some_and(|join| join.complete) && !survey.is_complete() {
+        if read_join_file(run).is_some_and(|join| join.complete) && !survey.is_complete() {
             // It would send away the workers that come for the new steps.
-            let _ = std::fs::remove_file(run.path(layout::JOIN));
+            let _ = run.remove(layout::JOIN);
         }
+        let _ = run.remove(layout::STALE_CREDENTIALS);
         if let Some(before) = &found.manifest {
             say_what_has_changed(&survey, before);
         }

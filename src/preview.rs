@@ -119,11 +119,12 @@ pub fn print_run(survey: &Survey) -> Result<()> {
         let rows = survey.held(&table).rows;
         sizes.push(vec![table.name.to_owned(), grouped(rows)]);
         if (1..=SMALL_TABLE).contains(&rows) {
-            let files = survey.parts(&table).flat_map(|part| part.final_files());
-            let contents = Contents {
-                columns: table.columns.to_vec(),
-                files: files.map(|path| survey.run.path(&path)).collect(),
-            };
+            let mut files = Vec::new();
+            for part in survey.parts(&table) {
+                files
+                    .extend(part.final_files_with_rows()?.iter().map(|path| survey.run.path(path)));
+            }
+            let contents = Contents { columns: table.columns.to_vec(), files };
             writeln!(out, "{}", table.name)?;
             print_aligned(&mut out, &first_rows(&contents, SMALL_TABLE as usize)?)?;
             writeln!(out)?;

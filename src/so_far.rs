@@ -91,7 +91,7 @@ fn summarise(
 
 /// The units of some stages that were done at one moment, so that every group counts the same ones.
 struct Records {
-    stages: Vec<(Arc<StageStore>, Vec<u64>)>,
+    stages: Vec<(Arc<StageStore>, Vec<bool>)>,
     size: Size,
 }
 
@@ -100,19 +100,20 @@ impl Records {
         let stores = Vec::from_iter(stages.iter().filter_map(|&stage| survey.store(stage)));
         let size = Size::total(&Vec::from_iter(stores.iter().map(|store| store.held())));
         Self {
-            stages: stores.into_iter().map(|store| (store.clone(), store.units_done())).collect(),
+            stages: stores.into_iter().map(|store| (store.clone(), store.done())).collect(),
             size,
         }
     }
 
     fn read(&self, keys: &Keys, each: &mut EachBatch) -> Result<()> {
-        for (store, units) in &self.stages {
-            for &unit in units {
+        for (store, done) in &self.stages {
+            for (unit, _) in (0..).zip(done).filter(|&(_, &is_done)| is_done) {
                 store.read_unit(
                     &Selection::Keys { units: unit..unit + 1, keys: keys.clone() },
                     each,
                 )?;
             }
+            store.close_packs();
         }
         Ok(())
     }
@@ -133,7 +134,7 @@ pub fn views(
     let mut tables = Vec::new();
     for table in survey.manifest.plan.tables() {
         let source = if survey.is_table_finished(&table) {
-            Source::Finished(format!("{root}{}/*.parquet", layout::table_directory(table.name)))
+            Source::Finished(format!("{root}{}", layout::table_glob(table.name)))
         } else if wanted(&table) {
             Source::Partial(
                 Contents::of(survey, &table, scratch)?.files.iter().map(named).collect(),

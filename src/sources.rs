@@ -3,7 +3,7 @@
 use std::{
     collections::BTreeMap,
     fs::{self, File},
-    io::{Seek, Write},
+    io::{Read, Seek, Write},
     path::{Path, PathBuf},
     sync::{Arc, OnceLock},
 };
@@ -11,7 +11,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 use gamesweep_games::{notation::unknown, rulesets::Catalogue};
-use gamesweep_schemas::{Fingerprint, Manifest, StoredFile, StoredSweep, bad_input, layout};
+use gamesweep_schemas::{Fingerprint, Manifest, StoredFile, StoredSweep, bad_input, files, layout};
 use gamesweep_store::{Changes, Found, RunDirectory, check_file, measure};
 use gamesweep_sweeps::{Files, Past, Sweep, SweepFile, decode};
 use parking_lot::Mutex;
@@ -37,13 +37,26 @@ struct Tracked {
     copies: OnceLock<RunDirectory>,
 }
 
+fn changed_or_damaged(path: &str) -> String {
+    format!(
+        "`{path}` has changed, or its copy in the run is damaged: `run` with the sweep file restores it"
+    )
+}
+
+fn cannot_read(path: &Path, error: std::io::Error) -> anyhow::Error {
+    bad_input!("cannot read {}: {error}", path.display())
+}
+
 impl Tracked {
     /// Where a file is on disk; `None` if it is built in.
     fn locate(&self, path: &str) -> Result<Option<PathBuf>> {
         let stored = |run: &RunDirectory, files: &BTreeMap<String, StoredFile>| {
             let file =
                 files.get(path).with_context(|| format!("the run does not hold `{path}`"))?;
-            Ok(Some(run.path(&layout::input(file.hash))))
+            let copy = run.path(&layout::input(file.hash));
+            let is_too_large = copy.metadata().is_ok_and(|found| found.len() > file.bytes);
+            ensure!(!is_too_large, changed_or_damaged(path));
+            Ok(Some(copy))
         };
         match (self.copies.get(), &self.origin) {
             (Some(run), _) => stored(run, &self.used.lock()),
@@ -59,16 +72,17 @@ impl Tracked {
             Origin::Stored(_, files) => files.get(path).copied().unwrap_or(found),
             _ => found,
         });
-        ensure!(
-            known == found,
-            "`{path}` has changed, or its copy in the run is damaged: `run` with the sweep file restores it"
-        );
+        ensure!(known == found, changed_or_damaged(path));
         Ok(())
     }
 
     fn copy(&self, path: &str, out: &mut impl Write) -> Result<()> {
         match self.locate(path)? {
-            Some(place) => _ = std::io::copy(&mut File::open(place)?, out)?,
+            Some(place) => {
+                let file = files::open(&place)?;
+                let size = file.metadata()?.len();
+                std::io::copy(&mut file.take(size), out)?;
+            }
             None => out.write_all(&self.read(path)?)?,
         }
         Ok(())
@@ -87,7 +101,9 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>> {
 impl Files for Tracked {
     fn read(&self, path: &str) -> Result<Bytes> {
         let bytes = match self.locate(path)? {
-            Some(place) => read_file(&place)?.into(),
+            Some(place) => {
+                files::read(&place, MAX_FILE).map_err(|error| cannot_read(&place, error))?.into()
+            }
             None => Bytes::from_static(
                 examples::file(path)
                     .with_context(|| format!("no example is named `{path}`"))?
@@ -105,16 +121,21 @@ impl Files for Tracked {
             file.rewind()?;
             return Ok(file);
         };
-        let unreadable = |error| bad_input!("cannot read {}: {error}", place.display());
+        let unreadable = |error| cannot_read(&place, error);
         self.note(path, measure(&place).map_err(unreadable)?)?;
-        File::open(&place).map_err(unreadable)
+        files::open(&place).map_err(unreadable)
+    }
+
+    fn check_size(&self, path: &str, limit: u64) -> Result<()> {
+        let Some(place) = self.locate(path)? else { return Ok(()) };
+        files::open_at_most(&place, limit).map(drop).map_err(|error| cannot_read(&place, error))
     }
 
     fn exists(&self, path: &str) -> bool {
         match self.locate(path) {
             Ok(Some(place)) => place.try_exists().unwrap_or(true),
             Ok(None) => examples::file(path).is_some(),
-            Err(_) => false,
+            Err(_) => matches!(&self.origin, Origin::Stored(_, files) if files.contains_key(path)),
         }
     }
 

@@ -9,9 +9,7 @@ use anyhow::{Result, anyhow, ensure};
 use gamesweep_coordinator::{
     Activity, Coordinator, Divide, Ending, Options, scheduler::Shard, service::close_join_file,
 };
-use gamesweep_schemas::{
-    Class, Duty, Size, StageRecord, StageSpec, bad_input, counted, grouped, layout,
-};
+use gamesweep_schemas::{Class, Duty, Size, StageSpec, bad_input, counted, grouped};
 use gamesweep_store::{Changes, Depth, RunDirectory, Survey};
 use gamesweep_sweeps::Sweep;
 use tokio::signal::unix::{Signal, SignalKind, signal};
@@ -30,6 +28,8 @@ const FAILURES_SHOWN: usize = 5;
 /// A run that stops puts its rows so far in `views.sql` only if it holds no more than this, since
 /// whoever stopped it is waiting.
 const QUICKLY_READ: u64 = 256 << 20;
+/// The same, as a number of files.
+const QUICKLY_OPENED: usize = 20_000;
 
 #[derive(clap::Args, Clone, Copy)]
 pub struct Lease {
@@ -138,6 +138,9 @@ pub async fn watch(
 ) -> Result<()> {
     let (started, mut published, mut progress) = (Instant::now(), None::<Instant>, Progress::new());
     let ending = loop {
+        if let Err(error) = coordinator.run.check_sweep() {
+            coordinator.stop(error);
+        }
         let activity = coordinator.activity();
         if !activity.ended && published.is_none_or(|time| time.elapsed() >= ACTIVITY_INTERVAL) {
             published = Some(Instant::now());
@@ -170,6 +173,12 @@ pub async fn watch(
 fn conclude(coordinator: &Coordinator, ending: Ending) -> Result<()> {
     let run = &coordinator.run;
     let way_on = "What was finished is kept, and the same command resumes";
+    run.check_sweep()?;
+    // Another process may have finished the run and cleared away what this one was using.
+    let is_stopped = matches!(&ending, Ending::Stopped(reason) if reason.class != Class::BadInput);
+    if is_stopped && is_complete_on_disk(coordinator) {
+        return Ok(());
+    }
     if !matches!(ending, Ending::Complete) {
         let _ = leave_views(coordinator);
     }
@@ -192,8 +201,6 @@ fn conclude(coordinator: &Coordinator, ending: Ending) -> Result<()> {
             })
         }
         Ending::Stopped(reason) if reason.class == Class::BadInput => Err(reason.into_error()),
-        // Another process may have finished the run and cleared away what this one was using.
-        Ending::Stopped(_) if is_complete_on_disk(coordinator) => Ok(()),
         Ending::Stopped(reason) => Err(anyhow!("{reason:#}. {way_on} {}", run.root().display())),
     }
 }
@@ -203,11 +210,15 @@ fn leave_views(coordinator: &Coordinator) -> Result<()> {
     coordinator.write_views()?;
     let stores =
         (0..coordinator.manifest.plan.stages.len()).filter_map(|stage| coordinator.store(stage));
-    let bytes: u64 = stores
-        .filter(|store| !store.is_complete() || !store.spec.has_rows())
-        .map(|store| store.held().bytes)
-        .sum();
-    if bytes <= QUICKLY_READ && coordinator.options.shard.is_none() && coordinator.is_alone() {
+    let to_read = stores.filter(|store| !store.is_complete() || !store.spec.has_rows());
+    let mut bytes = 0;
+    let mut files = 0;
+    for store in to_read {
+        bytes += store.held().bytes;
+        files += store.all_files().count();
+    }
+    let is_quick = bytes <= QUICKLY_READ && files <= QUICKLY_OPENED;
+    if is_quick && coordinator.options.shard.is_none() && coordinator.is_alone() {
         so_far::write_views(&Survey::of(
             &coordinator.run,
             coordinator.manifest.clone(),
@@ -220,9 +231,7 @@ fn leave_views(coordinator: &Coordinator) -> Result<()> {
 fn is_complete_on_disk(coordinator: &Coordinator) -> bool {
     let run = &coordinator.run;
     let is_sealed = |spec: &StageSpec| {
-        let bytes = run.read(&layout::stage_record(spec.fingerprint)).ok().flatten();
-        let record = bytes.and_then(|bytes| StageRecord::from_json(&bytes).ok());
-        record.is_some_and(|record| record.receipts.is_some())
+        run.recorded(spec.fingerprint).ok().flatten().is_some_and(|record| record.seal.is_some())
     };
     // The last stages first, as they are the least likely to be sealed.
     let stages = coordinator.manifest.plan.stages.iter().rev();
@@ -234,7 +243,10 @@ fn is_complete_on_disk(coordinator: &Coordinator) -> bool {
 /// Tidies a complete run, and prints what it holds.
 pub fn close(coordinator: &Coordinator, join_file: JoinFileFate) -> Result<()> {
     let run = &coordinator.run;
-    let survey = Survey::of(run, coordinator.manifest.clone(), Depth::Labels)?;
+    let survey = Survey::of(run, coordinator.manifest.clone(), Depth::Labels);
+    // The survey means nothing if the run has another sweep by now.
+    run.check_sweep()?;
+    let survey = survey?;
     ensure!(
         survey.is_complete(),
         "files of {} were lost while it ran; the same command computes them again",

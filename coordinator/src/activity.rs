@@ -15,6 +15,8 @@ use gamesweep_store::RunDirectory;
 const DIRECTORY: &str = "work/activity";
 /// A process that has not written for this long is taken for dead.
 const SILENCE: Duration = Duration::from_secs(15);
+/// A larger file is no process's word, and is passed over.
+const LARGEST_FILE: u64 = 16 << 20;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Activity {
@@ -92,8 +94,10 @@ impl Activity {
 
     /// The last word of each process that has worked on a run and not been cleared away.
     pub fn all(run: &RunDirectory) -> Vec<Self> {
-        let read =
-            |name| serde_json::from_slice(&run.read(&format!("{DIRECTORY}/{name}")).ok()??).ok();
+        let read = |name| {
+            let bytes = run.read(&format!("{DIRECTORY}/{name}"), LARGEST_FILE).ok()??;
+            serde_json::from_slice(&bytes).ok()
+        };
         run.list(DIRECTORY).unwrap_or_default().into_iter().filter_map(read).collect()
     }
 }

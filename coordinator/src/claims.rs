@@ -9,7 +9,7 @@ use std::{
 };
 
 use anyhow::Result;
-use gamesweep_schemas::Fingerprint;
+use gamesweep_schemas::{Fingerprint, files};
 use rustix::process::{Pid, test_kill_process};
 
 use gamesweep_store::RunDirectory;
@@ -17,6 +17,8 @@ use gamesweep_store::RunDirectory;
 use crate::process::host_name;
 
 const DIRECTORY: &str = "work/claims";
+/// More than a host's name and a process id take.
+const LARGEST_CLAIM: u64 = 1024;
 
 pub(crate) struct Claims {
     directory: PathBuf,
@@ -48,7 +50,8 @@ impl Claims {
         // A time in the future is from a clock that is ahead, and must not hold for ever.
         let age = renewed.elapsed().unwrap_or_else(|ahead| ahead.duration());
         let abandoned = age > self.lifetime
-            || fs::read_to_string(&path).is_ok_and(|other| self.is_dead(&other));
+            || files::read(&path, LARGEST_CLAIM)
+                .is_ok_and(|other| self.is_dead(&String::from_utf8_lossy(&other)));
         if abandoned {
             // Made anew and not written over, since what has this name may be a link.
             let _ = fs::remove_file(&path);
@@ -65,7 +68,7 @@ impl Claims {
 
     pub fn renew(&self, stage: Fingerprint, unit: u64) {
         let path = self.path(stage, unit);
-        if path.is_symlink() {
+        if !path.symlink_metadata().is_ok_and(|claim| claim.is_file()) {
             return;
         }
         let claim = File::options().write(true).open(path);

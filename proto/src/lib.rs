@@ -22,6 +22,9 @@ pub const SERVER_NAME: &str = "gamesweep";
 pub struct JoinFile {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub complete: bool,
+    /// Whether the coordinator has stopped, and taken its token and certificate out of the file.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stopped: bool,
     /// `HOST:PORT`.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub address: String,
@@ -33,6 +36,9 @@ pub struct JoinFile {
 }
 
 impl JoinFile {
+    /// No join file is larger than this.
+    pub const MAX_BYTES: u64 = 64 << 10;
+
     /// The error gives no excerpt, since the file holds a secret.
     pub fn from_toml(text: &str) -> Result<Self, String> {
         let text = text.trim_start_matches('\u{feff}');
@@ -43,7 +49,7 @@ impl JoinFile {
             ("certificate", &file.certificate),
         ];
         match fields.iter().find(|(_, value)| value.is_empty()) {
-            Some((key, _)) if !file.complete => Err(format!("it has no `{key}`")),
+            Some((key, _)) if !file.complete && !file.stopped => Err(format!("it has no `{key}`")),
             _ => Ok(file),
         }
     }

@@ -1,6 +1,6 @@
 //! Where things are in a run directory, as paths relative to it.
 
-use std::{collections::BTreeSet, ops::Range};
+use std::ops::Range;
 
 use crate::{
     digest::Receipt,
@@ -18,6 +18,8 @@ pub const WORK: &str = "work";
 pub const KEPT: &str = "kept";
 /// The rows that unfinished tables had when the run last stopped, for `views.sql`.
 pub const SO_FAR: &str = "work/so-far";
+/// A secret that some stored runs hold. It is never read, and is deleted when the run goes on.
+pub const STALE_CREDENTIALS: &str = "work/credentials.toml";
 
 /// Results of at most this many bytes share a file with the others of their block.
 pub const SMALL: u64 = 256 << 10;
@@ -32,6 +34,11 @@ pub fn input(hash: Fingerprint) -> String {
 
 pub fn table_directory(table: &str) -> String {
     format!("{TABLES}/{table}")
+}
+
+/// Matches all the files of a table, and none that a file manager leaves beside them.
+pub fn table_glob(table: &str) -> String {
+    format!("{}/part*.parquet", table_directory(table))
 }
 
 pub fn kept_directory(stage: Fingerprint) -> String {
@@ -77,6 +84,37 @@ pub fn is_named_for(spec: &StageSpec, name: &str) -> bool {
         (_, [_, stage, "parquet"]) => stage.parse() == Ok(spec.fingerprint),
         _ => false,
     }
+}
+
+/// Whether a file manager, an archiver or a file server makes files of this name unasked, in any
+/// directory that it is shown. They are no part of a run, and do it no harm.
+pub fn is_clutter(name: &str) -> bool {
+    const NAMES: [&str; 20] = [
+        ".DS_Store",
+        ".AppleDouble",
+        ".localized",
+        ".fseventsd",
+        ".Spotlight-V100",
+        ".TemporaryItems",
+        ".Trashes",
+        "__MACOSX",
+        "Icon\r",
+        "Thumbs.db",
+        "Thumbs.db:encryptable",
+        "ehthumbs.db",
+        "desktop.ini",
+        "$RECYCLE.BIN",
+        "System Volume Information",
+        ".directory",
+        ".dropbox",
+        ".ipynb_checkpoints",
+        "@eaDir",
+        "lost+found",
+    ];
+    NAMES.iter().any(|known| known.eq_ignore_ascii_case(name))
+        || name.starts_with("._")
+        || name.starts_with(".Trash-")
+        || name.ends_with("Zone.Identifier")
 }
 
 /// The runs of consecutive units whose small results share a file. They depend only on the number
@@ -127,11 +165,4 @@ impl Blocks {
             Self::own_stem(unit)
         }
     }
-}
-
-/// The files of a sealed stage.
-pub fn final_files(spec: &StageSpec, receipts: &[Receipt]) -> BTreeSet<String> {
-    let blocks = Blocks { units: receipts.len() as u64 };
-    let stems = (0..).zip(receipts).map(|(unit, receipt)| blocks.final_stem(unit, receipt));
-    stems.map(|stem| final_file(spec, &stem)).collect()
 }

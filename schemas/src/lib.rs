@@ -1,8 +1,10 @@
 //! What the coordinator, the workers and stored runs agree on. It knows no game theory.
 
+mod checksum;
 mod columns;
 mod digest;
 mod errors;
+pub mod files;
 mod fingerprint;
 mod history;
 pub mod ipc;
@@ -11,6 +13,7 @@ mod manifest;
 mod notes;
 mod plan;
 pub mod records;
+mod stage_record;
 pub mod views;
 
 pub use columns::{Column, Type, arrow_schema, fitted};
@@ -18,14 +21,13 @@ pub use digest::{Receipt, RowDigest};
 pub use errors::{BadInput, Class, Classified};
 pub use fingerprint::Fingerprint;
 pub use history::{Held, History, Holdings};
-pub use manifest::{
-    FORMAT, Former, Manifest, Provenance, StageRecord, StoredFile, StoredSweep, digest_of,
-};
+pub use manifest::{FORMAT, Former, Manifest, Provenance, StoredFile, StoredSweep};
 pub use notes::{Checks, Notes, Unsolved};
 pub use plan::{
     Assignment, Division, Duty, EachBatch, Keeping, MAX_UNITS, Plan, Preview, Query, Ranking,
     Selection, Size, Slow, StageSpec, Table, share,
 };
+pub use stage_record::{ListedReceipt, ReceiptDigest, StageRecord, Totals, read_receipt};
 
 /// The release. A worker must be of its coordinator's.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

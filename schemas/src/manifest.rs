@@ -1,16 +1,18 @@
 //! What a run directory says about itself.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::BTreeMap,
+    io::{BufReader, Cursor, Read, Seek},
+};
 
 use anyhow::{Context, Result, ensure};
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::{Deserialize, Serialize};
 
 use crate::{
-    bad_input,
-    digest::Receipt,
+    bad_input, checksum,
     fingerprint::Fingerprint,
     history::History,
-    plan::{Division, Plan, Size, StageSpec},
+    plan::{Plan, StageSpec},
 };
 
 /// The version of the run directory's format.
@@ -39,6 +41,9 @@ pub struct Former {
 }
 
 impl Manifest {
+    /// The largest manifest that is written or read.
+    pub const MAX_BYTES: u64 = 256 << 20;
+
     /// The manifest of a run that starts now.
     pub fn new(sweep: StoredSweep, plan: Plan) -> Self {
         let provenance = Provenance {
@@ -57,29 +62,37 @@ impl Manifest {
     }
 
     /// Reads a manifest. One of a later format is a `BadInput`; any other error means damage.
-    pub fn from_json(bytes: &[u8]) -> Result<Self> {
-        let value: serde_json::Value = serde_json::from_slice(bytes).context("it is not JSON")?;
-        match value["format"].as_u64() {
-            Some(format) if format > FORMAT.into() => Err(bad_input!(
-                "the run is in format {format}, and this gamesweep reads up to {FORMAT}: upgrade it"
-            )),
-            _ => {
-                let mut manifest: Self = from_checked_json(bytes)?;
-                for (table, fingerprint) in std::mem::take(&mut manifest.retired) {
-                    // Its true columns are not recorded, and nothing reads it.
-                    let columns = crate::records::columns();
-                    let spec = StageSpec {
-                        fingerprint,
-                        table: Some(table),
-                        columns,
-                        ..Default::default()
-                    };
-                    manifest.former.push(Former { spec, inputs: Vec::new() });
-                }
-                manifest.check()?;
-                Ok(manifest)
-            }
+    pub fn read(file: impl Read + Seek) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Version {
+            format: u64,
         }
+        // Nothing of the file is kept in memory until it has passed the first two checks.
+        let mut input = BufReader::new(file);
+        let version = serde_json::from_reader(&mut input).map_err(std::io::Error::from);
+        let Version { format } = version.context("it is not JSON")?;
+        if format > FORMAT.into() {
+            return Err(bad_input!(
+                "the run is in format {format}, and this gamesweep reads up to {FORMAT}: upgrade it"
+            ));
+        }
+        checksum::check(&mut input)?;
+        input.rewind()?;
+        let mut bytes = Vec::new();
+        input.read_to_end(&mut bytes)?;
+        let mut manifest: Self = serde_json::from_slice(&bytes)?;
+        for (table, fingerprint) in std::mem::take(&mut manifest.retired) {
+            // Its true columns are not recorded, and nothing reads it.
+            let columns = crate::records::columns();
+            let spec = StageSpec { fingerprint, table: Some(table), columns, ..Default::default() };
+            manifest.former.push(Former { spec, inputs: Vec::new() });
+        }
+        manifest.check()?;
+        Ok(manifest)
+    }
+
+    pub fn from_json(bytes: &[u8]) -> Result<Self> {
+        Self::read(Cursor::new(bytes))
     }
 
     /// A run may come from anyone, and its tables' names become paths.
@@ -104,7 +117,15 @@ impl Manifest {
     }
 
     pub fn to_json(&self) -> Result<Vec<u8>> {
-        with_checksum(serde_json::to_string_pretty(self)?)
+        let json = serde_json::to_string_pretty(self)?;
+        let body = json.strip_suffix('}').context("not an object")?.trim_end();
+        let bytes = [body, &checksum::closing_text(Fingerprint::of(body))].concat().into_bytes();
+        if bytes.len() as u64 > Self::MAX_BYTES {
+            return Err(bad_input!(
+                "the sweep and its plan take more than 256 MiB: move its long lists to files"
+            ));
+        }
+        Ok(bytes)
     }
 }
 
@@ -139,59 +160,4 @@ pub struct Provenance {
     /// RFC 3339, in UTC.
     pub created: String,
     pub platform: String,
-}
-
-/// A stage's division and, once it is sealed, every unit's receipt.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct StageRecord {
-    pub stage: Fingerprint,
-    pub division: Division,
-    pub receipts: Option<Vec<Receipt>>,
-}
-
-impl StageRecord {
-    pub fn from_json(bytes: &[u8]) -> Result<Self> {
-        from_checked_json(bytes)
-    }
-
-    pub fn to_json(&self) -> Result<Vec<u8>> {
-        with_checksum(serde_json::to_string(self)?)
-    }
-
-    pub fn size(&self) -> Option<Size> {
-        let receipts = self.receipts.as_ref()?;
-        Some(Size {
-            units: self.division.units,
-            rows: receipts.iter().map(|receipt| receipt.rows).sum(),
-            bytes: receipts.iter().map(|receipt| receipt.bytes).sum(),
-            unsolved: receipts.iter().map(|receipt| receipt.unsolved.rows).sum(),
-        })
-    }
-
-    /// One digest of all the rows of a sealed stage.
-    pub fn digest(&self) -> Option<Fingerprint> {
-        self.receipts.as_deref().map(digest_of)
-    }
-}
-
-/// One digest of all the rows that these receipts are for.
-pub fn digest_of(receipts: &[Receipt]) -> Fingerprint {
-    let digests = receipts.iter().map(|receipt| receipt.digest.0.to_le_bytes());
-    Fingerprint::of(Vec::from_iter(digests).as_flattened())
-}
-
-/// The last member of a JSON object: the hash of all the text before it.
-fn checksum_member(body: &[u8]) -> String {
-    format!(",\n  \"checksum\": \"{}\"\n}}\n", Fingerprint::of(body))
-}
-
-fn with_checksum(json: String) -> Result<Vec<u8>> {
-    let body = json.strip_suffix('}').context("not an object")?.trim_end();
-    Ok([body, &checksum_member(body.as_bytes())].concat().into_bytes())
-}
-
-fn from_checked_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
-    let (body, member) = bytes.split_at(bytes.len().saturating_sub(checksum_member(b"").len()));
-    ensure!(member == checksum_member(body).as_bytes(), "its checksum does not match");
-    Ok(serde_json::from_slice(bytes)?)
 }

@@ -11,7 +11,7 @@ use crate::{
     records,
 };
 
-/// The most units in a stage. The coordinator holds about 250 bytes for each that is done.
+/// The most units in a stage. A process holds a few bytes for each.
 pub const MAX_UNITS: u64 = 1 << 24;
 
 /// Takes batches one at a time.

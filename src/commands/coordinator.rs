@@ -29,6 +29,8 @@ use crate::{
 const UPLOAD_MEMORY: u64 = 32 << 20;
 /// Long enough for Kubernetes to route workers to a coordinator that has just started.
 const REFUSAL_TIME: Duration = Duration::from_secs(30);
+/// How often a coordinator that only serves `fetch` looks whether the run still has its sweep.
+const SWEEP_POLL: Duration = Duration::from_secs(1);
 
 #[derive(clap::Args)]
 pub struct Coordinate {
@@ -65,6 +67,18 @@ fn parse_address(text: &str) -> Result<SocketAddr, String> {
     found.min_by_key(SocketAddr::is_ipv6).ok_or("the name has no address".to_owned())
 }
 
+/// Makes credentials, and keeps them for the run's next coordinator if it can.
+fn new_credentials(run: &RunDirectory) -> Result<Credentials> {
+    let credentials = Credentials::generate()?;
+    if let Err(error) = credentials.keep(run) {
+        tracing::warn!(
+            "{error:#}. If this coordinator is restarted, workers that have a copy of join.toml \
+             will need the new one"
+        );
+    }
+    Ok(credentials)
+}
+
 impl Coordinate {
     pub fn run(self, catalogue: Catalogue) -> Result<()> {
         self.limits.hold_scripts();
@@ -77,7 +91,9 @@ impl Coordinate {
             let written = Written::find(&self.destination.sweep, catalogue)?;
             let given = self.credentials.as_deref().map(Credentials::read).transpose()?;
             let run = self.destination.directory(&written)?;
-            let listener = self.listener(&run)?;
+            let known = given.clone().or_else(|| Credentials::recall(&run));
+            let listener =
+                self.listener(known.as_ref().and_then(|_| service::read_join_file(&run)))?;
             for other in Activity::all(&run).iter().filter(|other| other.seems_live()) {
                 tracing::warn!(
                     "{} is already working on this run. No result is at risk, but join.toml will name this coordinator, and older copies of it will not",
@@ -105,63 +121,66 @@ impl Coordinate {
             if matches!(coordinator.ending(), Some(Ending::Complete)) && !self.keep_serving {
                 return supervise::close(&coordinator, JoinFileFate::Written);
             }
-            let credentials = given.map_or_else(|| Credentials::of_run(&run), Ok)?;
-            let mut join = credentials.join_file(&self.advertised(listener.local_addr()?));
+            let run = &coordinator.run;
+            let credentials = known.map_or_else(|| new_credentials(run), Ok)?;
+            let mut offer = credentials.join_file(&self.advertised(listener.local_addr()?));
+            // Before any worker is answered, so that one which is turned away finds the new file.
+            service::write_join_file(run, &offer)?;
             let uploads = (resources.memory / 2 / UPLOAD_MEMORY).clamp(2, 64) as usize;
             service::serve(coordinator.clone(), listener, &credentials, uploads)?;
-            let offer = join.to_toml()?;
-            run.write_secret(layout::JOIN, offer.as_bytes())?;
             tracing::info!(
                 "serving at {}; add workers with: gamesweep worker --join {}",
-                join.address,
+                offer.address,
                 quoted(run.path(layout::JOIN))
             );
             // A second coordinator takes the join file over. If it dies, its workers can come here.
             let reclaim = || {
-                let is_ours = || {
-                    run.read(layout::JOIN)
-                        .is_ok_and(|text| text.as_deref() == Some(offer.as_bytes()))
-                };
+                let is_ours = || service::read_join_file(run).as_ref() == Some(&offer);
                 if !coordinator.has_workers() && !is_ours() && coordinator.is_alone() {
-                    let _ = run.write_secret(layout::JOIN, offer.as_bytes());
+                    let _ = service::write_join_file(run, &offer);
                 }
             };
             let watched = supervise::watch(&coordinator, &mut signals, reclaim).await;
             if watched.is_ok() && !self.keep_serving {
-                service::close_join_file(&run, true)?;
+                service::close_join_file(run, true)?;
             }
             if matches!(coordinator.ending(), Some(Ending::Stopped(_))) && watched.is_err() {
+                let _ = service::withdraw_offer(run, &offer);
                 return watched;
             }
             service::see_workers_off(&coordinator).await;
-            if !self.keep_serving {
-                return watched
-                    .and_then(|()| supervise::close(&coordinator, JoinFileFate::Written));
-            }
-            match &watched {
-                Ok(()) => {
-                    join.complete = true;
-                    run.write_secret(layout::JOIN, join.to_toml()?.as_bytes())?;
-                    supervise::close(&coordinator, JoinFileFate::Kept)?;
+            if self.keep_serving {
+                match &watched {
+                    Ok(()) => {
+                        offer.complete = true;
+                        service::write_join_file(run, &offer)?;
+                        supervise::close(&coordinator, JoinFileFate::Kept)?;
+                    }
+                    Err(error) => tracing::warn!("{error:#}"),
                 }
-                Err(error) => tracing::warn!("{error:#}"),
+                tracing::info!("the run has ended; serving `fetch` until stopped");
+                while tokio::time::timeout(SWEEP_POLL, signals.received()).await.is_err() {
+                    run.check_sweep()?;
+                }
             }
-            tracing::info!("the run has ended; serving `fetch` until stopped");
-            signals.received().await;
-            watched.and_then(|()| service::close_join_file(&run, true))
+            match watched {
+                Ok(()) if self.keep_serving => service::close_join_file(run, true),
+                Ok(()) => supervise::close(&coordinator, JoinFileFate::Written),
+                Err(error) => {
+                    let _ = service::withdraw_offer(run, &offer);
+                    Err(error)
+                }
+            }
         })
     }
 
-    /// Keeps the port of the last coordinator if it can, so that copies of `join.toml` stay good.
-    fn listener(&self, run: &RunDirectory) -> Result<TcpListener> {
-        let last_port = || {
-            let join = JoinFile::from_toml(&String::from_utf8(run.read(layout::JOIN).ok()??).ok()?)
-                .ok()?;
-            join.address.rsplit_once(':')?.1.parse().ok()
-        };
-        let last = last_port().filter(|_| self.listen.port() == 0);
-        let again =
-            last.and_then(|port| service::listen(SocketAddr::new(self.listen.ip(), port)).ok());
+    /// Takes the port of the `last` coordinator with our credentials if it can, so that copies of
+    /// `join.toml` stay good.
+    fn listener(&self, last: Option<JoinFile>) -> Result<TcpListener> {
+        let last_port = last.and_then(|join| join.address.rsplit_once(':')?.1.parse().ok());
+        let again = last_port
+            .filter(|_| self.listen.port() == 0)
+            .and_then(|port| service::listen(SocketAddr::new(self.listen.ip(), port)).ok());
         again
             .map_or_else(|| service::listen(self.listen), Ok)
             .with_context(|| format!("cannot listen on {}", self.listen))

@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use gamesweep_schemas::{BadInput, Manifest, bad_input, counted, layout};
-use gamesweep_store::{Depth, RunDirectory, Survey, check_file, measure};
+use gamesweep_store::{Depth, RunDirectory, Survey, check_file, has_contents};
 use gamesweep_worker::{Target, Wire};
 
 use super::worker::Join;
@@ -41,7 +41,7 @@ pub struct Fetch {
 async fn connect(target: &Target) -> Result<Wire> {
     let path = target.join_file.display();
     let join = target.read()?.ok_or_else(|| bad_input!("there is no join file {path}"))?;
-    if join.token.is_empty() {
+    if join.complete && join.token.is_empty() {
         return Err(bad_input!(
             "{path} says that the run is complete and its coordinator gone: start one with --keep-serving"
         ));
@@ -85,7 +85,7 @@ impl Fetch {
                 }
             }
         })?;
-        let survey = Survey::of(&run, manifest, Depth::Labels)?;
+        let survey = Survey::of(&run.held_to(&manifest), manifest, Depth::Labels)?;
         so_far::write_views(&survey)?;
         ensure!(
             survey.is_complete(),
@@ -103,6 +103,7 @@ async fn copy(wire: &Wire, run: &RunDirectory, paths: &[String]) -> Result<Manif
     run.follow(&manifest)?;
     run.create()?;
     run.write(layout::MANIFEST, &bytes)?;
+    let run = &run.held_to(&manifest);
     let (mut fetched, mut missed) = (0, None);
     for path in paths.iter().filter(|path| *path != layout::MANIFEST) {
         let inside = Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
@@ -113,7 +114,10 @@ async fn copy(wire: &Wire, run: &RunDirectory, paths: &[String]) -> Result<Manif
         // `None` for a stage's record, which is small, and changes when the stage is sealed.
         let check = |file: &Path| match directory {
             layout::STAGES => None,
-            layout::INPUTS => Some(measure(file).is_ok_and(|found| found.hash.to_string() == name)),
+            layout::INPUTS => {
+                let input = manifest.sweep.files.values().find(|it| it.hash.to_string() == name);
+                Some(input.is_some_and(|&input| has_contents(file, input).unwrap_or(false)))
+            }
             _ => Some(check_file(file).is_ok()),
         };
         if check(&run.path(path)) != Some(true) {

@@ -58,7 +58,7 @@ impl Status {
         let (plan, activities) = (&survey.manifest.plan, Activity::all(&survey.run));
         let unmet = |failure: &&Failure| {
             let store = plan.find(failure.stage).and_then(|stage| survey.stages[stage].as_ref());
-            store.is_some_and(|store| store.receipt(failure.unit).is_none())
+            store.is_some_and(|store| !store.has_result(failure.unit))
         };
         let failures = BTreeSet::from_iter(
             activities.iter().flat_map(|activity| &activity.failures).filter(unmet).cloned(),
@@ -104,7 +104,7 @@ fn step(survey: &Survey, name: &str, failures: &BTreeSet<Failure>) -> Step {
         if let Some(store) =
             store.as_ref().filter(|store| store.spec.step == name && store.spec.duty != Duty::Lend)
         {
-            let cleared = !needed && store.sealed().is_some();
+            let cleared = !needed && store.seal().is_some();
             units_done += if cleared { store.division.units } else { store.held().units };
             units += store.division.units;
         }

@@ -1,7 +1,7 @@
 //! `verify`: reads every byte of a run, and may compute some of it again.
 
 use std::{
-    io::Write,
+    io::{ErrorKind, Write},
     path::PathBuf,
     sync::{Arc, mpsc},
 };
@@ -10,14 +10,18 @@ use anyhow::{Context, Result, anyhow, ensure};
 use arrow::array::RecordBatch;
 use gamesweep_games::rulesets::Catalogue;
 use gamesweep_schemas::{
-    Assignment, Duty, EachBatch, FORMAT, Fingerprint, Notes, RowDigest, Selection, counted, layout,
+    Assignment, Duty, EachBatch, FORMAT, Fingerprint, Manifest, Notes, RowDigest, Selection,
+    counted, files, layout, views,
 };
-use gamesweep_store::{Depth, RunDirectory, StageStore, Survey};
+use gamesweep_store::{Depth, RunDirectory, StageStore, Survey, if_found};
 use gamesweep_sweeps::Sweep;
 use gamesweep_worker::{Job, Link};
 use parking_lot::Mutex;
 
 use crate::{resources::Limits, sources::Written};
+
+/// A query's text may be escaped in `views.sql`, so that may be larger than the manifest.
+const LARGEST_VIEWS: u64 = 4 * Manifest::MAX_BYTES;
 
 #[derive(clap::Args)]
 pub struct Verify {
@@ -46,16 +50,12 @@ impl Verify {
         let mut problems = Vec::from_iter(
             survey.problems.iter().map(|problem| named(&problem.path, &problem.what)),
         );
-        // Another release may word the views differently, and `sql` makes its own.
-        let is_ours = survey.manifest.provenance.version == gamesweep_schemas::VERSION
-            && survey.manifest.format == FORMAT;
-        match run.read(layout::VIEWS)? {
-            _ if !survey.is_complete() => {}
-            None => problems.push(named(layout::VIEWS, "missing")),
-            Some(views) if is_ours && views != survey.views().as_bytes() => {
-                problems.push(named(layout::VIEWS, "damaged or out of date"))
-            }
-            Some(_) => {}
+        if let Some(what) = fault_of_views(&survey)? {
+            problems.push(named(layout::VIEWS, what));
+        }
+        for fault in views::faults(&survey.manifest.plan) {
+            let what = format!("{fault}; mend the sweep file, and `run` it into this directory");
+            problems.push(named(layout::MANIFEST, &what));
         }
         let mut out = std::io::stdout().lock();
         problems.iter().try_for_each(|problem| writeln!(out, "{problem}"))?;
@@ -68,8 +68,8 @@ impl Verify {
         writeln!(out, "{} sound; the run is {state}", counted(survey.sound_files, "file"))?;
         let Some(share) = self.recompute else { return Ok(()) };
         let sweep = Written::of_run(&run, catalogue)?.plan_as_it_is()?.sweep;
-        let (units, skipped) = choose(&survey, &sweep, share)?;
-        let (total, (verdicts, results)) = (units.len(), mpsc::channel());
+        let Choice { units, count: total, skipped } = choose(&survey, &sweep, share)?;
+        let (verdicts, results) = mpsc::channel();
         gamesweep_worker::work(
             &Arc::new(Audit { survey, sweep, units: Mutex::new(units), verdicts }),
             self.limits.resolve(),
@@ -96,43 +96,85 @@ impl Verify {
     }
 }
 
-/// A random share of the units that can be computed again, last first, and how many cannot.
-fn choose(survey: &Survey, sweep: &Sweep, share: f64) -> Result<(Vec<(usize, u64)>, u64)> {
-    let (mut units, mut skipped) = (Vec::new(), 0);
-    for (stage, store) in
-        survey.stages.iter().enumerate().filter_map(|(stage, store)| Some((stage, store.as_ref()?)))
-    {
-        if store.spec.duty == Duty::Lend {
-            continue;
+/// What is wrong with `views.sql`, if anything.
+fn fault_of_views(survey: &Survey) -> Result<Option<&'static str>> {
+    let run = &survey.run;
+    match if_found(files::open_at_most(&run.path(layout::VIEWS), LARGEST_VIEWS)) {
+        Ok(Some(_)) => {}
+        Ok(None) => return Ok(survey.is_complete().then_some("missing")),
+        Err(error) if error.kind() == ErrorKind::InvalidData => {
+            return Ok(Some("damaged: it is not a regular file, or is far too large"));
         }
-        let possible = sweep.plan.find(store.spec.fingerprint).is_some()
+        Err(error) => return Err(error).with_context(|| run.cannot("read", layout::VIEWS)),
+    }
+    // Another release may word the views differently, and `sql` makes its own.
+    let is_ours = survey.manifest.provenance.version == gamesweep_schemas::VERSION
+        && survey.manifest.format == FORMAT;
+    if !is_ours || !survey.is_complete() {
+        return Ok(None);
+    }
+    let expected = survey.views();
+    let is_sound = run.holds(layout::VIEWS, expected.as_bytes())?
+        || run.holds(layout::VIEWS, views::in_earlier_wording(&expected).as_bytes())?;
+    Ok((!is_sound).then_some("damaged or out of date"))
+}
+
+/// A random share of the units that can be computed again.
+struct Choice {
+    /// Each unit with the place of its stage, in order.
+    units: Box<dyn Iterator<Item = (usize, u64)> + Send>,
+    count: usize,
+    /// How many units cannot be computed again.
+    skipped: u64,
+}
+
+fn choose(survey: &Survey, sweep: &Sweep, share: f64) -> Result<Choice> {
+    let mut candidates = Vec::new();
+    let mut left = 0;
+    let mut skipped = 0;
+    for (stage, store) in survey.stages.iter().enumerate() {
+        let Some(store) = store.as_ref().filter(|store| store.spec.duty != Duty::Lend) else {
+            continue;
+        };
+        let is_possible = sweep.plan.find(store.spec.fingerprint).is_some()
             && store
                 .spec
                 .inputs
                 .iter()
                 .zip(&store.division.inputs)
                 .all(|(&input, size)| size.units == 0 || survey.is_finished(input));
-        let done = (0..store.division.units)
-            .filter(|&unit| store.sealed().is_some() || store.receipt(unit).is_some());
-        match possible {
-            true => units.extend(done.map(|unit| (stage, unit))),
-            false => skipped += done.count() as u64,
+        let mut done = store.done();
+        if store.seal().is_some() {
+            done.fill(true);
+        }
+        let count = done.iter().filter(|&&is_done| is_done).count() as u64;
+        if is_possible {
+            left += count;
+            let units = (0..).zip(done).filter(|&(_, is_done)| is_done);
+            candidates.push(units.map(move |(unit, _)| (stage, unit)));
+        } else {
+            skipped += count;
         }
     }
     let seed = getrandom::u64().map_err(|error| anyhow!("cannot choose at random: {error}"))?;
-    units.sort_by_cached_key(|&(stage, unit)| {
-        Fingerprint::of([seed, stage as u64, unit].map(u64::to_le_bytes).as_flattened())
+    let count = (left as f64 * share).ceil() as u64;
+    // Selection sampling: each unit is taken with the chance `wanted / left`, so none is held.
+    let mut wanted = count;
+    let units = candidates.into_iter().flatten().filter(move |_| {
+        let random = Fingerprint::of([seed, left].map(u64::to_le_bytes).as_flattened()).0;
+        let is_taken = random % u128::from(left) < u128::from(wanted);
+        wanted -= u64::from(is_taken);
+        left -= 1;
+        is_taken
     });
-    units.truncate((units.len() as f64 * share).ceil() as usize);
-    units.sort_unstable_by(|a, b| b.cmp(a));
-    Ok((units, skipped))
+    Ok(Choice { units: Box::new(units), count: count as usize, skipped })
 }
 
 /// Runs units only for their digests.
 struct Audit {
     survey: Arc<Survey>,
     sweep: Arc<Sweep>,
-    units: Mutex<Vec<(usize, u64)>>,
+    units: Mutex<Box<dyn Iterator<Item = (usize, u64)> + Send>>,
     verdicts: mpsc::Sender<Result<()>>,
 }
 
@@ -147,7 +189,7 @@ impl Link for Audit {
     type Ticket = RowDigest;
 
     fn lease(&self) -> Option<Job<RowDigest>> {
-        let (stage, unit) = self.units.lock().pop()?;
+        let (stage, unit) = self.units.lock().next()?;
         let store = self.survey.stages[stage].as_ref()?;
         let assignment =
             Assignment { stage: store.spec.fingerprint, unit, division: store.division.clone() };

@@ -5,13 +5,15 @@ use std::{
     io::{self, ErrorKind, Read, Write},
     os::unix::fs::PermissionsExt,
     path::{Component, Path, PathBuf},
+    sync::Arc,
     time::{Duration, SystemTime},
 };
 
 use anyhow::{Context, Result};
-use gamesweep_schemas::{BadInput, Fingerprint, Manifest, StoredFile, bad_input, layout};
+use gamesweep_schemas::{BadInput, Fingerprint, Manifest, StoredFile, bad_input, files, layout};
 use tempfile::NamedTempFile;
-use xxhash_rust::xxh3::Xxh3Default;
+
+use crate::guard::{FileIdentity, SweepGuard};
 
 /// Made first, so that a directory is known for a run even if a crash left no manifest.
 const MARKER: &str = ".gamesweep";
@@ -21,6 +23,8 @@ const NFS_REMNANT: &str = ".nfs";
 const BIN: &str = "work/deleting";
 const SET_ASIDE: &str = "set-aside";
 pub(super) const CONFLICTS: &str = "conflicts";
+/// How many names are held while files are moved. A directory may have millions.
+const MOVED_AT_ONCE: usize = 20_000;
 /// A temporary file is locked just after it is made; this covers the moment between.
 pub(super) const GRACE: Duration = Duration::from_secs(2);
 
@@ -28,6 +32,8 @@ pub(super) const GRACE: Duration = Duration::from_secs(2);
 #[derive(Clone, Debug)]
 pub struct RunDirectory {
     root: PathBuf,
+    /// The sweep that the run must still have for anything to be changed through this handle.
+    guard: Option<Arc<SweepGuard>>,
 }
 
 /// Whether a file is not there. On NFS, one that another machine has deleted is stale instead, and
@@ -40,6 +46,12 @@ pub(crate) fn has_gone(error: &anyhow::Error) -> bool {
     error.chain().any(|cause| cause.downcast_ref().is_some_and(is_absence))
 }
 
+/// Whether an error is the machine's, so that the file it names may well be sound.
+pub(crate) fn is_unreadable(error: &anyhow::Error) -> bool {
+    let is_the_systems = |cause: &io::Error| cause.raw_os_error().is_some();
+    error.chain().any(|cause| cause.downcast_ref().is_some_and(is_the_systems))
+}
+
 pub fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
         Err(error) if is_absence(&error) => Ok(None),
@@ -48,17 +60,18 @@ pub fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 }
 
 /// The size and hash of a file.
-pub fn measure(path: &Path) -> std::io::Result<StoredFile> {
-    let (mut file, mut buffer) = (File::open(path)?, vec![0; 1 << 18]);
-    let (mut hash, mut bytes) = (Xxh3Default::new(), 0);
-    loop {
-        match file.read(&mut buffer)? {
-            0 => return Ok(StoredFile { hash: Fingerprint(hash.digest128()), bytes }),
-            read => {
-                hash.update(&buffer[..read]);
-                bytes += read as u64;
-            }
-        }
+pub fn measure(path: &Path) -> io::Result<StoredFile> {
+    let file = files::open(path)?;
+    let bytes = file.metadata()?.len();
+    Ok(StoredFile { hash: Fingerprint::of_stream(file.take(bytes))?, bytes })
+}
+
+/// Whether a file has this size and hash. One of another size is not read.
+pub fn has_contents(path: &Path, expected: StoredFile) -> io::Result<bool> {
+    match files::open_at_most(path, expected.bytes) {
+        Ok(file) => Ok(Fingerprint::of_stream(file.take(expected.bytes))? == expected.hash),
+        Err(error) if error.kind() == ErrorKind::InvalidData => Ok(false),
+        Err(error) => Err(error),
     }
 }
 
@@ -96,12 +109,12 @@ impl RunDirectory {
                 layout::MANIFEST
             ));
         }
-        Ok(Self { root: root.to_owned() })
+        Ok(Self { root: root.to_owned(), guard: None })
     }
 
     /// A directory that holds a run, or nothing yet. Nothing is written.
     pub fn for_output(root: &Path) -> Result<Self> {
-        let run = Self { root: root.to_owned() };
+        let run = Self { root: root.to_owned(), guard: None };
         if root.exists() && !root.is_dir() {
             return Err(bad_input!(
                 "{} is a file, and a run needs a directory: choose another --out",
@@ -109,7 +122,7 @@ impl RunDirectory {
             ));
         }
         // Listed first: another process that starts the run now makes the marker before all else.
-        let other = run.list("")?.into_iter().find(|name| name != "lost+found");
+        let other = run.list("")?.into_iter().next();
         let is_run = run.path(MARKER).is_file()
             || run.manifest().map_or_else(|error| error.is::<BadInput>(), |found| found.is_some());
         match other {
@@ -135,6 +148,22 @@ impl RunDirectory {
             .try_for_each(|name| self.make_directory(name))
     }
 
+    /// A handle for a process that works on this manifest's sweep. Once the run has another, every
+    /// change through the handle fails with [`SweepChanged`](crate::SweepChanged).
+    pub fn held_to(&self, manifest: &Manifest) -> Self {
+        Self { root: self.root.clone(), guard: Some(Arc::new(SweepGuard::new(manifest))) }
+    }
+
+    /// Fails if the run no longer has the sweep that this handle is [held to](Self::held_to).
+    pub fn check_sweep(&self) -> Result<()> {
+        self.guard.as_ref().map_or(Ok(()), |guard| guard.check(self))
+    }
+
+    /// What tells this directory from any copy of it, even one that has taken its place.
+    pub fn identity(&self) -> io::Result<FileIdentity> {
+        FileIdentity::of(&self.path(MARKER))
+    }
+
     pub fn root(&self) -> &Path {
         &self.root
     }
@@ -144,7 +173,9 @@ impl RunDirectory {
     }
 
     /// A directory to write in. A run may come from anyone, so no link on the way is followed.
+    /// Every change to the run passes through here.
     fn writable(&self, directory: &str) -> Result<PathBuf> {
+        self.check_sweep()?;
         let mut path = self.root.clone();
         for component in Path::new(directory).components() {
             path.push(component);
@@ -177,9 +208,8 @@ impl RunDirectory {
                 path.display()
             )
         };
-        self.read(layout::MANIFEST)?
-            .map(|bytes| Manifest::from_json(&bytes).with_context(damaged))
-            .transpose()
+        let read = |path: &Path| Manifest::read(files::open_at_most(path, Manifest::MAX_BYTES)?);
+        self.read_with(layout::MANIFEST, read).with_context(damaged)
     }
 
     pub fn required_manifest(&self) -> Result<Manifest> {
@@ -189,23 +219,57 @@ impl RunDirectory {
         })
     }
 
-    pub fn read(&self, relative: &str) -> Result<Option<Vec<u8>>> {
-        let mut read = fs::read(self.path(relative));
-        // A file that another machine has just replaced is stale, and there under the same name.
-        if read.as_ref().is_err_and(|error| error.kind() == ErrorKind::StaleNetworkFileHandle) {
-            read = fs::read(self.path(relative));
-        }
-        if_found(read).with_context(|| self.cannot("read", relative))
+    pub fn open(&self, relative: &str) -> io::Result<File> {
+        files::open(&self.path(relative))
     }
 
-    /// The names in a directory, sorted; none if it is not there.
-    pub fn list(&self, relative: &str) -> Result<Vec<String>> {
-        let list = || -> io::Result<Vec<String>> {
-            let entries = if_found(fs::read_dir(self.path(relative)))?.into_iter().flatten();
-            entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect()
+    /// What `read` makes of a file, or `None` if that is not there.
+    pub(crate) fn read_with<T>(
+        &self,
+        relative: &str,
+        read: impl Fn(&Path) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let path = self.path(relative);
+        // A file that another machine has just replaced is stale, and there under the same name.
+        let read =
+            read(&path).or_else(|error| if has_gone(&error) { read(&path) } else { Err(error) });
+        match read {
+            Err(error) if has_gone(&error) => Ok(None),
+            other => other.map(Some),
+        }
+    }
+
+    /// The contents of a file. `None` if it is not there, or is not a regular file of at most
+    /// `limit` bytes.
+    pub fn read(&self, relative: &str, limit: u64) -> Result<Option<Vec<u8>>> {
+        match self.read_with(relative, |path| Ok(files::read(path, limit)?)) {
+            Err(error) if !is_unreadable(&error) => Ok(None),
+            other => other.with_context(|| self.cannot("read", relative)),
+        }
+    }
+
+    /// Whether a file has just these contents.
+    pub fn holds(&self, relative: &str, bytes: &[u8]) -> Result<bool> {
+        Ok(self.read(relative, bytes.len() as u64)?.as_deref() == Some(bytes))
+    }
+
+    /// The names in a directory, in any order; none if it is not there. Temporary files are left
+    /// out, and so is what file managers leave behind.
+    pub(crate) fn names(&self, relative: &str) -> Result<impl Iterator<Item = Result<String>>> {
+        let cannot_list = || self.cannot("list", relative);
+        let entries = if_found(fs::read_dir(self.path(relative))).with_context(cannot_list)?;
+        let names = entries.into_iter().flatten().map(move |entry| {
+            Ok(entry.with_context(cannot_list)?.file_name().to_string_lossy().into_owned())
+        });
+        let is_passed_over = |name: &String| {
+            name.starts_with(TEMPORARY) || name.starts_with(NFS_REMNANT) || layout::is_clutter(name)
         };
-        let mut names = list().with_context(|| self.cannot("list", relative))?;
-        names.retain(|name| !name.starts_with(TEMPORARY) && !name.starts_with(NFS_REMNANT));
+        Ok(names.filter(move |name: &Result<String>| !name.as_ref().is_ok_and(is_passed_over)))
+    }
+
+    /// The same names, sorted.
+    pub fn list(&self, relative: &str) -> Result<Vec<String>> {
+        let mut names = self.names(relative)?.collect::<Result<Vec<_>>>()?;
         names.sort_unstable();
         Ok(names)
     }
@@ -255,8 +319,19 @@ impl RunDirectory {
             let idle = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
             if entry.file_name().to_string_lossy().starts_with(TEMPORARY)
                 && idle().is_some_and(|idle| idle >= grace)
-                && File::open(entry.path()).is_ok_and(|file| file.try_lock_shared().is_ok())
+                && files::open(&entry.path()).is_ok_and(|file| file.try_lock_shared().is_ok())
             {
+                let _ = fs::remove_file(entry.path());
+            }
+        }
+    }
+
+    /// Deletes the files that other processes are about to put in place of the run's own. One that
+    /// was suspended just after it checked the run's sweep then has nothing to put there.
+    pub(crate) fn revoke_temporaries(&self) {
+        let Ok(directory) = self.writable(layout::WORK) else { return };
+        for entry in fs::read_dir(directory).into_iter().flatten().flatten() {
+            if entry.file_name().to_string_lossy().starts_with(TEMPORARY) {
                 let _ = fs::remove_file(entry.path());
             }
         }
@@ -277,41 +352,64 @@ impl RunDirectory {
         removed.map(drop).with_context(|| self.cannot("delete", relative))
     }
 
-    /// Deletes a directory if it is empty.
+    /// Deletes a directory if it holds nothing but what file managers leave behind.
     pub(crate) fn remove_if_empty(&self, directory: &str) {
-        if let Ok(directory) = self.replaceable(directory) {
-            let _ = fs::remove_dir(directory);
+        let Ok(path) = self.writable(directory) else { return };
+        if !self.names(directory).is_ok_and(|mut names| names.next().is_none()) {
+            return;
         }
+        for entry in fs::read_dir(&path).into_iter().flatten().flatten() {
+            if layout::is_clutter(&entry.file_name().to_string_lossy()) {
+                let _ = fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path()));
+            }
+        }
+        let _ = fs::remove_dir(path);
     }
 
-    /// Moves files, by name, from one directory to another. Any that has gone is passed over.
-    pub(crate) fn move_files(&self, names: &[String], from: &str, to: &str) -> Result<()> {
-        if names.is_empty() {
-            return Ok(());
+    /// Moves the files whose names are `wanted` from one directory to another. Any that has gone is
+    /// passed over.
+    pub(crate) fn move_files(
+        &self,
+        from: &str,
+        to: &str,
+        wanted: impl Fn(&str) -> bool,
+    ) -> Result<()> {
+        loop {
+            let names = self.names(from)?.filter(|name| name.as_deref().map_or(true, &wanted));
+            let names = names.take(MOVED_AT_ONCE).collect::<Result<Vec<_>>>()?;
+            if names.is_empty() {
+                return Ok(());
+            }
+            self.make_directory(to)?;
+            let source = self.writable(from)?;
+            let target = self.writable(to)?;
+            let mut has_moved_any = false;
+            for name in &names {
+                let moved = if_found(fs::rename(source.join(name), target.join(name)))
+                    .with_context(|| self.cannot("move", &format!("{from}/{name}")))?;
+                has_moved_any |= moved.is_some();
+            }
+            self.sync_parent(&format!("{to}/"))?;
+            self.sync_parent(&format!("{from}/"))?;
+            if names.len() < MOVED_AT_ONCE || !has_moved_any {
+                return Ok(());
+            }
         }
-        self.make_directory(to)?;
-        let (source, target) = (self.writable(from)?, self.writable(to)?);
-        for name in names {
-            if_found(fs::rename(source.join(name), target.join(name)))
-                .with_context(|| self.cannot("move", &format!("{from}/{name}")))?;
-        }
-        self.sync_parent(&format!("{to}/"))?;
-        self.sync_parent(&format!("{from}/"))
     }
 
     /// Keeps other processes from changing the run's sweep until it is dropped. Where there are no
     /// locks, two that change it at once only repeat each other.
     pub(crate) fn lock(&self) -> Option<File> {
         let marker = self.path(MARKER);
-        let file = File::options().write(true).open(&marker).ok().filter(|_| !marker.is_symlink());
-        file.filter(|file| file.lock().is_ok())
+        marker.symlink_metadata().ok().filter(|found| found.is_file())?;
+        File::options().write(true).open(&marker).ok().filter(|file| file.lock().is_ok())
     }
 
     /// Gives a finished file its name, unless that is taken: then the file is handed back.
     pub fn publish(&self, file: NamedTempFile, relative: &str) -> Result<Option<NamedTempFile>> {
-        let path = self.replaceable(relative)?;
-        let lost = file.as_file().sync_all().and_then(|()| link(file, &path));
-        let lost = lost.with_context(|| self.cannot("write", relative))?;
+        let cannot_write = || self.cannot("write", relative);
+        file.as_file().sync_all().with_context(cannot_write)?;
+        let lost = link(file, &self.replaceable(relative)?).with_context(cannot_write)?;
         // Also when another process won: it may die before its own sync.
         self.sync_parent(relative)?;
         Ok(lost)
@@ -319,12 +417,10 @@ impl RunDirectory {
 
     /// Gives a finished file its name, in place of any that has it.
     pub fn replace_with(&self, file: NamedTempFile, relative: &str) -> Result<()> {
+        let cannot_write = || self.cannot("write", relative);
+        file.as_file().sync_all().with_context(cannot_write)?;
         let path = self.replaceable(relative)?;
-        let write = || -> io::Result<File> {
-            file.as_file().sync_all()?;
-            Ok(file.persist(path)?)
-        };
-        write().with_context(|| self.cannot("write", relative))?;
+        file.persist(path).map_err(io::Error::from).with_context(cannot_write)?;
         self.sync_parent(relative)
     }
 
@@ -341,7 +437,7 @@ impl RunDirectory {
 
     /// Makes a file hold `bytes`. One that already does is left alone.
     pub fn write(&self, relative: &str, bytes: &[u8]) -> Result<()> {
-        if self.read(relative)?.as_deref() == Some(bytes) {
+        if self.holds(relative, bytes)? {
             return Ok(());
         }
         self.replace_with(self.filled(relative, bytes, 0o666)?, relative)

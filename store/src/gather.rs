@@ -1,14 +1,16 @@
 //! Gathering a stage's small results into shared files, and sealing it.
 
-use std::sync::Arc;
+use std::{fs::File, io::BufWriter, sync::Arc};
 
 use anyhow::{Context, Result, bail};
 use gamesweep_schemas::{StageRecord, layout};
 use tempfile::NamedTempFile;
 
 use crate::{
-    label::{Entry, read_at},
+    directory::{has_contents, measure},
+    label::{Entry, Label, read_at},
     pack::{self, PackWriter},
+    seal::Seal,
     stage::{Home, StageStore},
     table_file::TableWriter,
 };
@@ -26,25 +28,40 @@ impl StageStore {
         if contents.unsettled > 0 || (blocks.is_empty() && self.division.units > 0) {
             return Ok(false);
         }
-        if contents.sealed.is_none() {
-            let receipts = Vec::from_iter(contents.results.values().map(|it| it.entry.receipt));
-            let sealed = Arc::from(&receipts[..]);
+        if contents.seal.is_none() {
             drop(contents);
-            if self.division.units > 0 {
-                let (stage, division) = (self.spec.fingerprint, self.division.clone());
-                let record = StageRecord { stage, division, receipts: Some(receipts) };
-                self.run.write(&layout::stage_record(stage), &record.to_json()?)?;
-            }
-            self.contents.lock().sealed = Some(sealed);
+            let seal = self.write_seal()?;
+            self.contents.lock().seal = Some(Arc::new(seal));
         }
         Ok(true)
     }
 
+    /// Lists every unit's receipt in the stage's record.
+    fn write_seal(&self) -> Result<Seal> {
+        if self.division.units == 0 {
+            return Ok(Seal::default());
+        }
+        let path = layout::stage_record(self.fingerprint());
+        let file = self.run.temporary(layout::WORK)?;
+        let receipts = self.stored_in(0..self.division.units).map(|it| Ok(it?.entry.receipt));
+        let mut out = BufWriter::new(file.as_file());
+        StageRecord::write_sealed(self.fingerprint(), &self.division, receipts, &mut out)
+            .with_context(|| self.run.cannot("write", &path))?;
+        drop(out);
+        self.close_packs();
+        // Another process may have written the same, and others may be reading that.
+        if !has_contents(&self.run.path(&path), measure(file.path())?).unwrap_or(false) {
+            self.run.replace_with(file, &path)?;
+        }
+        let cannot_read = || self.run.cannot("read", &path);
+        let recorded = self.run.recorded(self.fingerprint()).with_context(cannot_read)?;
+        recorded.and_then(|recorded| recorded.seal).with_context(cannot_read)
+    }
+
     fn gather(&self, block: u64) -> Result<()> {
         let units = self.blocks().units_of(block);
-        let stored = units.clone().filter_map(|unit| self.stored(unit));
-        let waiting = stored.filter(|stored| stored.home == Home::Waiting);
-        let waiting = Vec::from_iter(waiting.map(|stored| stored.entry));
+        let waiting =
+            Vec::from_iter(units.clone().filter(|&unit| self.home(unit) == Some(Home::Waiting)));
         if waiting.is_empty() {
             return Ok(());
         }
@@ -56,41 +73,50 @@ impl StageStore {
             published?;
             bail!("{} vanished", self.run.path(&path).display());
         }
-        for entry in waiting {
-            let _ = self.run.remove(&self.path(entry.unit, Home::Waiting));
+        for unit in waiting {
+            let _ = self.run.remove(&self.path(unit, Home::Waiting));
         }
         Ok(())
     }
 
-    /// Fills a file with results that are waiting.
-    pub(super) fn join(&self, waiting: &[Entry], file: NamedTempFile) -> Result<NamedTempFile> {
-        let cannot_write = || self.cannot_write(waiting[0].unit);
-        let open = |entry: &Entry| {
-            let path = self.path(entry.unit, Home::Waiting);
-            let pack = self.open_checked(&path).with_context(|| self.damaged(&path))?;
+    /// The pack of a result that waits, its entry and its notes.
+    fn open_waiting(&self, unit: u64) -> Result<(File, Entry, Vec<u8>)> {
+        let path = self.path(unit, Home::Waiting);
+        let open = || {
+            let pack = self.open_checked(&path)?;
+            let label = Label::read(&pack)?;
+            self.identify(&path, &label)?;
+            let entry = label.entries[0];
             let [start, end] = entry.notes.unwrap_or_default();
             let notes = read_at(&pack, start, end - start)?;
-            anyhow::Ok((pack, notes))
+            anyhow::Ok((pack, entry, notes))
         };
+        open().with_context(|| self.damaged(&path))
+    }
+
+    /// Fills a file with the results of units that are waiting.
+    pub(super) fn join(&self, waiting: &[u64], file: NamedTempFile) -> Result<NamedTempFile> {
+        let cannot_write = || self.cannot_write(waiting[0]);
         let mut entries = Vec::new();
         if !self.spec.has_rows() {
             let mut joined = PackWriter::new(file);
-            for entry in waiting {
-                let (pack, notes) = open(entry)?;
+            for &unit in waiting {
+                let (pack, entry, notes) = self.open_waiting(unit)?;
                 let extent = joined.copy_segment(&pack, entry.extent).with_context(cannot_write)?;
                 let notes = joined.write_notes(&notes).with_context(cannot_write)?;
-                entries.push(Entry { extent, notes, ..*entry });
+                entries.push(Entry { extent, notes, ..entry });
             }
             return joined.finish(&self.label(entries)).with_context(cannot_write);
         }
         let mut table = TableWriter::new(file, &self.spec.columns)?;
-        for entry in waiting {
-            let ((pack, notes), start) = (open(entry)?, table.rows);
+        for &unit in waiting {
+            let (pack, entry, notes) = self.open_waiting(unit)?;
+            let start = table.rows;
             for frame in pack::frames(&pack, entry.extent)? {
                 frame.read(&pack, &mut |batch| table.write(&batch)).with_context(cannot_write)?;
             }
             let notes = table.write_notes(&notes).with_context(cannot_write)?;
-            entries.push(Entry { extent: [start, table.rows], notes, ..*entry });
+            entries.push(Entry { extent: [start, table.rows], notes, ..entry });
         }
         table.finish(&self.label(entries)).with_context(cannot_write)
     }

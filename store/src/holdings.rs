@@ -4,7 +4,7 @@ use anyhow::Result;
 use gamesweep_schemas::{BadInput, Fingerprint, Former, Held, Holdings, Manifest, StageSpec};
 
 use crate::{
-    directory::RunDirectory,
+    directory::{RunDirectory, is_unreadable},
     survey::{Depth, Inspection},
 };
 
@@ -20,7 +20,7 @@ pub struct Found {
 impl Found {
     pub fn in_run(run: &RunDirectory) -> Result<Self> {
         let manifest = match run.manifest() {
-            Err(error) if !error.is::<BadInput>() && !error.is::<std::io::Error>() => None,
+            Err(error) if !error.is::<BadInput>() && !is_unreadable(&error) => None,
             other => other?,
         };
         let stages = manifest.as_ref().map_or(Vec::new(), Manifest::all_stages);

@@ -8,7 +8,7 @@
 use std::{fs::File, os::unix::fs::FileExt, path::Path};
 
 use anyhow::{Context, Result, ensure};
-use gamesweep_schemas::{Fingerprint, Receipt};
+use gamesweep_schemas::{Fingerprint, Receipt, files};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3Default;
 
@@ -16,6 +16,10 @@ const MARKER: &str = " gamesweep-xxh3:";
 const DIGITS: u64 = 32;
 /// The marker is within this many bytes of the end.
 const TAIL: u64 = 2048;
+/// More than the entries of the largest block take.
+const LONGEST_LABEL: u64 = 8 << 20;
+/// More than any one frame, or any unit's notes, take.
+const LONGEST_READ: u64 = 2 << 30;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Label {
@@ -51,6 +55,7 @@ impl Label {
         let end = (checksum_offset(file)? - MARKER.len() as u64).checked_sub(8).context(damaged)?;
         let len = String::from_utf8(read_at(file, end, 8)?).ok();
         let len = len.and_then(|digits| u64::from_str_radix(&digits, 16).ok()).context(damaged)?;
+        ensure!(len <= LONGEST_LABEL, damaged);
         let checked = read_at(file, end.checked_sub(len).context(damaged)?, len)?;
         let (json, hash) = checked.split_at(checked.len().saturating_sub(DIGITS as usize));
         ensure!(hash == Fingerprint::of(json).to_string().as_bytes(), damaged);
@@ -59,6 +64,7 @@ impl Label {
 }
 
 pub(super) fn read_at(file: &File, offset: u64, len: u64) -> Result<Vec<u8>> {
+    ensure!(len <= LONGEST_READ, "it gives a part of itself an impossible size");
     let mut bytes = vec![0; usize::try_from(len)?];
     file.read_exact_at(&mut bytes, offset)?;
     Ok(bytes)
@@ -104,5 +110,5 @@ pub(super) fn check(file: &File) -> Result<()> {
 
 /// Reads every byte of a result file against its checksum.
 pub fn check_file(path: &Path) -> Result<()> {
-    check(&File::open(path)?)
+    check(&files::open(path)?)
 }

@@ -5,13 +5,17 @@
 //! of processes may work on one directory.
 
 mod directory;
+mod entries;
 mod gather;
+mod guard;
 mod holdings;
 mod label;
+mod listing;
 mod mend;
 mod pack;
 mod prepare;
 mod read;
+mod seal;
 mod so_far;
 mod stage;
 mod survey;
@@ -20,10 +24,12 @@ mod table_file;
 mod tests;
 mod upload;
 
-pub use directory::{RunDirectory, if_found, measure};
+pub use directory::{RunDirectory, has_contents, if_found, measure};
+pub use guard::{FileIdentity, SweepChanged};
 pub use holdings::Found;
 pub use label::check_file;
 pub use prepare::{Changes, CopyInput};
+pub use seal::{Recorded, Seal};
 pub use so_far::{Coverage, Scratch, views_sql};
 pub use stage::StageStore;
 pub use survey::{Depth, Problem, Survey};

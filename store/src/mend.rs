@@ -7,8 +7,9 @@ use gamesweep_schemas::{Fingerprint, StageRecord, layout};
 
 use crate::{
     directory::GRACE,
+    listing::Listing,
     stage::StageStore,
-    survey::{Depth, MISSING, Problem, Survey, files_of, is_unreadable, take_in},
+    survey::{Depth, MISSING, Problem, Survey, is_not_its_fault, take_in},
 };
 
 impl Survey {
@@ -59,15 +60,7 @@ impl Survey {
     /// A lost result that was made under a limit may come back with other rows. So its stage is
     /// unsealed, and all that was made from it is set aside. Says whether there was such a stage.
     fn reopen_a_varying_stage(&self) -> Result<bool> {
-        let has_lost_one = |store: &StageStore| {
-            let receipts = store.sealed().unwrap_or_default();
-            let mut units = (0..).zip(receipts.iter());
-            units.any(|(unit, receipt)| receipt.may_vary() && store.receipt(unit).is_none())
-        };
-        let needed = self.needed();
-        let wanted = (0..needed.len()).filter(|&stage| needed[stage] && !self.is_finished(stage));
-        let mut stores = wanted.filter_map(|stage| self.stages[stage].as_ref());
-        let Some(store) = stores.find(|store| has_lost_one(store)) else { return Ok(false) };
+        let Some(store) = self.stage_that_lost_a_varying_result()? else { return Ok(false) };
         let mut stale = BTreeSet::<Fingerprint>::from([store.fingerprint()]);
         let stages = self.manifest.all_stages();
         while let Some(next) = stages.iter().find(|stage| {
@@ -77,10 +70,23 @@ impl Survey {
             stale.insert(next.spec.fingerprint);
             self.run.withdraw(&next.spec, "made from a result that is lost")?;
         }
-        let (stage, division) = (store.fingerprint(), store.division.clone());
-        let record = StageRecord { stage, division, receipts: None };
-        self.run.write(&layout::stage_record(stage), &record.to_json()?)?;
+        let unsealed = StageRecord::unsealed_json(store.fingerprint(), &store.division)?;
+        self.run.write(&layout::stage_record(store.fingerprint()), &unsealed)?;
         Ok(true)
+    }
+
+    fn stage_that_lost_a_varying_result(&self) -> Result<Option<&StageStore>> {
+        let needed = self.needed();
+        let wanted = (0..needed.len()).filter(|&stage| needed[stage] && !self.is_finished(stage));
+        for store in wanted.filter_map(|stage| self.stages[stage].as_deref()) {
+            let Some(seal) = store.seal() else { continue };
+            for (unit, receipt) in (0..).zip(seal.all_receipts()?) {
+                if receipt?.may_vary() && !store.has_result(unit) {
+                    return Ok(Some(store));
+                }
+            }
+        }
+        Ok(None)
     }
 }
 
@@ -88,10 +94,10 @@ impl StageStore {
     /// Takes in the results that were stored before the stage's record was, and sets aside any
     /// that are unsound.
     pub fn take_in_earlier_results(&self) -> Result<()> {
-        for path in files_of(&self.run, &self.spec)? {
+        for path in Listing::of(&self.run, &self.spec)?.paths() {
             match take_in(self, &path, Depth::Bytes) {
                 Ok(_) => {}
-                Err(error) if is_unreadable(&error) => {
+                Err(error) if is_not_its_fault(&error) => {
                     return Err(error.context(self.run.cannot("read", &path)));
                 }
                 Err(error) => {

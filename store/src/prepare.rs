@@ -12,10 +12,10 @@ use gamesweep_schemas::{
 };
 
 use crate::{
-    directory::{RunDirectory, measure},
+    directory::{RunDirectory, has_contents, measure},
     holdings::Found,
     label::Label,
-    survey::files_of,
+    listing::Listing,
 };
 
 /// What to do about steps that the run holds under another definition.
@@ -90,7 +90,7 @@ impl RunDirectory {
         }
         for table in old.plan.tables().iter().filter(|table| plan.table(table.name).is_none()) {
             let directory = layout::table_directory(table.name);
-            if !self.list(&directory)?.is_empty() {
+            if self.names(&directory)?.next().is_some() {
                 tracing::info!(
                     "`{}` has left the sweep; its files stay in {directory}",
                     table.name
@@ -98,6 +98,9 @@ impl RunDirectory {
             }
         }
         self.write(layout::MANIFEST, &manifest.to_json()?)?;
+        if manifest.plan != old.plan || !manifest.sweep.is_written_as(&old.sweep) {
+            self.revoke_temporaries();
+        }
         plan.stages.iter().try_for_each(|spec| self.bring_in(spec))?;
         Ok(Some(manifest))
     }
@@ -148,7 +151,7 @@ impl RunDirectory {
                     upheaval.leaving.push(spec);
                 }
                 (None, Some(table)) => {
-                    if !files_of(self, &spec)?.is_empty() {
+                    if !Listing::of(self, &spec)?.is_empty() {
                         upheaval.changed_steps.insert(format!("`{}`", table.step));
                     }
                     upheaval.replaced.push(spec);
@@ -169,20 +172,17 @@ impl RunDirectory {
         let Some(table) = spec.table.as_deref().map(layout::table_directory) else { return Ok(()) };
         let (work, kept) =
             (layout::stage_directory(spec), layout::kept_directory(spec.fingerprint));
-        self.move_files(&self.list(&work)?, &work, &kept)?;
+        self.move_files(&work, &kept, |_| true)?;
         self.clear(&work);
-        let mut names = self.list(&table)?;
-        names.retain(|name| layout::is_named_for(spec, name));
-        if spec.keeping == Keeping::Format1 {
-            // Their names do not tell them from a stray file.
-            names.retain(|name| {
-                let file = File::open(self.path(&format!("{table}/{name}")));
-                file.is_ok_and(|file| {
-                    Label::read(&file).is_ok_and(|it| it.stage == spec.fingerprint)
-                })
-            });
-        }
-        self.move_files(&names, &table, &kept)?;
+        let is_labelled_for_it = |name: &str| {
+            let file = self.open(&format!("{table}/{name}"));
+            file.is_ok_and(|file| Label::read(&file).is_ok_and(|it| it.stage == spec.fingerprint))
+        };
+        // In format 1, a file's name does not tell it from a stray one.
+        self.move_files(&table, &kept, |name| {
+            layout::is_named_for(spec, name)
+                && (spec.keeping != Keeping::Format1 || is_labelled_for_it(name))
+        })?;
         self.remove_if_empty(&table);
         Ok(())
     }
@@ -191,10 +191,8 @@ impl RunDirectory {
     fn bring_in(&self, spec: &StageSpec) -> Result<()> {
         let Some(table) = spec.table.as_deref().map(layout::table_directory) else { return Ok(()) };
         let kept = layout::kept_directory(spec.fingerprint);
-        let (whole, waiting): (Vec<_>, Vec<_>) =
-            self.list(&kept)?.into_iter().partition(|name| name.ends_with(".parquet"));
-        self.move_files(&whole, &kept, &table)?;
-        self.move_files(&waiting, &kept, &layout::stage_directory(spec))?;
+        self.move_files(&kept, &table, |name| name.ends_with(".parquet"))?;
+        self.move_files(&kept, &layout::stage_directory(spec), |name| !name.ends_with(".parquet"))?;
         self.remove_if_empty(&kept);
         Ok(())
     }
@@ -214,7 +212,7 @@ impl RunDirectory {
     fn store_inputs(&self, sweep: &StoredSweep, copy: &CopyInput) -> Result<()> {
         for (name, &file) in &sweep.files {
             let path = layout::input(file.hash);
-            if measure(&self.path(&path)).is_ok_and(|found| found == file) {
+            if has_contents(&self.path(&path), file).unwrap_or(false) {
                 continue;
             }
             self.make_directory(layout::INPUTS)?;

@@ -2,7 +2,7 @@
 
 use std::{fs::File, ops::Range, sync::Arc};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 use gamesweep_schemas::{
     EachBatch, Notes, Selection,
     records::{Keys, Raw, View},
@@ -18,6 +18,8 @@ use crate::{
 
 /// The most packs that one stage keeps open. A shuffle regroups its data to need no more.
 const OPEN_PACKS: usize = 256;
+/// The rows before one unit in this many are remembered, to find a row by its place.
+const ROW_STRIDE: u64 = 8;
 
 impl StageStore {
     /// Calls `each` with the selected rows. Its errors come back as they are.
@@ -32,7 +34,11 @@ impl StageStore {
     fn select(&self, selection: &Selection, each: &mut EachBatch) -> Result<()> {
         match selection {
             Selection::Keys { units, keys } => {
-                units.clone().try_for_each(|unit| self.select_keys(unit, keys, each))
+                if let Some(unit) = units.clone().find(|&unit| !self.has_result(unit)) {
+                    bail!(self.no_result(unit));
+                }
+                let mut results = self.stored_in(units.clone());
+                results.try_for_each(|stored| self.select_keys(&stored?, keys, each))
             }
             Selection::Rows(rows) => self.select_rows(rows, each),
             Selection::Table { units, columns } => self.select_table(units, columns, each),
@@ -42,8 +48,8 @@ impl StageStore {
         }
     }
 
-    fn select_keys(&self, unit: u64, keys: &Keys, each: &mut EachBatch) -> Result<()> {
-        self.each_frame(unit, |file, frame| {
+    fn select_keys(&self, stored: &Stored, keys: &Keys, each: &mut EachBatch) -> Result<()> {
+        self.each_frame(stored, |file, frame| {
             if frame.keys.end() < keys.start() || keys.end() < frame.keys.start() {
                 return Ok(());
             }
@@ -62,31 +68,43 @@ impl StageStore {
         each: &mut EachBatch,
     ) -> Result<()> {
         // Neighbours in a shared file are read in one go.
-        let mut runs: Vec<(Stored, Range<u64>)> = Vec::new();
-        for stored in units.clone().filter_map(|unit| self.stored(unit)) {
+        let mut pending: Option<(Stored, Range<u64>)> = None;
+        for stored in self.stored_in(units.clone()) {
+            let stored = stored?;
             let [start, end] = stored.entry.extent;
-            match runs.last_mut() {
-                Some((first, rows)) if self.path_of(first) == self.path_of(&stored) => {
-                    rows.end = end
-                }
-                _ => runs.push((stored, start..end)),
+            if let Some((first, rows)) = &mut pending
+                && self.path_of(first) == self.path_of(&stored)
+            {
+                rows.end = end;
+            } else if let Some((first, rows)) = pending.replace((stored, start..end)) {
+                self.select_from_file(&first, rows, columns, each)?;
             }
         }
-        for (first, rows) in runs.into_iter().filter(|(_, rows)| !rows.is_empty()) {
-            if first.home == Home::Waiting {
-                self.each_frame(first.entry.unit, |file, frame| {
-                    frame.read(file, &mut |batch| each(batch.project(columns)?))
-                })?;
-                continue;
-            }
-            let path = self.path_of(&first);
-            let read = || {
-                let file = self.open_checked(&path)?;
-                table_file::batches(file, Some(rows), columns)?.try_for_each(|batch| each(batch?))
-            };
-            read().with_context(|| self.damaged(&path))?;
+        pending.map_or(Ok(()), |(first, rows)| self.select_from_file(&first, rows, columns, each))
+    }
+
+    /// Reads some rows of the file that holds the result `first`.
+    fn select_from_file(
+        &self,
+        first: &Stored,
+        rows: Range<u64>,
+        columns: &[usize],
+        each: &mut EachBatch,
+    ) -> Result<()> {
+        if rows.is_empty() {
+            return Ok(());
         }
-        Ok(())
+        if first.home == Home::Waiting {
+            return self.each_frame(first, |file, frame| {
+                frame.read(file, &mut |batch| each(batch.project(columns)?))
+            });
+        }
+        let path = self.path_of(first);
+        let read = || {
+            let file = self.open_checked(&path)?;
+            table_file::batches(file, Some(rows), columns)?.try_for_each(|batch| each(batch?))
+        };
+        read().with_context(|| self.damaged(&path))
     }
 
     fn select_notes(
@@ -96,7 +114,8 @@ impl StageStore {
         each: &mut EachBatch,
     ) -> Result<()> {
         let mut open = None;
-        for stored in units.clone().filter_map(|unit| self.stored(unit)) {
+        for stored in self.stored_in(units.clone()) {
+            let stored = stored?;
             if only_with_unsolved && stored.entry.receipt.unsolved.is_empty() {
                 continue;
             }
@@ -135,7 +154,7 @@ impl StageStore {
     }
 
     pub(super) fn open_checked(&self, path: &str) -> Result<File> {
-        let file = File::open(self.run.path(path))?;
+        let file = self.run.open(path)?;
         label::check(&file)?;
         Ok(file)
     }
@@ -145,46 +164,67 @@ impl StageStore {
     }
 
     fn select_rows(&self, rows: &Range<u64>, each: &mut EachBatch) -> Result<()> {
-        let starts = self.row_starts();
-        let first = starts.partition_point(|&start| start <= rows.start).saturating_sub(1);
-        for unit in (first..starts.len()).take_while(|&unit| starts[unit] < rows.end) {
-            self.each_frame(unit as u64, |file, frame| {
-                let base = starts[unit] + frame.rows.start;
-                let (start, end) =
-                    (base.max(rows.start), (starts[unit] + frame.rows.end).min(rows.end));
-                if start >= end {
-                    return Ok(());
-                }
-                frame.read(file, &mut |batch| {
-                    each(batch.slice((start - base) as usize, (end - start) as usize))
-                })
-            })?;
+        let starts = self.row_starts()?;
+        let stride = starts.partition_point(|&start| start <= rows.start).saturating_sub(1);
+        let mut unit_start = starts.get(stride).copied().unwrap_or(0);
+        for stored in self.stored_in(stride as u64 * ROW_STRIDE..self.division.units) {
+            let stored = stored?;
+            let unit_end = unit_start + stored.entry.receipt.rows;
+            if unit_end > rows.start {
+                self.each_frame(&stored, |file, frame| {
+                    let base = unit_start + frame.rows.start;
+                    let start = base.max(rows.start);
+                    let end = (unit_start + frame.rows.end).min(rows.end);
+                    if start >= end {
+                        return Ok(());
+                    }
+                    frame.read(file, &mut |batch| {
+                        each(batch.slice((start - base) as usize, (end - start) as usize))
+                    })
+                })?;
+            }
+            if unit_end >= rows.end {
+                break;
+            }
+            unit_start = unit_end;
         }
         Ok(())
     }
 
-    fn row_starts(&self) -> Arc<[u64]> {
-        let contents = &mut *self.contents.lock();
-        let rows = contents.results.values().map(|stored| stored.entry.receipt.rows);
-        let starts =
-            || rows.scan(0, |total, rows| Some(std::mem::replace(total, *total + rows))).collect();
-        contents.row_starts.get_or_insert_with(starts).clone()
+    fn row_starts(&self) -> Result<Arc<[u64]>> {
+        if let Some(starts) = &self.contents.lock().row_starts {
+            return Ok(starts.clone());
+        }
+        let mut starts = Vec::new();
+        let mut total = 0;
+        for (unit, stored) in (0..).zip(self.stored_in(0..self.division.units)) {
+            let entry = stored?.entry;
+            ensure!(entry.unit == unit, self.no_result(unit));
+            if unit % ROW_STRIDE == 0 {
+                starts.push(total);
+            }
+            total += entry.receipt.rows;
+        }
+        Ok(self.contents.lock().row_starts.insert(starts.into()).clone())
+    }
+
+    fn no_result(&self, unit: u64) -> String {
+        format!("{} has no result", self.spec.describe(unit))
     }
 
     fn required(&self, unit: u64) -> Result<Stored> {
-        self.stored(unit).with_context(|| format!("{} has no result", self.spec.describe(unit)))
+        self.stored(unit)?.with_context(|| self.no_result(unit))
     }
 
     fn each_frame(
         &self,
-        unit: u64,
+        stored: &Stored,
         mut each: impl FnMut(&File, &Frame) -> Result<()>,
     ) -> Result<()> {
-        let stored = self.required(unit)?;
         if stored.entry.receipt.rows == 0 {
             return Ok(());
         }
-        let path = self.path(unit, stored.home);
+        let path = self.path_of(stored);
         let mut read = || {
             let file = self.open_pack(&path)?;
             pack::frames(&file, stored.entry.extent)?
@@ -198,7 +238,7 @@ impl StageStore {
         if let Some(file) = self.open_packs.lock().get(path) {
             return Ok(file.clone());
         }
-        let file = Arc::new(File::open(self.run.path(path))?);
+        let file = Arc::new(self.run.open(path)?);
         let mut open = self.open_packs.lock();
         if open.len() >= OPEN_PACKS {
             open.clear();
@@ -207,8 +247,9 @@ impl StageStore {
         Ok(file)
     }
 
-    /// Closes the packs that reading has opened.
+    /// Closes the packs that reading has opened, and forgets the label that it has kept.
     pub fn close_packs(&self) {
+        self.last_block.lock().take();
         self.open_packs.lock().clear();
     }
 }

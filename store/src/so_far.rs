@@ -22,6 +22,9 @@ use crate::{
     table_file::TableWriter,
 };
 
+/// How many waiting results are put in one file, which bounds the size of its label.
+const RESULTS_IN_A_FILE: usize = 4096;
+
 /// A directory for rows that are not yet in a file of their table.
 pub struct Scratch(TempDir);
 
@@ -70,29 +73,38 @@ impl StageStore {
     /// Files with all its rows so far. A run that is going on may gather some as they are read.
     fn rows_so_far(&self, scratch: &Scratch) -> Result<Vec<PathBuf>> {
         loop {
-            let (files, units) = self.files(false);
-            let mut paths = Vec::from_iter(files.iter().map(|file| self.run.path(file)));
-            let waiting =
-                Vec::from_iter(units.iter().filter_map(|&unit| Some(self.stored(unit)?.entry)));
-            if waiting.is_empty() {
+            match self.files_with_all_rows(self.homes(), scratch) {
+                Err(error) if has_gone(&error) && self.catch_up()? => {}
+                other => return other,
+            }
+        }
+    }
+
+    /// The final files among these homes, and new ones with the results that wait.
+    fn files_with_all_rows(
+        &self,
+        homes: Vec<Option<Home>>,
+        scratch: &Scratch,
+    ) -> Result<Vec<PathBuf>> {
+        let files = self.files(homes.clone(), &[Home::Own, Home::Shared]);
+        let mut paths = Vec::from_iter(files.map(|file| self.run.path(&file)));
+        let units = (0..).zip(homes);
+        let mut waiting = units.filter(|&(_, home)| home == Some(Home::Waiting)).map(|it| it.0);
+        loop {
+            let some = Vec::from_iter(waiting.by_ref().take(RESULTS_IN_A_FILE));
+            if some.is_empty() {
                 return Ok(paths);
             }
-            match self.join(&waiting, scratch.file()?) {
-                Ok(file) => {
-                    paths.push(file.keep()?.1);
-                    return Ok(paths);
-                }
-                Err(error) if has_gone(&error) && self.catch_up()? => {}
-                Err(error) => return Err(error),
-            }
+            paths.push(self.join(&some, scratch.file()?)?.keep()?.1);
         }
     }
 
     /// Takes in the files that its waiting results have been gathered into. Says if there are any.
     fn catch_up(&self) -> Result<bool> {
         let mut found = false;
-        for unit in self.files(false).1 {
-            if self.stored(unit).is_some_and(|stored| stored.home == Home::Waiting) {
+        for block in 0..self.blocks().count() {
+            let mut units = self.blocks().units_of(block);
+            if let Some(unit) = units.find(|&unit| self.home(unit) == Some(Home::Waiting)) {
                 found |= self.adopt(&self.path(unit, Home::Shared))?;
             }
         }
@@ -197,12 +209,13 @@ impl Survey {
                 continue;
             }
             paths.push(scratch.write(table.columns, |out| {
-                for unit in store.units_done() {
+                for (unit, _) in (0..).zip(store.done()).filter(|&(_, is_done)| is_done) {
                     let columns = (0..store.spec.columns.len()).collect();
                     let selection = Selection::Table { units: unit..unit + 1, columns };
                     store
                         .read_unit(&selection, &mut |batch| out(fitted(&batch, table.columns)?))?;
                 }
+                store.close_packs();
                 Ok(())
             })?);
         }
@@ -219,12 +232,14 @@ impl Survey {
 pub fn views_sql(run: &RunDirectory, plan: &Plan, finished: impl Fn(usize) -> bool) -> String {
     let view = |table: Table| {
         let directory = layout::table_directory(table.name);
-        let glob = format!("{directory}/*.parquet");
-        let is_parquet =
-            |name: &String| Path::new(name).extension().is_some_and(|it| it == "parquet");
+        let glob = layout::table_glob(table.name);
+        let is_matched = |name: String| name.starts_with("part") && name.ends_with(".parquet");
         let source = if table.parts.iter().all(|&part| finished(part)) {
             Source::Finished(glob)
-        } else if run.list(&directory).is_ok_and(|names| names.iter().any(is_parquet)) {
+        } else if run
+            .names(&directory)
+            .is_ok_and(|names| names.map_while(Result::ok).any(is_matched))
+        {
             Source::Partial(vec![glob])
         } else {
             Source::Partial(Vec::new())

@@ -1,4 +1,7 @@
 //! One stage's results: which there are, and in what files.
+//!
+//! A stage may have millions of units, so only a byte is kept in memory for each. All else about
+//! a result is in the label of its file.
 
 use std::{
     collections::{BTreeMap, HashMap},
@@ -6,10 +9,10 @@ use std::{
     sync::Arc,
 };
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use arrow::datatypes::SchemaRef;
 use gamesweep_schemas::{
-    Division, Fingerprint, Receipt, Size, StageRecord, StageSpec, Unsolved,
+    Division, Fingerprint, Size, StageRecord, StageSpec, Totals, Unsolved,
     layout::{self, Blocks},
 };
 use parking_lot::Mutex;
@@ -17,7 +20,9 @@ use tempfile::NamedTempFile;
 
 use crate::{
     directory::{RunDirectory, has_gone},
+    entries::BlockEntries,
     label::{Entry, Label},
+    seal::{Recorded, Seal},
 };
 
 /// Which file a result is in.
@@ -37,17 +42,29 @@ pub(super) struct Stored {
     pub home: Home,
 }
 
+/// What became of the results in a file when they were noted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Noted {
+    All,
+    /// None is noted, since that of this unit contradicts what is known.
+    Contradiction(u64),
+}
+
 pub(super) struct Contents {
-    pub results: BTreeMap<u64, Stored>,
+    /// For each unit, where its result is, if it has one.
+    homes: Vec<Option<Home>>,
+    /// The totals of the results that are in their final files.
+    settled: Totals,
+    /// The totals of the results that wait, by block.
+    waiting: BTreeMap<u64, Totals>,
     /// For each block, how many of its units have no result.
     missing: Vec<u64>,
     /// Blocks that are full, and that no thread has yet set out to gather.
     pub full: Vec<u64>,
     /// Blocks that are not yet in their final files.
     pub unsettled: u64,
-    /// What the seal lists, if there is one.
-    pub sealed: Option<Arc<[Receipt]>>,
-    /// How many rows come before each unit, once a reader has asked.
+    pub seal: Option<Arc<Seal>>,
+    /// How many rows come before some evenly spaced units, once a reader has asked.
     pub row_starts: Option<Arc<[u64]>>,
 }
 
@@ -60,40 +77,46 @@ pub struct StageStore {
     pub(super) contents: Mutex<Contents>,
     /// Packs that stay open, so that a shuffle does not open each once for every bucket.
     pub(super) open_packs: Mutex<HashMap<String, Arc<File>>>,
+    /// The label of the shared file that was last read.
+    pub(super) last_block: Mutex<Option<Arc<BlockEntries>>>,
 }
 
 impl StageStore {
-    pub(super) fn new(run: &RunDirectory, spec: &StageSpec, record: StageRecord) -> Self {
-        let blocks = Blocks { units: record.division.units };
+    pub(super) fn new(run: &RunDirectory, spec: &StageSpec, recorded: Recorded) -> Self {
+        let blocks = Blocks { units: recorded.division.units };
         let contents = Contents {
-            results: BTreeMap::new(),
+            homes: vec![None; blocks.units as usize],
+            settled: Totals::default(),
+            waiting: BTreeMap::new(),
             missing: (0..blocks.count())
                 .map(|block| blocks.units_of(block).count() as u64)
                 .collect(),
             full: Vec::new(),
             unsettled: blocks.count(),
-            sealed: record.receipts.map(Arc::from),
+            seal: recorded.seal.map(Arc::new),
             row_starts: None,
         };
         Self {
             run: run.clone(),
             schema: spec.schema(),
             spec: spec.clone(),
-            division: record.division,
+            division: recorded.division,
             contents: Mutex::new(contents),
             open_packs: Mutex::default(),
+            last_block: Mutex::default(),
         }
     }
 
     /// Stores a stage's division, or takes the one that another process stored first.
     pub fn divided(run: &RunDirectory, spec: &StageSpec, division: Division) -> Result<Self> {
         let path = layout::stage_record(spec.fingerprint);
-        let mut record = StageRecord { stage: spec.fingerprint, division, receipts: None };
-        if record.division.units > 0 && !run.write_new(&path, &record.to_json()?)? {
-            let stored = run.read(&path)?.unwrap_or_default();
-            record = StageRecord::from_json(&stored).with_context(|| run.cannot("read", &path))?;
+        let json = StageRecord::unsealed_json(spec.fingerprint, &division)?;
+        if division.units == 0 || run.write_new(&path, &json)? {
+            return Ok(Self::new(run, spec, Recorded { division, seal: None }));
         }
-        Ok(Self::new(run, spec, record))
+        let cannot_read = || run.cannot("read", &path);
+        let recorded = run.recorded(spec.fingerprint).with_context(cannot_read)?;
+        Ok(Self::new(run, spec, recorded.with_context(cannot_read)?))
     }
 
     /// Makes the stage's directories. Uploads start in its own, so once a part has been taken out of
@@ -137,52 +160,106 @@ impl StageStore {
         }
     }
 
-    /// What a file holds, if its label says that it is a result of this stage in its right place.
-    pub(super) fn identify(&self, path: &str, label: &Label) -> Result<Vec<Stored>> {
+    /// The home that a file is, if its label says that it holds results of this stage in their
+    /// right place.
+    pub(super) fn identify(&self, path: &str, label: &Label) -> Result<Home> {
         let ours = label.stage == self.spec.fingerprint && label.units == self.division.units;
         ensure!(ours && !label.entries.is_empty(), "it is not from this step of this run");
-        ensure!(label.entries.iter().all(|entry| entry.unit < label.units), "its label is damaged");
         let first = label.entries[0];
+        let is_in_place = |entry: &Entry| {
+            let extents = [entry.extent, entry.notes.unwrap_or_default()];
+            entry.unit < label.units
+                && self.blocks().of(entry.unit) == self.blocks().of(first.unit)
+                && extents.iter().all(|[start, end]| start <= end)
+        };
+        let is_in_order = label.entries.is_sorted_by(|a, b| a.unit < b.unit);
+        ensure!(is_in_order && label.entries.iter().all(is_in_place), "its label is damaged");
         let homes: &[Home] = if self.blocks().shares(first.unit, &first.receipt) {
             &[Home::Shared, Home::Waiting]
         } else {
             &[Home::Own]
         };
         let home = homes.iter().copied().find(|&home| self.path(first.unit, home) == path);
-        let home = home.context("it is a copy of a result under another name")?;
-        Ok(label.entries.iter().map(|&entry| Stored { entry, home }).collect())
+        home.context("it is a copy of a result under another name")
     }
 
-    /// Notes the results in one file: all of them, or none if one contradicts what is known. The
-    /// error is that unit.
-    pub(super) fn note(&self, results: &[Stored]) -> Result<(), u64> {
+    /// Notes the results in one file: all of them, or none if one contradicts what is known. An
+    /// error says nothing against that file, but that what is known could not be read.
+    pub(super) fn note(&self, entries: &[Entry], home: Home) -> Result<Noted> {
         let contents = &mut *self.contents.lock();
-        if let Some(stored) = results.iter().find(|stored| contents.is_contradicted_by(stored)) {
-            return Err(stored.entry.unit);
+        if let Some(unit) = self.first_contradiction(contents, entries, home)? {
+            return Ok(Noted::Contradiction(unit));
         }
-        for &stored in results {
-            match contents.results.get_mut(&stored.entry.unit) {
-                Some(known) if known.home == Home::Waiting => *known = stored,
-                Some(_) => {}
+        for entry in entries {
+            let block = self.blocks().of(entry.unit);
+            match contents.homes[entry.unit as usize] {
+                Some(Home::Waiting) if home == Home::Shared => _ = contents.waiting.remove(&block),
+                Some(_) => continue,
                 None => {
-                    contents.results.insert(stored.entry.unit, stored);
-                    let block = self.blocks().of(stored.entry.unit);
                     contents.missing[block as usize] -= 1;
                     if contents.missing[block as usize] == 0 {
                         contents.full.push(block);
                     }
                 }
             }
+            contents.homes[entry.unit as usize] = Some(home);
+            let totals = match home {
+                Home::Waiting => contents.waiting.entry(block).or_default(),
+                Home::Own | Home::Shared => &mut contents.settled,
+            };
+            totals.add(Totals::of(&entry.receipt));
         }
-        Ok(())
+        Ok(Noted::All)
+    }
+
+    /// The first unit whose entry in a file disagrees with its result elsewhere, or with the seal.
+    fn first_contradiction(
+        &self,
+        contents: &Contents,
+        entries: &[Entry],
+        home: Home,
+    ) -> Result<Option<u64>> {
+        let (Some(first), Some(last)) = (entries.first(), entries.last()) else { return Ok(None) };
+        let listed = match &contents.seal {
+            Some(seal) => seal.receipts(first.unit..last.unit + 1)?.collect::<Result<_>>()?,
+            None => Vec::new(),
+        };
+        for &Entry { unit, receipt, .. } in entries {
+            let agrees = match contents.homes[unit as usize] {
+                None => {
+                    let listed = listed.get((unit - first.unit) as usize);
+                    listed.is_none_or(|listed| listed.has_rows_of(&receipt))
+                }
+                // It is the same file.
+                Some(known) if known == home => true,
+                Some(_) if home == Home::Own => false,
+                Some(known) => match self.entry(unit, known, &mut None) {
+                    // An attempt that came too late to be gathered may have solved other rows.
+                    // It gives way.
+                    Ok(other) => {
+                        let may_vary = other.receipt.may_vary() || receipt.may_vary();
+                        other.receipt.has_rows_of(&receipt) || (known != Home::Own && may_vary)
+                    }
+                    // Another process has gathered it, and this is the file that it made.
+                    Err(error) if known == Home::Waiting && has_gone(&error) => true,
+                    Err(error) => return Err(error),
+                },
+            };
+            if !agrees {
+                return Ok(Some(unit));
+            }
+        }
+        Ok(None)
     }
 
     /// Takes in a file that another process may have published, and says whether it is there.
     pub(super) fn adopt(&self, path: &str) -> Result<bool> {
         let adopt = || {
-            let label = Label::read(&File::open(self.run.path(path))?)?;
-            self.note(&self.identify(path, &label)?)
-                .map_err(|unit| anyhow!("it contradicts another result of unit {unit}"))
+            let label = Label::read(&self.run.open(path)?)?;
+            match self.note(&label.entries, self.identify(path, &label)?)? {
+                Noted::All => Ok(()),
+                Noted::Contradiction(unit) => bail!("it contradicts another result of unit {unit}"),
+            }
         };
         match adopt() {
             Ok(()) => Ok(true),
@@ -195,100 +272,94 @@ impl StageStore {
         format!("cannot use {} (`resume` sets a damaged file aside)", self.run.path(path).display())
     }
 
-    pub(super) fn stored(&self, unit: u64) -> Option<Stored> {
-        self.contents.lock().results.get(&unit).copied()
+    pub(super) fn home(&self, unit: u64) -> Option<Home> {
+        *self.contents.lock().homes.get(unit as usize)?
     }
 
-    pub fn receipt(&self, unit: u64) -> Option<Receipt> {
-        self.stored(unit).map(|stored| stored.entry.receipt)
+    /// Every unit's home at one moment.
+    pub(super) fn homes(&self) -> Vec<Option<Home>> {
+        self.contents.lock().homes.clone()
+    }
+
+    /// Whether a unit has a result that this process knows of.
+    pub fn has_result(&self, unit: u64) -> bool {
+        self.home(unit).is_some()
     }
 
     /// Whether a unit has a result, from this process or another.
     pub fn look_for(&self, unit: u64) -> Result<bool> {
         // In this order, since a waiting result is deleted only after its block's file appears.
         for home in [Home::Own, Home::Waiting, Home::Shared] {
-            if self.stored(unit).is_none() {
+            if !self.has_result(unit) {
                 self.adopt(&self.path(unit, home))?;
             }
         }
-        Ok(self.stored(unit).is_some())
-    }
-
-    /// The units that have a result.
-    pub fn units_done(&self) -> Vec<u64> {
-        self.contents.lock().results.keys().copied().collect()
+        Ok(self.has_result(unit))
     }
 
     /// For each unit, whether it has a result.
     pub fn done(&self) -> Vec<bool> {
-        let mut done = vec![false; self.division.units as usize];
-        self.units_done().into_iter().for_each(|unit| done[unit as usize] = true);
-        done
+        self.contents.lock().homes.iter().map(Option::is_some).collect()
     }
 
     /// How much is there so far.
     pub fn held(&self) -> Size {
-        let mut size = Size::default();
-        for Stored { entry: Entry { receipt, .. }, .. } in self.contents.lock().results.values() {
-            size.units += 1;
-            size.rows += receipt.rows;
-            size.bytes += receipt.bytes;
-            size.unsolved += receipt.unsolved.rows;
-        }
-        size
+        self.contents.lock().totals().size
     }
 
     /// The rows that it has left without a value, also if its files have since been cleared away.
     pub fn unsolved(&self) -> Unsolved {
-        let (contents, mut total) = (self.contents.lock(), Unsolved::default());
-        match &contents.sealed {
-            Some(receipts) => receipts.iter().for_each(|receipt| total.add(receipt.unsolved)),
-            None => contents.results.values().for_each(|it| total.add(it.entry.receipt.unsolved)),
-        }
-        total
+        let contents = self.contents.lock();
+        contents.seal.as_ref().map_or_else(|| contents.totals(), |seal| seal.totals).unsolved
     }
 
     /// Whether it is sealed, with every result in its final file.
     pub fn is_complete(&self) -> bool {
         let contents = self.contents.lock();
-        contents.sealed.is_some()
-            && contents.results.len() as u64 == self.division.units
-            && contents.results.values().all(|stored| stored.home != Home::Waiting)
+        contents.seal.is_some() && contents.settled.size.units == self.division.units
     }
 
-    /// Every unit's receipt, if the stage is sealed.
-    pub fn sealed(&self) -> Option<Arc<[Receipt]>> {
-        self.contents.lock().sealed.clone()
+    /// Its seal, if it is sealed.
+    pub fn seal(&self) -> Option<Arc<Seal>> {
+        self.contents.lock().seal.clone()
     }
 
     /// The files that its results end up in, as far as they are there.
-    pub fn final_files(&self) -> Vec<String> {
-        self.files(false).0
+    pub fn final_files(&self) -> impl Iterator<Item = String> {
+        self.files(self.homes(), &[Home::Own, Home::Shared])
+    }
+
+    /// Those of them that hold at least one row.
+    pub fn final_files_with_rows(&self) -> Result<Vec<String>> {
+        let mut homes = vec![None; self.division.units as usize];
+        for stored in self.stored_in(0..self.division.units) {
+            let Stored { entry, home } = stored?;
+            homes[entry.unit as usize] = (entry.receipt.rows > 0).then_some(home);
+        }
+        self.close_packs();
+        Ok(self.files(homes, &[Home::Own, Home::Shared]).collect())
     }
 
     /// Every file that holds a result.
-    pub fn all_files(&self) -> Vec<String> {
-        self.files(true).0
+    pub fn all_files(&self) -> impl Iterator<Item = String> {
+        self.files(self.homes(), &[Home::Own, Home::Shared, Home::Waiting])
     }
 
-    /// Its files in the order of their first units and, at the same moment, the units that wait.
-    pub(super) fn files(&self, with_waiting: bool) -> (Vec<String>, Vec<u64>) {
-        let (mut paths, mut waiting, mut last_block) = (Vec::new(), Vec::new(), None);
-        for (&unit, stored) in &self.contents.lock().results {
-            let block = Some(self.blocks().of(unit));
-            let listed = match stored.home {
-                Home::Own => true,
-                Home::Shared => std::mem::replace(&mut last_block, block) != block,
-                Home::Waiting => {
-                    waiting.push(unit);
-                    with_waiting
-                }
-            };
-            if listed {
-                paths.push(self.path(unit, stored.home));
+    /// The files of the `wanted` kinds among these homes, in the order of their first units.
+    pub(super) fn files(
+        &self,
+        homes: Vec<Option<Home>>,
+        wanted: &'static [Home],
+    ) -> impl Iterator<Item = String> {
+        let mut last_block = None;
+        (0..).zip(homes).filter_map(move |(unit, home)| {
+            let home = home.filter(|home| wanted.contains(home))?;
+            let block = self.blocks().of(unit);
+            if home == Home::Shared && last_block.replace(block) == Some(block) {
+                return None;
             }
-        }
-        (paths, waiting)
+            Some(self.path(unit, home))
+        })
     }
 
     pub fn fingerprint(&self) -> Fingerprint {
@@ -297,22 +368,9 @@ impl StageStore {
 }
 
 impl Contents {
-    fn is_contradicted_by(&self, stored: &Stored) -> bool {
-        let (unit, receipt) = (stored.entry.unit, stored.entry.receipt);
-        let known = self.results.get(&unit);
-        // An attempt that came too late to be gathered may have solved other rows. It gives way.
-        if let Some(known) = known
-            && [known.home, stored.home].contains(&Home::Shared)
-            && [known.home, stored.home].contains(&Home::Waiting)
-            && (known.entry.receipt.may_vary() || receipt.may_vary())
-        {
-            return false;
-        }
-        let listed = self.sealed.as_ref().map(|receipts| receipts[unit as usize]);
-        match known {
-            Some(known) if known.home != stored.home && stored.home == Home::Own => true,
-            Some(known) => !known.entry.receipt.has_rows_of(&receipt),
-            None => listed.is_some_and(|listed| !listed.has_rows_of(&receipt)),
-        }
+    fn totals(&self) -> Totals {
+        let mut totals = self.settled;
+        self.waiting.values().for_each(|&waiting| totals.add(waiting));
+        totals
     }
 }

@@ -1,16 +1,16 @@
 //! What a run directory holds, and what is wrong with it.
 
-use std::{collections::BTreeSet, fs::File, sync::Arc};
+use std::{collections::BTreeSet, sync::Arc};
 
-use anyhow::{Context, Result, anyhow, ensure};
-use gamesweep_schemas::{
-    Division, Duty, Fingerprint, Manifest, Size, StageRecord, StageSpec, Table, layout,
-};
+use anyhow::{Context, Result, bail};
+use gamesweep_schemas::{Duty, Fingerprint, Manifest, Size, StageSpec, Table, layout};
 
 use crate::{
-    directory::{CONFLICTS, RunDirectory, has_gone, if_found, measure},
+    directory::{CONFLICTS, RunDirectory, has_contents, has_gone, if_found, is_unreadable},
     label::{self, Label},
-    stage::{Home, StageStore, Stored},
+    listing::Listing,
+    seal::{Recorded, Seal},
+    stage::{Home, Noted, StageStore, Stored},
 };
 
 pub(crate) const MISSING: &str = "missing";
@@ -57,32 +57,27 @@ pub(crate) struct Inspection<'a> {
     leftovers: Vec<String>,
 }
 
-/// Whether an error is the machine's, so that the file it names may well be sound.
-pub(crate) fn is_unreadable(error: &anyhow::Error) -> bool {
-    let code = error.downcast_ref::<std::io::Error>().and_then(std::io::Error::raw_os_error);
-    code.is_some_and(|code| code != rustix::io::Errno::ISDIR.raw_os_error())
+/// Marks a failure to read what a file's results were to be compared with.
+#[derive(Debug)]
+struct NotCompared;
+
+impl std::fmt::Display for NotCompared {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "cannot compare it with the other results")
+    }
 }
 
-/// The paths of the files that are filed as a stage's.
-pub(crate) fn files_of(run: &RunDirectory, spec: &StageSpec) -> Result<BTreeSet<String>> {
-    let (own, mut paths) = (layout::stage_directory(spec), BTreeSet::new());
-    // Twice, for the shared files that replaced packs while they were being listed.
-    for name in [run.list(&own)?, run.list(&own)?].concat() {
-        paths.insert(format!("{own}/{name}"));
-    }
-    if let Some(table) = spec.table.as_deref().map(layout::table_directory) {
-        let names = run.list(&table)?.into_iter().filter(|name| layout::is_named_for(spec, name));
-        paths.extend(names.map(|name| format!("{table}/{name}")));
-    }
-    Ok(paths)
+/// Whether a file that could not be taken in may well be sound.
+pub(crate) fn is_not_its_fault(error: &anyhow::Error) -> bool {
+    is_unreadable(error) || error.is::<NotCompared>()
 }
 
 /// Notes the results in a file, and returns the first. `None` if the file has gone.
 pub(crate) fn take_in(store: &StageStore, path: &str, depth: Depth) -> Result<Option<Stored>> {
     let read = || {
-        let file = File::open(store.run.path(path))?;
         let name = path.rsplit('/').next().unwrap_or(path);
         let flaw = if name.starts_with("part") { "damaged" } else { "stray" };
+        let file = store.run.open(path).context(flaw)?;
         let label = Label::read(&file).context(flaw)?;
         if depth == Depth::Bytes {
             label::check(&file).context("damaged")?;
@@ -93,11 +88,11 @@ pub(crate) fn take_in(store: &StageStore, path: &str, depth: Depth) -> Result<Op
         Err(error) if has_gone(&error) => return Ok(None),
         label => label?,
     };
-    let results = store.identify(path, &label).context("stray")?;
-    store
-        .note(&results)
-        .map_err(|unit| anyhow!("stray: it contradicts the recorded result of unit {unit}"))?;
-    Ok(results.first().copied())
+    let home = store.identify(path, &label).context("stray")?;
+    if let Noted::Contradiction(unit) = store.note(&label.entries, home).context(NotCompared)? {
+        bail!("stray: it contradicts the recorded result of unit {unit}");
+    }
+    Ok(Some(Stored { entry: label.entries[0], home }))
 }
 
 impl<'a> Inspection<'a> {
@@ -114,20 +109,20 @@ impl<'a> Inspection<'a> {
         // The record first: whatever a seal lists was there before it, so a live run looks sound.
         let known = self.problems.len();
         let record = self.record(spec, &record_path)?;
-        let paths = files_of(self.run, spec)?;
+        let listing = Listing::of(self.run, spec)?;
         let had_directory = self.run.path(&layout::stage_directory(spec)).is_dir();
         if record.is_none() && self.problems.len() == known {
             if self.run.path(&record_path).exists() {
                 // It was divided just now.
                 return self.stage(spec);
             }
-            if paths.iter().any(|path| self.is_labelled(path, spec.fingerprint)) {
+            if listing.paths().any(|path| self.is_labelled(&path, spec.fingerprint)) {
                 self.report(record_path, MISSING);
             }
         }
         let Some(record) = record else {
             // Its results are taken in when the stage is divided again.
-            for path in paths {
+            for path in listing.paths() {
                 if !self.is_labelled(&path, spec.fingerprint) {
                     self.report(path, STRAY);
                 }
@@ -135,18 +130,20 @@ impl<'a> Inspection<'a> {
             return Ok(None);
         };
         let store = StageStore::new(self.run, spec, record);
-        if !self.take_in(&store, &paths)? {
+        if !self.take_in(&store, &listing)? {
             // A file was gathered since the listing, into one that is new.
-            self.take_in(&store, &(&files_of(self.run, spec)? - &paths))?;
+            self.take_in(&store, &Listing::of(self.run, spec)?.without(&listing))?;
         }
         // Results that are gone altogether were cleared away, and are made again if needed.
-        if let Some(receipts) = store.sealed().filter(|_| spec.table.is_some() || had_directory) {
+        let is_expected = (spec.table.is_some() || had_directory) && !store.is_complete();
+        if let Some(seal) = store.seal().filter(|_| is_expected) {
             let mut lost = BTreeSet::new();
-            for (unit, receipt) in (0..).zip(receipts.iter()) {
-                if store.stored(unit).is_none() {
+            for (unit, receipt) in (0..).zip(seal.all_receipts()?) {
+                let receipt = receipt?;
+                if !store.has_result(unit) {
                     lost.insert(layout::final_file(
                         spec,
-                        &store.blocks().final_stem(unit, receipt),
+                        &store.blocks().final_stem(unit, &receipt),
                     ));
                 }
             }
@@ -156,42 +153,46 @@ impl<'a> Inspection<'a> {
         Ok(Some(store))
     }
 
+    /// Whether a file may hold results of this stage.
     fn is_labelled(&self, path: &str, stage: Fingerprint) -> bool {
-        let Ok(file) = File::open(self.run.path(path)) else { return true };
-        Label::read(&file).map_or_else(|error| has_gone(&error), |label| label.stage == stage)
+        match self.run.open(path).map_err(anyhow::Error::new).and_then(|file| Label::read(&file)) {
+            Ok(label) => label.stage == stage,
+            Err(error) => has_gone(&error) || is_unreadable(&error),
+        }
     }
 
-    fn record(&mut self, spec: &StageSpec, path: &str) -> Result<Option<StageRecord>> {
-        let Some(bytes) = self.run.read(path)? else { return Ok(None) };
-        let record = StageRecord::from_json(&bytes).and_then(|record| {
-            ensure!(record.stage == spec.fingerprint, "it is another stage's");
-            Ok(record)
-        });
-        self.sound_files += u64::from(record.is_ok());
-        Ok(record.map_err(|error| self.report(path, format!("damaged: {error:#}"))).ok())
+    fn record(&mut self, spec: &StageSpec, path: &str) -> Result<Option<Recorded>> {
+        match self.run.recorded(spec.fingerprint) {
+            Ok(record) => {
+                self.sound_files += u64::from(record.is_some());
+                Ok(record)
+            }
+            Err(error) if is_unreadable(&error) => {
+                Err(error.context(self.run.cannot("read", path)))
+            }
+            Err(error) => {
+                self.report(path, format!("damaged: {error:#}"));
+                Ok(None)
+            }
+        }
     }
 
     /// Says whether all the files were still there.
-    fn take_in(&mut self, store: &StageStore, paths: &BTreeSet<String>) -> Result<bool> {
-        let (mut waiting, mut all_there) = (Vec::new(), true);
-        for path in paths {
-            match take_in(store, path, self.depth) {
-                Ok(Some(stored)) => {
+    fn take_in(&mut self, store: &StageStore, listing: &Listing) -> Result<bool> {
+        let mut all_there = true;
+        for path in listing.paths() {
+            match take_in(store, &path, self.depth) {
+                Ok(Some(Stored { entry, home })) => {
                     self.sound_files += 1;
-                    if stored.home == Home::Waiting {
-                        waiting.push((stored.entry.unit, path));
+                    if home == Home::Waiting && store.home(entry.unit) == Some(Home::Shared) {
+                        self.leftovers.push(path);
                     }
                 }
                 Ok(None) => all_there = false,
-                Err(error) if is_unreadable(&error) => {
-                    return Err(error.context(self.run.cannot("read", path)));
+                Err(error) if is_not_its_fault(&error) => {
+                    return Err(error.context(self.run.cannot("read", &path)));
                 }
                 Err(error) => self.report(path, format!("{error:#}")),
-            }
-        }
-        for (unit, path) in waiting {
-            if store.stored(unit).is_some_and(|stored| stored.home == Home::Shared) {
-                self.leftovers.push(path.clone());
             }
         }
         Ok(all_there)
@@ -208,7 +209,8 @@ impl<'a> Inspection<'a> {
                 self.report(directory, "stray: the sweep has no such table");
                 continue;
             }
-            for name in self.run.list(&directory)? {
+            for name in self.run.names(&directory)? {
+                let name = name?;
                 if !parts.iter().any(|spec| layout::is_named_for(spec, &name)) {
                     self.report(format!("{directory}/{name}"), STRAY);
                 }
@@ -227,10 +229,10 @@ impl<'a> Inspection<'a> {
         }
         for (name, &file) in manifest.sweep.files.iter().filter(|_| self.depth == Depth::Bytes) {
             let path = layout::input(file.hash);
-            match if_found(measure(&self.run.path(&path)))
+            match if_found(has_contents(&self.run.path(&path), file))
                 .with_context(|| self.run.cannot("read", &path))?
             {
-                Some(found) if found == file => self.sound_files += 1,
+                Some(true) => self.sound_files += 1,
                 found => {
                     let state = if found.is_some() { "damaged" } else { "missing" };
                     let what = format!(
@@ -248,7 +250,7 @@ impl<'a> Inspection<'a> {
 fn is_idle(spec: &StageSpec, earlier: &[Option<Arc<StageStore>>]) -> bool {
     let left_none = |&input: &usize| {
         let store = earlier[input].as_ref();
-        store.is_some_and(|store| store.sealed().is_some() && store.unsolved().is_empty())
+        store.is_some_and(|store| store.seal().is_some() && store.unsolved().is_empty())
     };
     match spec.duty {
         Duty::Retry => spec.inputs.last().is_some_and(left_none),
@@ -263,8 +265,7 @@ impl Survey {
         for spec in &manifest.plan.stages {
             let mut store = inspection.stage(spec)?;
             if store.is_none() && is_idle(spec, &stages) {
-                let (stage, division) = (spec.fingerprint, Division::default());
-                let record = StageRecord { stage, division, receipts: Some(Vec::new()) };
+                let record = Recorded { seal: Some(Seal::default()), ..Recorded::default() };
                 store = Some(StageStore::new(run, spec, record));
             }
             stages.push(store.map(Arc::new));
@@ -318,7 +319,7 @@ impl Survey {
         let left = |&last: &usize| {
             let mut stage = last;
             while specs[stage].duty == Duty::Retry
-                && self.stages[stage].as_ref().is_none_or(|store| store.sealed().is_none())
+                && self.stages[stage].as_ref().is_none_or(|store| store.seal().is_none())
                 && let Some(&earlier) = specs[stage].inputs.last()
             {
                 stage = earlier;

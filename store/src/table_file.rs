@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use arrow::array::RecordBatch;
-use gamesweep_schemas::{Column, Type, arrow_schema};
+use gamesweep_schemas::{Column, Type, arrow_schema, files};
 use parquet::{
     arrow::{
         ArrowWriter, ProjectionMask,
@@ -101,7 +101,7 @@ pub fn read_table_file(
     each: &mut dyn FnMut(&RecordBatch) -> ControlFlow<()>,
 ) -> Result<ControlFlow<()>> {
     let mut read = || {
-        let file = File::open(path)?;
+        let file = files::open(path)?;
         label::check(&file)?;
         for batch in batches(file, None, columns)? {
             if each(&batch?).is_break() {

@@ -116,11 +116,50 @@ fn small_results_can_be_read_before_and_after_they_share_a_file() {
     for unit in [2, 0, 2] {
         commit(&store, unit, &[unit as i64], Notes::default()).unwrap();
     }
-    assert!(!store.settle().unwrap() && store.final_files().is_empty());
+    assert!(!store.settle().unwrap() && store.final_files().count() == 0);
     assert_eq!(bench.rows(), [0, 2]);
     commit(&store, 1, &[1], Notes::default()).unwrap();
     assert!(store.settle().unwrap() && bench.survey().is_complete());
-    assert_eq!((bench.rows(), store.final_files().len()), (vec![0, 1, 2], 1));
+    assert_eq!((bench.rows(), store.final_files().count()), (vec![0, 1, 2], 1));
+}
+
+#[test]
+fn every_receipt_is_found_again_in_its_file_and_in_the_seal() {
+    let bench = Bench::new(&[part(1, 0)]);
+    let store = bench.stage(&part(1, 0), 150);
+    let numbers = |unit: u64| vec![unit as i64; unit as usize % 5];
+    for unit in (0..150).rev() {
+        commit(&store, unit, &numbers(unit), Notes::default()).unwrap();
+        assert_eq!(store.settle().unwrap(), unit == 0);
+    }
+    let reopened = bench.survey().stages[0].clone().unwrap();
+    assert_eq!((reopened.held().units, reopened.held().rows), (150, 300));
+    for unit in 0..150 {
+        let receipt = reopened.known_receipt(unit).unwrap().unwrap();
+        assert_eq!(receipt.rows, unit % 5);
+        assert_eq!(reopened.seal().unwrap().receipt(unit).unwrap(), receipt);
+    }
+    assert_eq!(commit(&reopened, 77, &numbers(77), Notes::default()).unwrap(), Committed::Stored);
+    let error = commit(&reopened, 77, &numbers(72), Notes::default()).unwrap_err();
+    assert!(error.to_string().contains("two different results"));
+}
+
+#[test]
+fn a_process_of_an_old_sweep_changes_nothing_even_if_it_had_begun_to() {
+    let bench = Bench::new(&[part(1, 0)]);
+    let old = bench.run.held_to(&bench.run.required_manifest().unwrap());
+    assert!(bench.prepare(&bench.found(), &[part(1, 0)], Changes::Refuse).unwrap());
+    old.write("views.sql", b"old").unwrap();
+    let about_to_be_renamed = old.temporary("work").unwrap();
+
+    assert!(bench.prepare(&bench.found(), &[part(1, 0), part(2, 0)], Changes::Refuse).unwrap());
+    bench.run.write("views.sql", b"new").unwrap();
+    assert!(about_to_be_renamed.persist(old.path("views.sql")).is_err());
+    for refused in [old.write("views.sql", b"old"), old.remove("views.sql")] {
+        assert!(refused.unwrap_err().is::<SweepChanged>());
+    }
+    old.clear("stages");
+    assert!(bench.run.holds("views.sql", b"new").unwrap() && old.path("stages").exists());
 }
 
 #[test]

@@ -11,7 +11,7 @@ use crate::{
     directory::CONFLICTS,
     label::Entry,
     pack::PackWriter,
-    stage::{Home, StageStore, Stored},
+    stage::{Home, Noted, StageStore, Stored},
     table_file::TableWriter,
 };
 
@@ -123,9 +123,9 @@ impl Upload {
         if store.look_for(unit)? && store.agrees_with(unit, receipt, &self.notes)? {
             return Ok(Committed::Stored);
         }
-        let listed = store.sealed().map(|receipts| receipts[unit as usize]);
+        let listed = store.seal().map(|seal| seal.receipt(unit)).transpose()?;
         let is_as_listed = listed.is_none_or(|listed| listed.has_rows_of(&receipt));
-        let is_first = store.stored(unit).is_none();
+        let is_first = !store.has_result(unit);
         if is_first && listed.is_some() && !receipt.unsolved.is_empty() {
             return Ok(Committed::TooFewRows);
         }
@@ -134,7 +134,9 @@ impl Upload {
         if is_first && is_as_listed {
             match store.run.publish(file, &path)? {
                 Some(beaten) => file = beaten,
-                None if store.note(&[stored]).is_ok() => return Ok(Committed::Stored),
+                None if store.note(&[stored.entry], stored.home)? == Noted::All => {
+                    return Ok(Committed::Stored);
+                }
                 None => return Err(self.conflict(&path)),
             }
             if !store.look_for(unit)? {
@@ -152,7 +154,7 @@ impl Upload {
 
     fn conflict(&self, second: &str) -> anyhow::Error {
         let (store, unit) = (&self.store, self.unit);
-        let first = store.known_receipt(unit).unwrap_or_default();
+        let first = store.known_receipt(unit).ok().flatten().unwrap_or_default();
         anyhow!(
             "{} gave two different results, so a machine or the rules cannot be trusted. Both are \
              kept: the first has {} rows and the digest {}, and the second is {}",
@@ -165,20 +167,15 @@ impl Upload {
 }
 
 impl StageStore {
-    /// A unit's receipt, from its file or else from the seal.
-    pub fn known_receipt(&self, unit: u64) -> Option<Receipt> {
-        self.receipt(unit).or_else(|| self.sealed()?.get(unit as usize).copied())
-    }
-
     /// Whether another attempt at a unit has the stored rows, or differs only in what it solved.
     pub fn agrees_with(&self, unit: u64, receipt: Receipt, notes: &Notes) -> Result<bool> {
-        let Some(known) = self.known_receipt(unit) else { return Ok(false) };
+        let Some(known) = self.known_receipt(unit)? else { return Ok(false) };
         if notes.is_progress {
             return Ok(true);
         }
         if known.unsolved.is_empty() && receipt.unsolved.is_empty() {
             return Ok(known.has_rows_of(&receipt));
         }
-        Ok(self.stored(unit).is_none() || self.notes(unit)?.agree(notes))
+        Ok(!self.has_result(unit) || self.notes(unit)?.agree(notes))
     }
 }

@@ -2,6 +2,7 @@
 
 use std::os::unix::fs::PermissionsExt;
 
+use gamesweep_coordinator::service::Credentials;
 use rustix::process::Signal;
 
 use crate::{
@@ -48,7 +49,7 @@ fn two_workers_give_the_rows_of_one_process() {
     }
     run.equals(&UNDISTURBED);
     assert_eq!(lab.read(JOIN), "complete = true\n");
-    assert!(!lab.path("runs/mixed/work/credentials.toml").exists());
+    assert!(lab.run("state").files("").is_empty());
     worker(&lab, JOIN).wait().is(0, &["the run is complete"]);
 }
 
@@ -250,8 +251,8 @@ fn a_unit_that_fails_on_workers_ends_the_run_with_its_error() {
 fn a_coordinator_with_given_credentials_tells_workers_why_it_cannot_start() {
     let lab = Lab::new();
     lab.write("s.toml", "steps.day = { kind = 'born-by', day = 1 }");
-    let first = coordinator(&lab, "s.toml", &[]);
-    lab.write("credentials.toml", lab.read("runs/s/work/credentials.toml"));
+    lab.write("credentials.toml", Credentials::generate().unwrap().to_toml().unwrap());
+    let first = coordinator(&lab, "s.toml", &["--credentials=credentials.toml"]);
     lab.write("join.toml", lab.read("runs/s/join.toml"));
     worker(&lab, "join.toml").wait().is(0, &[]);
     first.wait().is(0, &[]);

@@ -197,3 +197,25 @@ fn the_coordinators_port_is_declared_as_tls_on_every_address() {
     submit(&Lab::new(), "kubernetes survey --image=i --dry-run", &[])
         .is(0, &["{name: tls, appProtocol: tls, port: 7457}", "--listen=[::]:", "--health=[::]:"]);
 }
+
+#[test]
+fn the_coordinator_and_the_workers_have_somewhere_to_put_temporary_files() {
+    let printed =
+        submit(&Lab::new(), "kubernetes survey --image=i --dry-run", &[]).is(0, &[]).stdout;
+    let pods = Vec::from_iter(printed.split("\n---\n").filter(|it| it.contains("containers:")));
+    assert_eq!(pods.len(), 2);
+    for pod in pods {
+        assert!(pod.contains("{name: TMPDIR, value: /tmp}"), "{pod}");
+        assert!(pod.contains("{name: scratch, mountPath: /tmp}"), "{pod}");
+        assert!(pod.contains("- name: scratch\n          emptyDir: {}"), "{pod}");
+    }
+}
+
+#[test]
+fn slurm_workers_never_read_a_join_file_that_came_with_the_run() {
+    let lab = slurm();
+    submit(&lab, "slurm survey", &[]).is(0, &[]);
+    lab.write("runs/survey/join.toml", "address = 'elsewhere:1'\ntoken = 't'\ncertificate = 'c'");
+    submit(&lab, "slurm survey", &[]).is(0, &["is submitted"]);
+    assert!(!lab.path("runs/survey/join.toml").exists());
+}

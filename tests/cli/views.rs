@@ -147,6 +147,78 @@ fn nothing_in_a_doctored_manifest_runs_when_it_is_opened() {
 }
 
 #[test]
+fn a_name_that_would_hide_one_of_duckdbs_is_refused_with_its_line() {
+    let lab = Lab::new();
+    for name in ["read_parquet(p, hive_partitioning)", "Parquet_Scan(p)", "RANGE(n)", "query(q)"] {
+        lab.attempt(&format!("{DAY2}'{name}' = 'SELECT 42'"), &[])
+            .is(2, &["s.toml:3: ", "DuckDB's own function"]);
+    }
+    for name in ["duckdb_tables", "SQLite_Master"] {
+        lab.attempt(&format!("steps.{name} = {{ kind = 'born-by', day = 1 }}"), &[])
+            .is(2, &["s.toml:1: ", "DuckDB's own"]);
+    }
+}
+
+#[test]
+fn no_name_of_duckdbs_or_ours_changes_a_table_or_a_macro() {
+    let lab = Lab::new();
+    lab.sweep("s", DAY2);
+    let list = "SELECT DISTINCT function_name FROM duckdb_functions() \
+                WHERE function_type LIKE 'table%' OR NOT internal";
+    let functions = after_init(&lab, "runs/s", list);
+    let others = "pow floor gcd abs count_star list_value coalesce main system memory temp double";
+    let mut manifest = Manifest::from_json(lab.read("runs/s/manifest.json").as_bytes()).unwrap();
+    for parameters in [&[][..], &["p"], &["p", "hive_partitioning"]] {
+        let names = functions.lines().chain(others.split(' ')).chain(["DAY2"]);
+        let forged = names.map(|name| Query {
+            name: name.to_owned(),
+            parameters: parameters.iter().map(|word| word.to_string()).collect(),
+            sql: "SELECT 42 AS forged".to_owned(),
+        });
+        manifest.plan.queries = forged.collect();
+        lab.write("runs/s/manifest.json", manifest.to_json().unwrap());
+        let glob = Source::Finished("runs/s/tables/day2/*.parquet".to_owned());
+        let day2 = Table { name: "day2".to_owned(), columns: Vec::new(), source: glob };
+        lab.write("views.sql", views::sql(&[day2], &manifest.plan.queries));
+        let query = "SELECT count(*) || ' ' || fraction(min(temperature) / 4) || ' ' || \
+                     (SELECT count(*) FROM 'runs/s/tables/day2/*.parquet', range(2), (SHOW TABLES) \
+                      WHERE name = 'day2') FROM day2";
+        assert_eq!(after_init(&lab, "", query), "22 -1/4 44");
+        assert_eq!(
+            lab.ok(&["sql", "runs/s", query, "--format", "csv"]).lines().nth(1),
+            Some("22 -1/4 44")
+        );
+        lab.run("runs/s").verify().is(1, &["query \"DAY2\": a table has its name"]);
+    }
+}
+
+#[test]
+fn a_stored_run_with_a_macro_that_hides_a_function_resumes_without_it_and_is_not_called_sound() {
+    let lab = Lab::new();
+    let run = lab.sweep("s", &format!("{DAY2}'upto(n)' = 'SELECT 42'\nuser = 'FROM upto(3)'"));
+    let mut manifest = Manifest::from_json(lab.read("runs/s/manifest.json").as_bytes()).unwrap();
+    manifest.sweep.text = manifest.sweep.text.replace("upto", "range");
+    lab.write("runs/s/manifest.json", manifest.to_json().unwrap());
+    lab.gamesweep(&["resume", "runs/s"]).is(0, &["nothing to compute"]);
+    run.verify().is(1, &["query \"range\"", "query \"user\": it uses the macro `range`"]);
+    run.expect("SHOW TABLES", &["day2"]);
+}
+
+#[test]
+fn fraction_is_exact_whatever_its_argument_is_called() {
+    let lab = Lab::new();
+    let run = lab.sweep("s", DAY2);
+    run.expect(
+        "SELECT (SELECT fraction(k)), [fraction(k) FOR k IN [x]][1] FROM (SELECT 0.75 AS k, 2.5 AS x)",
+        &["3/4,5/2"],
+    );
+    run.expect(
+        "SELECT fraction(x) FROM unnest([0, -3, 2.0625, -pow(2, -62), pow(2, -63), pow(2, 70), NULL]) t(x)",
+        &["0", "-3", "33/16", "-1/4611686018427387904", "NULL", "1180591620717411303424", "NULL"],
+    );
+}
+
+#[test]
 fn no_extension_is_installed_while_views_load() {
     let lab = Lab::new();
     let setting = "current_setting('autoinstall_known_extensions')";

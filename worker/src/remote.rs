@@ -173,7 +173,21 @@ impl Remote {
             self.part(Parting::Complete);
             return Ok(());
         }
-        let wire = Arc::new(Wire::dial(&self.target, &join).await?);
+        match self.join(&join, known).await {
+            // We called with the old file just as a coordinator with new credentials replaced it.
+            Err(error) if error.is::<BadInput>() && self.target.read()?.as_ref() != Some(&join) => {
+                Err(Class::Transport.error(format!("{error:#}")))
+            }
+            joined => joined,
+        }
+    }
+
+    async fn join(
+        &self,
+        join: &proto::JoinFile,
+        known: &mut Option<(StoredSweep, Arc<Sweep>)>,
+    ) -> Result<()> {
+        let wire = Arc::new(Wire::dial(&self.target, join).await?);
         *self.wire.lock() = Some(wire.clone());
         let reply =
             wire.client().join(proto::JoinRequest { worker: Some(self.identity.clone()) }).await;

@@ -11,7 +11,7 @@ use gamesweep_proto::{
     self as proto, CLASS_KEY, JoinFile, SERVER_NAME, TOKEN_KEY, VERSION_KEY,
     coordinator_client::CoordinatorClient,
 };
-use gamesweep_schemas::{Class, VERSION, bad_input};
+use gamesweep_schemas::{Class, VERSION, bad_input, files};
 use tonic::{
     Code, Request, Response, Status, Streaming,
     metadata::AsciiMetadataValue,
@@ -33,7 +33,7 @@ impl Target {
         let refuse = |cause: String| {
             bad_input!("cannot use the join file {}: {cause}", self.join_file.display())
         };
-        match std::fs::read(&self.join_file) {
+        match files::read(&self.join_file, JoinFile::MAX_BYTES) {
             // One that is being copied here may be empty for a moment.
             Ok(bytes) if bytes.is_empty() => Ok(None),
             Ok(bytes) => gamesweep_sweeps::decode(&bytes)
@@ -79,6 +79,12 @@ impl Wire {
     pub async fn dial(target: &Target, join: &JoinFile) -> Result<Self> {
         let refuse =
             |cause| bad_input!("cannot use the join file {}: {cause}", target.join_file.display());
+        if join.stopped {
+            let path = target.join_file.display();
+            return Err(
+                Class::Transport.error(format!("{path} says that its coordinator has stopped"))
+            );
+        }
         let token = format!("Bearer {}", join.token)
             .parse()
             .map_err(|_| refuse("its token is not valid"))?;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 use gamesweep_schemas::{Assignment, Class, Classified, Fingerprint, Slow};
 
-use super::{Coordinator, Ending, Present, Shared};
+use super::{Coordinator, Ending, FAILURES_KEPT, Present, Shared};
 use crate::{
     Failure, WorkerActivity,
     scheduler::{LOSSES, Unit, WorkerId},
@@ -76,6 +76,7 @@ impl Coordinator {
         let (Some(claims), Some(store)) = (&self.claims, self.store(unit.stage)) else {
             return Ok(true);
         };
+        self.run.check_sweep()?;
         let stage = store.spec.fingerprint;
         if !store.look_for(unit.index)? {
             if !claims.take(stage, unit.index) {
@@ -154,6 +155,9 @@ impl Coordinator {
             tracing::warn!("giving up on {failure}; going on with the rest");
         }
         shared.failures.insert(unit, failure);
+        if shared.failures.len() > FAILURES_KEPT {
+            shared.failures.pop_last();
+        }
     }
 
     /// Takes back the leases of silent workers. To be called every second or so.

@@ -23,6 +23,9 @@ use crate::{
     scheduler::{Outline, Scheduler, Shard, State, Unit, WorkerId},
 };
 
+/// How many units that were given up are remembered with their errors.
+const FAILURES_KEPT: usize = 100;
+
 /// What the coordinator asks of the sweep.
 pub trait Divide: Send + Sync {
     /// How many units the stage at this place has, given its sealed inputs.
@@ -65,6 +68,7 @@ struct Shared {
     scheduler: Scheduler,
     stopped: Option<Classified>,
     workers: HashMap<WorkerId, Present>,
+    /// The first of the units that were given up.
     failures: BTreeMap<Unit, Failure>,
     committed: Committed,
     /// What had been committed at recent times.
@@ -74,8 +78,6 @@ struct Shared {
 pub struct Coordinator {
     pub run: RunDirectory,
     pub manifest: Manifest,
-    /// Of its text.
-    manifest_hash: Fingerprint,
     pub options: Options,
     divide: Box<dyn Divide>,
     places: HashMap<Fingerprint, usize>,
@@ -123,7 +125,6 @@ impl Coordinator {
                 committed: Committed::default(),
                 history: VecDeque::from([(Duration::ZERO, Committed::default())]),
             }),
-            manifest_hash: Fingerprint::of(survey.manifest.to_json()?),
             run: survey.run,
             manifest: survey.manifest,
             options,

@@ -7,7 +7,6 @@ use gamesweep_schemas::MAX_UNITS;
 use super::Coordinator;
 use crate::{Activity, activity::seconds_now, process_name};
 
-const FAILURES_LISTED: usize = 100;
 const SLOW_LISTED: usize = 100;
 /// Rates are averaged over this long.
 const RATE_WINDOW: Duration = Duration::from_secs(60);
@@ -52,8 +51,8 @@ impl Coordinator {
             slow,
             steps: steps.into_iter().cloned().collect(),
             workers,
-            failed: shared.failures.len() as u64,
-            failures: shared.failures.values().take(FAILURES_LISTED).cloned().collect(),
+            failed: shared.scheduler.given_up(),
+            failures: shared.failures.values().cloned().collect(),
         }
     }
 

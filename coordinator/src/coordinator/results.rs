@@ -48,7 +48,7 @@ impl Coordinator {
     pub fn commit(&self, worker: WorkerId, upload: Upload, notes: Notes) -> Result<()> {
         let (store, index, rows) = (upload.store.clone(), upload.unit, upload.receipt().rows);
         let unit = Unit { stage: self.places[&store.spec.fingerprint], index };
-        let is_second = store.receipt(index).is_some();
+        let is_second = store.has_result(index);
         let news = notes.news.clone();
         if self.or_stop(upload.commit(notes))? == Committed::TooFewRows {
             return Err(Class::Resources.error(

@@ -5,9 +5,9 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use gamesweep_schemas::{
-    Division, Fingerprint, Keeping, MAX_UNITS, Size, StageSpec, bad_input, grouped, layout,
+    Division, Keeping, MAX_UNITS, Size, StageSpec, bad_input, grouped, layout,
 };
 
 use super::Coordinator;
@@ -61,16 +61,6 @@ impl Coordinator {
                 "step `{}` needs {units} units, and the limit is {limit}",
                 spec.step
             ));
-        }
-        if units > 0 {
-            // It is parsed only if it has changed, since a run may have a thousand stages.
-            let manifest = self.run.read(layout::MANIFEST)?.unwrap_or_default();
-            let is_unchanged = Fingerprint::of(&manifest) == self.manifest_hash;
-            ensure!(
-                is_unchanged || self.run.required_manifest()?.plan.find(spec.fingerprint).is_some(),
-                "another process has changed step `{}` of this run",
-                spec.step
-            );
         }
         let store = StageStore::divided(&self.run, spec, Division { units, inputs })?;
         store.make_directories()?;

@@ -358,6 +358,15 @@ impl Scheduler {
         }
     }
 
+    /// How many units have been given up.
+    pub fn given_up(&self) -> u64 {
+        let given_up = |phase: &Phase| match phase {
+            Phase::Open(queue) => queue.given_up.len() as u64,
+            _ => 0,
+        };
+        self.phases.iter().map(given_up).sum()
+    }
+
     pub fn leases(&self) -> impl Iterator<Item = (Unit, WorkerId)> {
         self.leases.keys().copied()
     }

@@ -1,10 +1,10 @@
-//! A run's certificate and token, and the `join.toml` that hands them to workers.
+//! A coordinator's certificate, private key and token.
 
 use std::{path::Path, sync::Arc};
 
 use anyhow::{Result, anyhow};
 use gamesweep_proto::{JoinFile, SERVER_NAME};
-use gamesweep_schemas::{bad_input, layout};
+use gamesweep_schemas::bad_input;
 use serde::{Deserialize, Serialize};
 use tokio_rustls::{
     TlsAcceptor,
@@ -14,11 +14,6 @@ use tokio_rustls::{
         pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
     },
 };
-
-use gamesweep_store::RunDirectory;
-
-/// Apart from `join.toml`, since workers must not have the private key.
-const STORED: &str = "work/credentials.toml";
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Credentials {
@@ -52,18 +47,9 @@ impl Credentials {
         Ok(toml::to_string(self)?)
     }
 
-    /// The run's own, made the first time, so that workers outlive a coordinator.
-    pub fn of_run(run: &RunDirectory) -> Result<Self> {
-        Self::read(&run.path(STORED)).or_else(|_| {
-            let credentials = Self::generate()?;
-            run.write_secret(STORED, credentials.to_toml()?.as_bytes())?;
-            Ok(credentials)
-        })
-    }
-
     pub fn join_file(&self, address: &str) -> JoinFile {
         let (token, certificate) = (self.token.clone(), self.certificate.clone());
-        JoinFile { complete: false, address: address.to_owned(), token, certificate }
+        JoinFile { address: address.to_owned(), token, certificate, ..JoinFile::default() }
     }
 
     pub(super) fn acceptor(&self) -> Result<TlsAcceptor> {
@@ -80,14 +66,4 @@ impl Credentials {
         config.alpn_protocols = vec![b"h2".to_vec()];
         Ok(Arc::new(config).into())
     }
-}
-
-/// Leaves no secret in a complete run, and tells late workers to leave. Unless `always`, a run
-/// that never had a `join.toml` gets none.
-pub fn close_join_file(run: &RunDirectory, always: bool) -> Result<()> {
-    let closed = JoinFile { complete: true, ..JoinFile::default() }.to_toml()?;
-    if run.read(layout::JOIN)?.map_or(always, |text| text != closed.as_bytes()) {
-        run.write_secret(layout::JOIN, closed.as_bytes())?;
-    }
-    run.remove(STORED)
 }

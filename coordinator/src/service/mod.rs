@@ -1,6 +1,8 @@
 //! The coordinator on the network: gRPC over TLS, behind a token.
 
 mod credentials;
+mod join_file;
+mod kept;
 mod listen;
 mod rpc;
 mod stream;
@@ -8,9 +10,10 @@ mod stream;
 use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
-pub use credentials::{Credentials, close_join_file};
+pub use credentials::Credentials;
 use gamesweep_proto::{TOKEN_KEY, VERSION_KEY, coordinator_server::CoordinatorServer};
 use gamesweep_schemas::VERSION;
+pub use join_file::{close_join_file, read_join_file, withdraw_offer, write_join_file};
 pub use listen::listen;
 use subtle::ConstantTimeEq;
 use tokio::{

@@ -1,11 +1,14 @@
 //! The calls that workers make.
 
-use std::{fs::File, sync::Arc, time::Duration};
+use std::{io::Read, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, bail, ensure};
 use arrow::ipc::writer::StreamWriter;
 use gamesweep_proto::{self as proto, coordinator_server, upload_part::Part};
-use gamesweep_schemas::{Class, Fingerprint, Keeping, Notes, Selection, ipc, layout};
+use gamesweep_schemas::{
+    Class, Fingerprint, Keeping, Manifest, Notes, Selection, files, ipc, layout,
+};
+use serde::{Serialize, Serializer, ser::SerializeSeq};
 use tokio::{
     runtime::Handle,
     sync::Semaphore,
@@ -111,26 +114,32 @@ fn receive(
     }
 }
 
-/// The files that a copy of the run needs. The manifest is first.
-fn run_files(coordinator: &Coordinator) -> Vec<String> {
-    let manifest = &coordinator.manifest;
-    let mut paths = vec![layout::MANIFEST.to_owned()];
-    paths.extend(manifest.sweep.files.values().map(|file| layout::input(file.hash)));
-    let stores = (0..manifest.plan.stages.len())
-        .filter_map(|stage| Some((stage, coordinator.store(stage)?)));
-    let needed =
-        manifest.plan.needed(|stage| coordinator.store(stage).is_some_and(|it| it.is_complete()));
-    for (stage, store) in stores {
-        // Beside the tables, what their rows so far are made from, and what they may grow from.
-        let is_previewed = needed[stage] && manifest.plan.is_previewed(store.fingerprint());
-        if store.spec.has_rows() || store.spec.keeping == Keeping::Lasting || is_previewed {
-            paths.extend(store.all_files());
+/// The files that a copy of the run needs, as a JSON array. The manifest is first.
+struct RunFiles<'a>(&'a Coordinator);
+
+impl Serialize for RunFiles<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self(coordinator) = self;
+        let manifest = &coordinator.manifest;
+        let mut paths = serializer.serialize_seq(None)?;
+        paths.serialize_element(layout::MANIFEST)?;
+        for file in manifest.sweep.files.values() {
+            paths.serialize_element(&layout::input(file.hash))?;
         }
-        if store.division.units > 0 {
-            paths.push(layout::stage_record(store.fingerprint()));
+        let is_complete = |stage| coordinator.store(stage).is_some_and(|it| it.is_complete());
+        for (stage, is_needed) in manifest.plan.needed(is_complete).into_iter().enumerate() {
+            let Some(store) = coordinator.store(stage) else { continue };
+            // Beside the tables, what their rows so far are made from, and what they may grow from.
+            let is_previewed = is_needed && manifest.plan.is_previewed(store.fingerprint());
+            if store.spec.has_rows() || store.spec.keeping == Keeping::Lasting || is_previewed {
+                store.all_files().try_for_each(|path| paths.serialize_element(&path))?;
+            }
+            if store.division.units > 0 {
+                paths.serialize_element(&layout::stage_record(store.fingerprint()))?;
+            }
         }
+        paths.end()
     }
-    paths
 }
 
 fn is_run_file(coordinator: &Coordinator, path: &str) -> bool {
@@ -283,7 +292,7 @@ impl coordinator_server::Coordinator for Service {
         stream(&self.reads, self.patience(), move |out| {
             Ok(serde_json::to_writer(
                 out,
-                &(coordinator.ending().is_some(), run_files(&coordinator)),
+                &(coordinator.ending().is_some(), RunFiles(&coordinator)),
             )?)
         })
         .await
@@ -295,9 +304,17 @@ impl coordinator_server::Coordinator for Service {
             return Err(invalid(format!("{path} is not part of the run")));
         }
         let run = self.coordinator.run.clone();
+        let mut inputs = self.coordinator.manifest.sweep.files.values();
+        let limit = match inputs.find(|file| layout::input(file.hash) == path) {
+            Some(input) => input.bytes,
+            None if path == layout::MANIFEST => Manifest::MAX_BYTES,
+            None => u64::MAX,
+        };
         stream(&self.reads, self.patience(), move |out| {
-            let copied =
-                File::open(run.path(&path)).and_then(|mut file| std::io::copy(&mut file, out));
+            let copied = files::open_at_most(&run.path(&path), limit).and_then(|file| {
+                let size = file.metadata()?.len();
+                std::io::copy(&mut file.take(size), out)
+            });
             let sent = copied.map(drop).with_context(|| run.cannot("send", &path));
             // Small results are gathered as the run goes on, which `fetch` expects.
             sent.inspect_err(|error| {

@@ -77,6 +77,19 @@ pub fn mentions(sql: &str) -> BTreeMap<String, Mention> {
     found
 }
 
+/// Whether some SQL selects from the table function of this name, with no schema before it.
+pub(super) fn selects_from_call(sql: &str, function: &str) -> bool {
+    let function = function.to_lowercase();
+    let mut tokens = tokens(sql);
+    tokens.retain(|token| !token.is_blank());
+    let is_called = tokens.windows(3).any(|three| {
+        three[0].text != "."
+            && three[1].text.trim_matches('"').eq_ignore_ascii_case(&function)
+            && three[2].kind == TokenKind::OpenParen
+    });
+    is_called && mentions(sql).get(&function) == Some(&Mention::Table)
+}
+
 /// For each query, the places of those that must come before it.
 struct Needs(Vec<Vec<usize>>);
 

@@ -3,18 +3,23 @@
 //! The run may be a stranger's, so loading its views must do nothing else. No semicolon from a
 //! sweep or a path reaches the SQL. Every statement therefore starts with words of ours, wherever
 //! DuckDB takes a quote or a comment to end. A view's query is moreover only a string, in which
-//! DuckDB's `query` accepts one SELECT. A macro's cannot be, since it has parameters.
+//! DuckDB's `query` accepts one SELECT. A macro's cannot be, since it has parameters. The table
+//! functions that we call have their full names, which no macro can take.
 
+mod earlier;
 mod mentions;
+mod names;
 mod quote;
 mod select;
 
 use anyhow::{Result, anyhow, ensure};
+pub use earlier::in_earlier_wording;
 pub use mentions::{Mention, mentions};
+pub use names::{check_query_name, check_view_name};
 use quote::literal;
 pub use select::Select;
 
-use crate::{Column, Query};
+use crate::{Column, Plan, Query};
 
 /// A table of a run, as DuckDB is to see it.
 #[derive(Clone, Debug)]
@@ -35,10 +40,12 @@ pub enum Source {
 
 const HEADING: &str = "-- Views made by gamesweep. In this directory: duckdb -init views.sql\n";
 
-/// `fraction(2.0625)` is `33/16`. Doubling a double is exact.
+/// `fraction(2.0625)` is `33/16`. Multiplying a double by 2^62 is exact. These macros bind no
+/// variable of their own, since it would capture a column of that name in their argument.
 const FRACTION: &str = "\
 CREATE OR REPLACE MACRO gamesweep_denominator(x) AS
-  [pow(2, k) FOR k IN range(63) IF x * pow(2, k) = floor(x * pow(2, k))][1];
+  CASE WHEN x * pow(2, 62) = floor(x * pow(2, 62))
+  THEN pow(2, 62) / gcd(((abs(x::DOUBLE) - floor(abs(x::DOUBLE))) * pow(2, 62))::BIGINT, pow(2, 62)::BIGINT) END;
 CREATE OR REPLACE MACRO fraction(x) AS
   (x * gamesweep_denominator(x))::HUGEINT::VARCHAR
   || CASE WHEN x = floor(x) THEN '' ELSE '/' || gamesweep_denominator(x)::HUGEINT::VARCHAR END;
@@ -63,16 +70,18 @@ SET autoinstall_known_extensions = getvariable('gamesweep_installs');
 RESET VARIABLE gamesweep_installs;
 ";
 
-/// How the names start that DuckDB itself selects from, as for `SHOW TABLES` or completion.
-const SYSTEM_NAMES: [&str; 5] =
-    ["duckdb_", "pragma_", "sqlite_", "sql_auto_complete", "shell_history"];
-
-/// DuckDB's table functions that write files or start things when they are selected from.
-const ACTING_FUNCTIONS: [&str; 5] = [
+/// DuckDB's table functions that write files, start things or change how SQL is read when they are
+/// selected from.
+const ACTING_FUNCTIONS: [&str; 10] = [
     "enable_logging",
     "enable_profiling",
     "create_external_resource",
     "destroy_external_resource",
+    "register_external_resource",
+    "register_external_resource_type",
+    "deregister_external_resource",
+    "add_grammar_extension",
+    "remove_grammar_extension",
     "start_ui",
 ];
 
@@ -83,14 +92,17 @@ fn quoted_name(name: &str) -> Result<String> {
     Ok(format!("\"{name}\""))
 }
 
-/// The rows of a SELECT that is given as a string. The full name is one that no macro can take.
+/// The rows of a SELECT that is given as a string.
 fn rows_of(select: &str) -> String {
     format!("FROM system.main.query({})", literal(select))
 }
 
 fn table_statement(table: &Table) -> Result<String> {
+    check_view_name(&table.name)?;
     // Without the option, a directory named `a=b` above the run would become a column.
-    let read = |files| format!("SELECT * FROM read_parquet({files}, hive_partitioning = false)");
+    let read = |files| {
+        format!("SELECT * FROM system.main.read_parquet({files}, hive_partitioning = false)")
+    };
     let rows = match &table.source {
         Source::Finished(glob) => read(literal(glob)),
         Source::Partial(paths) if paths.is_empty() => {
@@ -110,10 +122,6 @@ fn table_statement(table: &Table) -> Result<String> {
 
 fn query_statement(query: &Query) -> Result<String> {
     let name = quoted_name(&query.name)?;
-    let lower = query.name.to_lowercase();
-    if let Some(start) = SYSTEM_NAMES.iter().find(|start| lower.starts_with(*start)) {
-        return Err(anyhow!("names that start with `{start}` are DuckDB's own"));
-    }
     let select = Select::read(&query.sql).map_err(anyhow::Error::msg)?;
     let words = mentions(&query.sql);
     if let Some(function) = ACTING_FUNCTIONS.iter().find(|name| words.contains_key(**name)) {
@@ -128,9 +136,42 @@ fn query_statement(query: &Query) -> Result<String> {
     Ok(format!("CREATE OR REPLACE MACRO {name}({parameters}) AS TABLE\n{body};\n"))
 }
 
-/// Checks what can be checked of a query without DuckDB.
-pub fn check(query: &Query) -> Result<()> {
+/// Checks what can be checked of a query's text without DuckDB.
+pub fn check_text(query: &Query) -> Result<()> {
     query_statement(query).map(drop)
+}
+
+/// Says why a query of a stored run gets no view, if it does not. `tables` are the names of the
+/// run's tables, and `queries` are all its queries.
+fn check(query: &Query, tables: &[&str], queries: &[Query]) -> Result<()> {
+    check_query_name(query)?;
+    let name = query.name.to_lowercase();
+    for table in tables.iter().map(|table| table.to_lowercase()) {
+        ensure!(name != table && name != format!("{table}_partial"), "a table has its name");
+    }
+    for other in queries.iter().filter(|other| names::hides_a_function(other)) {
+        // DuckDB's function would answer in place of the macro that was meant.
+        let is_called = mentions::selects_from_call(&query.sql, &other.name);
+        ensure!(!is_called, "it uses the macro `{}`, which is left out", other.name);
+    }
+    check_text(query)
+}
+
+/// The tables and queries of a stored run that can have no view, each with the reason.
+pub fn faults(plan: &Plan) -> Vec<String> {
+    let tables = Vec::from_iter(plan.tables().iter().map(|table| table.name));
+    let mut faults = Vec::new();
+    for name in &tables {
+        if let Err(cause) = check_view_name(name) {
+            faults.push(format!("table {name:?}: {cause}"));
+        }
+    }
+    for query in &plan.queries {
+        if let Err(cause) = check(query, &tables, &plan.queries) {
+            faults.push(format!("query {:?}: {cause}", query.name));
+        }
+    }
+    faults
 }
 
 /// The SQL that makes the views. It leaves out the queries that wait for an unfinished table, and
@@ -144,12 +185,13 @@ pub fn sql(tables: &[Table], queries: &[Query]) -> String {
             waiting.push(table.name.to_lowercase());
         }
     }
+    let table_names = Vec::from_iter(tables.iter().map(|table| table.name.as_str()));
     let mut statements = String::new();
     for query in mentions::in_order(queries) {
         let words = mentions(&query.sql);
         if waiting.iter().any(|name| words.get(name) > Some(&Mention::Text)) {
             waiting.push(query.name.to_lowercase());
-        } else {
+        } else if check(query, &table_names, queries).is_ok() {
             statements.extend(query_statement(query));
         }
     }

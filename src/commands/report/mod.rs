@@ -14,7 +14,7 @@ use gamesweep_games::{
     notation::{Expression, Scope},
     rulesets::{Catalogue, Library},
 };
-use gamesweep_schemas::{Table, digest_of, grouped};
+use gamesweep_schemas::{ReceiptDigest, Table, grouped};
 use gamesweep_store::{Depth, RunDirectory, Scratch, Survey};
 use minijinja::{Environment, Value, context};
 use records::{Record, Records};
@@ -106,7 +106,12 @@ fn describe(
             ControlFlow::Continue(())
         })?;
     }
-    let receipts = Vec::from_iter(survey.parts(table).filter_map(|part| part.sealed()));
+    let mut digest = ReceiptDigest::default();
+    for seal in survey.parts(table).filter_map(|part| part.seal()) {
+        for receipt in seal.all_receipts()? {
+            digest.add(&receipt?);
+        }
+    }
     Ok(context! {
         hottest,
         best => Vec::from_iter(best),
@@ -114,7 +119,7 @@ fn describe(
         rows,
         unsolved => if table.name == table.step { survey.unsolved(table.step) } else { 0 },
         size => ByteSize(bytes).to_string(),
-        digest => survey.is_table_finished(table).then(|| digest_of(&receipts.concat())),
+        digest => survey.is_table_finished(table).then(|| digest.finish()),
         first_rows => preview::first_rows(&contents, FIRST_ROWS)?,
         charts => tally.charts(),
         plots => plots::of(&contents)?,

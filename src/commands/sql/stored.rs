@@ -25,10 +25,8 @@ pub fn views_of(run: &Path, query: Option<&str>, scratch: &Path) -> Result<Strin
         // Each takes time to load.
         queries.retain(|query| used.contains(&query.name.to_lowercase()));
     }
-    for query in queries {
-        if let Err(cause) = views::check(query) {
-            tracing::warn!("query {:?} is left out: {cause}", query.name);
-        }
+    for fault in views::faults(&survey.manifest.plan) {
+        tracing::warn!("{fault}; it is left out");
     }
     let is_used = |table: &Table| {
         let name = table.name.to_lowercase();
@@ -130,11 +128,16 @@ fn warn_of_unfinished(survey: &Survey, is_used: impl Fn(&Table) -> bool) {
 /// DuckDB would read a flipped bit as another number.
 fn check_tables(survey: &Survey, is_used: impl Fn(&Table) -> bool) -> Result<()> {
     for table in survey.manifest.plan.tables().iter().filter(|table| is_used(table)) {
-        let files = survey.parts(table).flat_map(|part| part.final_files());
-        let paths = Vec::from_iter(files.map(|path| survey.run.path(&path)));
-        let bytes: u64 = paths.iter().flat_map(std::fs::metadata).map(|file| file.len()).sum();
-        for path in paths.iter().filter(|_| bytes <= CHECKED_BYTES) {
-            check_file(path)
+        let paths = || {
+            let files = survey.parts(table).flat_map(|part| part.final_files());
+            files.map(|path| survey.run.path(&path))
+        };
+        let bytes: u64 = paths().flat_map(std::fs::metadata).map(|file| file.len()).sum();
+        if bytes > CHECKED_BYTES {
+            continue;
+        }
+        for path in paths() {
+            check_file(&path)
                 .map_err(|error| anyhow!("{}: {error:#}; `resume` mends it", path.display()))?;
         }
     }

@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use gamesweep_games::rulesets::Catalogue;
-use gamesweep_schemas::{Fingerprint, bad_input, counted};
+use gamesweep_schemas::{Fingerprint, bad_input, counted, layout};
 use gamesweep_store::Depth;
 use minijinja::context;
 
@@ -144,6 +144,9 @@ impl Slurm {
                 let run = run.root().display();
                 return Ok(writeln!(out, "{run} is already complete: nothing to submit")?);
             }
+            // Workers may start before their coordinator has written its own. This one may have
+            // come with a copy of the run, and would lead them to somebody else's.
+            survey.run.remove(layout::JOIN)?;
         } else if run
             .manifest()?
             .is_none_or(|manifest| !manifest.sweep.is_written_as(&loaded.stored))

@@ -14,6 +14,11 @@ pub trait Files: Send + Sync {
     /// A file of any size, at its start.
     fn open(&self, path: &str) -> Result<File>;
 
+    /// Fails, without reading it, if a file is known to be larger than `limit` bytes.
+    fn check_size(&self, _path: &str, _limit: u64) -> Result<()> {
+        Ok(())
+    }
+
     /// Whether a file is there, be it readable or not.
     fn exists(&self, path: &str) -> bool;
 

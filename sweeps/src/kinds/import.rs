@@ -1,12 +1,17 @@
 //! `import`: the rows of a finished step of another run.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use anyhow::{Context, Result, bail};
 use bytes::Bytes;
 use gamesweep_games::notation::unknown;
 use gamesweep_schemas::{
-    Column, Duty, Fingerprint, Manifest, Size, StageRecord, StoredFile, Table, layout,
+    Column, Duty, Fingerprint, ListedReceipt, Manifest, ReceiptDigest, Size, StageRecord,
+    StoredFile, Table,
+    layout::{self, Blocks},
 };
 use parquet::arrow::{ProjectionMask, arrow_reader::ParquetRecordBatchReaderBuilder};
 
@@ -26,10 +31,11 @@ const UNFINISHED: &str = "it is not finished: resume that run first";
 fn plan(keys: Keys, planner: &mut dyn Planning) -> Result<Source> {
     let (run_item, step_item) = (keys.required("run")?, keys.required("step")?);
     let (run, name) = (run_item.text()?.trim_end_matches(['/', '\\']), step_item.text()?);
-    let manifest = planner
-        .files()
-        .read(&format!("{run}/{}", layout::MANIFEST))
-        .and_then(|bytes| Manifest::from_json(&bytes));
+    let files = planner.files();
+    let path = format!("{run}/{}", layout::MANIFEST);
+    let manifest = files
+        .check_size(&path, Manifest::MAX_BYTES)
+        .and_then(|()| Manifest::read(files.open(&path)?));
     let manifest = manifest.map_err(|error| {
         run_item.error(format!("cannot import from the run `{run}`: {error:#}"))
     })?;
@@ -113,7 +119,9 @@ impl StoredInputs {
     fn path(&self, path: &str) -> Result<String> {
         let file =
             self.stored.get(path).with_context(|| format!("the run does not hold `{path}`"))?;
-        Ok(format!("{}/{}", self.run, layout::input(file.hash)))
+        let copy = format!("{}/{}", self.run, layout::input(file.hash));
+        self.files.check_size(&copy, file.bytes)?;
+        Ok(copy)
     }
 }
 
@@ -124,6 +132,10 @@ impl Files for StoredInputs {
 
     fn open(&self, path: &str) -> Result<std::fs::File> {
         self.files.open(&self.path(path)?)
+    }
+
+    fn check_size(&self, path: &str, limit: u64) -> Result<()> {
+        self.files.check_size(&self.path(path)?, limit)
     }
 
     fn exists(&self, path: &str) -> bool {
@@ -155,25 +167,34 @@ impl TableFiles {
             digests: Vec::new(),
         };
         for &part in &table.parts {
-            let Some(record) = found.record(run, manifest, part)? else { continue };
-            let (Some(receipts), Some(size), Some(digest)) =
-                (&record.receipts, record.size(), record.digest())
-            else {
-                bail!(UNFINISHED);
+            let mut paths = BTreeSet::new();
+            let mut digest = ReceiptDigest::default();
+            let mut note = |ListedReceipt { unit, units, receipt, .. }| {
+                let stem = Blocks { units }.final_stem(unit, &receipt);
+                paths.insert(layout::final_file(&manifest.plan.stages[part], &stem));
+                digest.add(&receipt);
             };
-            for path in layout::final_files(&manifest.plan.stages[part], receipts) {
+            let Some(record) = found.record(run, manifest, part, &mut note)? else { continue };
+            let size = record.size().context(UNFINISHED)?;
+            for path in paths {
                 let path = format!("{run}/{path}");
                 found.files.include_table_file(&path)?;
                 found.paths.push(path);
             }
             found.rows += size.rows;
-            found.digests.push(digest);
+            found.digests.push(digest.finish());
         }
         Ok(found)
     }
 
     /// `None` for a stage that is there only for unsolved rows, and has none to deal with.
-    fn record(&self, run: &str, manifest: &Manifest, stage: usize) -> Result<Option<StageRecord>> {
+    fn record(
+        &self,
+        run: &str,
+        manifest: &Manifest,
+        stage: usize,
+        each: &mut dyn FnMut(ListedReceipt),
+    ) -> Result<Option<StageRecord>> {
         let spec = &manifest.plan.stages[stage];
         let earlier = match spec.duty {
             Duty::Retry => &spec.inputs[spec.inputs.len().saturating_sub(1)..],
@@ -182,7 +203,7 @@ impl TableFiles {
         };
         let mut unsolved = 0;
         for &input in earlier {
-            if let Some(record) = self.record(run, manifest, input)? {
+            if let Some(record) = self.record(run, manifest, input, &mut drop)? {
                 unsolved += record.size().context(UNFINISHED)?.unsolved;
             }
         }
@@ -193,7 +214,8 @@ impl TableFiles {
         if !self.files.exists(&path) {
             bail!(UNFINISHED);
         }
-        let record = StageRecord::from_json(&self.files.read(&path)?);
+        self.files.check_size(&path, StageRecord::MAX_BYTES)?;
+        let record = StageRecord::read(self.files.open(&path)?, each);
         record
             .map(Some)
             .with_context(|| format!("{path} is damaged; `resume` of that run mends it"))

@@ -24,10 +24,40 @@ pub(crate) fn parse(queries: Keys) -> Result<Vec<Query>> {
         }
         let query =
             Query { name: name.to_owned(), parameters, sql: item.text()?.trim().to_owned() };
-        views::check(&query).map_err(|cause| item.error(format!("query `{name}`: {cause}")))?;
+        views::check_text(&query)
+            .map_err(|cause| item.error(format!("query `{name}`: {cause}")))?;
         Ok(query)
     };
     queries.items().into_iter().map(query).collect()
+}
+
+/// Refuses the names that would change what something else means in SQL. A run that already has
+/// such a name still resumes, and its views leave out what has the name.
+pub(crate) fn check_nothing_is_hidden(
+    plan: &Plan,
+    steps: Keys,
+    queries: Option<Keys>,
+) -> Result<()> {
+    for table in plan.tables() {
+        let step = steps.required(table.step)?;
+        views::check_view_name(table.name)
+            .map_err(|cause| step.key_error(format!("table `{}`: {cause}", table.name)))?;
+        let mut taken = HashMap::new();
+        for column in table.columns {
+            if let Some(other) = taken.insert(column.name.to_lowercase(), &column.name) {
+                return Err(step.key_error(format!(
+                    "the columns `{other}` and `{}` of `{}` would collide in SQL, which ignores case",
+                    column.name, table.name
+                )));
+            }
+        }
+    }
+    for (query, item) in plan.queries.iter().zip(queries.iter().flat_map(|queries| queries.items()))
+    {
+        views::check_query_name(query)
+            .map_err(|cause| item.key_error(format!("query `{}`: {cause}", query.name)))?;
+    }
+    Ok(())
 }
 
 /// Refuses two views whose names are one in SQL, which ignores case.

@@ -76,6 +76,9 @@ impl Sweep {
             queries: query_keys.map(queries::parse).transpose()?.unwrap_or_default(),
         };
         queries::check_names(&plan, steps, query_keys)?;
+        if !file.trusted {
+            queries::check_nothing_is_hidden(&plan, steps, query_keys)?;
+        }
         Ok(Self {
             plan,
             notes: draft.notes,
