@@ -23,7 +23,7 @@ impl Unsolved {
 
     pub fn add(&mut self, other: Self) {
         let least = |a: Option<u64>, b: Option<u64>| a.into_iter().chain(b).min();
-        self.rows += other.rows;
+        self.rows = self.rows.saturating_add(other.rows);
         self.least_time = least(self.least_time, other.least_time);
         self.least_memory = least(self.least_memory, other.least_memory);
         self.bug |= other.bug;

@@ -160,8 +160,52 @@ fn head_json(stage: Fingerprint, division: &Division) -> Result<String> {
 /// Reads a receipt of a record and the comma or bracket after it, and says how many bytes they took.
 pub fn read_receipt(input: &mut impl BufRead) -> Result<(Receipt, u64)> {
     let mut limited = input.take(LONGEST_RECEIPT);
-    let receipt = Receipt::deserialize(&mut serde_json::Deserializer::from_reader(&mut limited))
-        .map_err(std::io::Error::from)?;
+    let mut text = Vec::with_capacity(LONGEST_RECEIPT as usize);
+    limited.read_until(b'}', &mut text)?;
+    // That brace may have closed the one object that a receipt can hold, its unsolved rows.
+    if text.iter().skip(1).any(|&byte| byte == b'{') {
+        limited.read_until(b'}', &mut text)?;
+    }
+    let receipt = serde_json::from_slice(&text)?;
     limited.read_exact(&mut [0]).context("it is cut short")?;
-    Ok((receipt, LONGEST_RECEIPT - limited.limit()))
+    Ok((receipt, text.len() as u64 + 1))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_longest_receipts_are_read_back_from_their_offsets() {
+        let most = Some(u64::MAX);
+        let unsolved =
+            Unsolved { rows: u64::MAX, least_time: most, least_memory: most, bug: false };
+        let longest = Receipt {
+            rows: u64::MAX,
+            bytes: u64::MAX,
+            unsolved,
+            timed: true,
+            ..Receipt::default()
+        };
+        let receipts = [Receipt::default(), longest, longest];
+        let division = Division { units: 3, inputs: Vec::new() };
+        let mut json = Vec::new();
+        StageRecord::write_sealed(
+            Fingerprint(1),
+            &division,
+            receipts.map(Ok).into_iter(),
+            &mut json,
+        )
+        .unwrap();
+
+        let mut found = Vec::new();
+        let record = StageRecord::read(Cursor::new(&json), |listed| {
+            found.push(read_receipt(&mut &json[listed.offset as usize..]).unwrap().0);
+        });
+        assert_eq!(record.unwrap().division, division);
+        assert_eq!(found, receipts);
+        for length in 0..json.len() {
+            assert!(StageRecord::from_json(&json[..length]).is_err());
+        }
+    }
 }
