@@ -1,6 +1,6 @@
 //! What a later release must not change.
 
-use crate::lab::{Lab, Output};
+use crate::lab::{Lab, Output, Run};
 
 #[test]
 fn ids_and_forms_never_change() {
@@ -12,8 +12,8 @@ fn ids_and_forms_never_change() {
     }
 }
 
-/// A lab with a copy of a stored run. Those were made by the first release, and must never be made
-/// again.
+/// A lab with a copy of a stored run. Each was made by the release of its format, and must never be
+/// made again.
 fn with_stored(name: &str, copy: &str) -> Lab {
     let (lab, stored) = (Lab::new(), format!("{}/tests/stored/{name}", env!("CARGO_MANIFEST_DIR")));
     std::fs::create_dir(lab.path("runs")).unwrap();
@@ -69,6 +69,78 @@ fn a_killed_run_in_format_1_takes_a_time_limit() {
         .replace("rules =", "time_limit = '1h', rules =");
     lab.attempt(&sweep, &[]).is(0, &["kept 10 units"]);
     lab.is_as_if_fresh();
+}
+
+#[test]
+fn a_run_in_format_2_of_every_kind_opens_whole_and_its_rows_are_still_what_we_compute() {
+    let lab = with_stored("format-2", "old");
+    let run = lab.run("old");
+    let expected = run.contents();
+    assert_eq!(expected.lines().count(), 24);
+    run.expect("SELECT count(*), (FROM hottest) FROM hotter(1)", &["4,1.25"]);
+    run.verify().is(0, &["the run is complete"]);
+    lab.gamesweep(&["verify", "old", "--recompute", "100%"]).is(0, &["all gave the stored rows"]);
+    lab.ok(&["report", "old"]);
+    lab.gamesweep(&["resume", "old"]).is(0, &["nothing to compute"]);
+    lab.ok(&["run", "old", "--out", "new"]);
+    lab.run("new").equals(&expected);
+    run.equals(&expected);
+}
+
+/// Resumes a run that the release of format 2 left when it was killed, and which had so many units
+/// done. The rows that the tests expect are those that this release goes on to give.
+#[track_caller]
+fn resumed(kind: &str, units: u64) -> Run {
+    let lab = with_stored(&format!("format-2-killed-{kind}"), "runs/s");
+    let run = lab.run("runs/s");
+    run.verify().is(0, &["the run is unfinished"]);
+    lab.gamesweep(&["resume", "runs/s"]).is(0, &[&format!("kept {units} units")]);
+    run.verify().is(0, &["the run is complete"]);
+    run
+}
+
+#[test]
+fn a_shared_solve_that_was_killed_in_format_2_resumes() {
+    let run = resumed("solve", 166);
+    let moves = "outcome, rtrim(left_move, '.|'), rtrim(right_move, '.|')";
+    run.expect(&format!("SELECT {moves} FROM boards"), &["N,.#........|.#,..........|##"]);
+    run.expect(
+        "SELECT outcome, grundy, rtrim(left_move, '.|') FROM \"values\"",
+        &["N,1,.......|.......|##"],
+    );
+    run.expect(&format!("SELECT {moves} FROM misere"), &["N,*60 + *120 + *68,*60 + *120 + *68"]);
+}
+
+#[test]
+fn a_search_that_was_killed_in_format_2_resumes() {
+    resumed("search", 12).expect(
+        "SELECT size, score, round, position FROM hot ORDER BY ALL",
+        &[
+            "9,1.5,1,#...|...#|...#",
+            "9,1.5,1,..##|#...|#...|#.##",
+            "9,1.5,1,....|...#|#..#",
+            "10,1.5,1,#....|...##|...##",
+            "10,1.5,1,.#.|...|...|..#",
+            "10,1.5,1,....|#...|...#",
+            "11,1.75,1,###..|....#|#...#|..###",
+            "11,1.75,1,##..|....|#...|..##",
+            "11,1.75,1,#...|#...|...#|.#.#",
+        ],
+    );
+}
+
+#[test]
+fn a_long_sequence_that_was_killed_in_format_2_resumes() {
+    resumed("heaps", 4).expect(
+        "SELECT rules, heaps, period IS NULL, largest, largest_at FROM long",
+        &["0.007,400000,true,1210,359173"],
+    );
+}
+
+#[test]
+fn an_estimate_that_was_killed_in_format_2_resumes() {
+    resumed("estimate", 5)
+        .expect("FROM day4", &["6.086422702633176e+40,4.786922795928286e+38,7680"]);
 }
 
 #[test]
