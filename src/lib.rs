@@ -27,6 +27,7 @@ mod describe;
 mod draw;
 mod examples;
 mod expressions;
+mod false_rules;
 #[doc(hidden)]
 pub mod for_python;
 mod log;
@@ -44,12 +45,12 @@ mod supervise;
 use std::{ffi::OsString, process::ExitCode};
 
 use clap::Parser;
+use gamesweep_games::rulesets::Catalogue;
 pub use gamesweep_games::{
     Outcome, Player, Rational,
     rules::Ruleset,
     value::{Error, Value},
 };
-use gamesweep_games::{rules::UserRules, rulesets::Catalogue};
 use gamesweep_schemas::BadInput;
 use programs::Programs;
 
@@ -74,7 +75,7 @@ impl Cli {
         name: &str,
         make: impl Fn() -> R + Send + Sync + 'static,
     ) -> Self {
-        self.catalogue.add(name, move || Ok(UserRules(make())));
+        self.catalogue.add(name, make);
         self
     }
 

@@ -6,10 +6,10 @@ use anyhow::Result;
 use gamesweep_coordinator::service::read_join_file;
 use gamesweep_schemas::{Duty, History, Keeping, Manifest, Size, StageSpec, counted, layout};
 use gamesweep_store::{Changes, Depth, Found, RunDirectory, Survey, SweepChanged};
-use gamesweep_sweeps::Past;
+use gamesweep_sweeps::{Past, Sweep};
 
 use crate::{
-    room,
+    false_rules, room,
     sources::{Loaded, Written},
 };
 
@@ -70,6 +70,7 @@ impl Opening {
                     return Err(SweepChanged::of(run).into());
                 }
             }
+            self.check_rules(written, &loaded.sweep, run, &found)?;
             room::check_tables(&loaded.sweep, run)?;
             room::check_units(&loaded.sweep)?;
             if let Some(manifest) = loaded.store_in(run, &found, self.changes)? {
@@ -89,6 +90,22 @@ impl Opening {
             say_what_has_changed(&survey, before);
         }
         Ok((loaded, survey))
+    }
+
+    /// Refuses users' rules that are false, and takes what they have made out of the run.
+    fn check_rules(
+        self,
+        written: &Written,
+        sweep: &Sweep,
+        run: &RunDirectory,
+        found: &Found,
+    ) -> Result<()> {
+        let earlier = found.manifest.as_ref().filter(|_| self.changes == Changes::Refuse);
+        let known = earlier.and_then(|manifest| false_rules::known_to(manifest, sweep));
+        let Some(rules) = known.or_else(|| sweep.check_rules().err()) else { return Ok(()) };
+        let manifest =
+            || Ok(Found::in_run(run)?.migrated(|old| written.migrate(run, old))?.manifest);
+        Err(false_rules::refuse(run, sweep, rules, manifest))
     }
 }
 

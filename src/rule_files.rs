@@ -6,7 +6,7 @@ use anyhow::Result;
 use gamesweep_games::{heaps::HeapRules, rulesets::Catalogue};
 use gamesweep_schemas::bad_input;
 
-use crate::{commands::check_rules::add_script_file, sources::read_file};
+use crate::{commands::check_rules::add_script_file, false_rules::bad_rules, sources::read_file};
 
 /// Adds scripts to a catalogue. It refuses one whose name is taken, since an expression could not
 /// say which of the two rulesets it means. The same script may be given twice.
@@ -33,6 +33,7 @@ pub fn add_script_files(catalogue: &mut Catalogue, paths: &[PathBuf]) -> Result<
             ));
         }
         add_script_file(catalogue, path)?;
+        catalogue.library().check_small_positions(&name).map_err(bad_rules)?;
     }
     Ok(())
 }

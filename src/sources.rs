@@ -16,7 +16,7 @@ use gamesweep_store::{Changes, Found, RunDirectory, check_file, measure};
 use gamesweep_sweeps::{Files, Past, Sweep, SweepFile, decode};
 use parking_lot::Mutex;
 
-use crate::examples;
+use crate::{examples, false_rules::bad_rules};
 
 /// The largest file that is read whole.
 const MAX_FILE: u64 = 2 << 30;
@@ -237,6 +237,12 @@ impl Written {
 
     /// Plans it for a new run or, if it is a run's, as that run last was.
     pub fn plan_as_it_is(&self) -> Result<Loaded> {
+        let loaded = self.plan_with_its_history()?;
+        loaded.sweep.check_rules().map_err(bad_rules)?;
+        Ok(loaded)
+    }
+
+    fn plan_with_its_history(&self) -> Result<Loaded> {
         let Origin::Stored(run, _) = &self.origin else {
             return self.plan(Past::default()).inspect(Loaded::say_what_was_passed_over);
         };

@@ -15,6 +15,7 @@ use gamesweep_sweeps::Sweep;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use crate::{
+    false_rules,
     log::Progress,
     opening::Opening,
     preview, room, so_far,
@@ -133,6 +134,7 @@ pub fn start(
 /// Watches a run until it ends, calling `tick` a few times a second.
 pub async fn watch(
     coordinator: &Arc<Coordinator>,
+    sweep: &Sweep,
     signals: &mut Signals,
     tick: impl Fn(),
 ) -> Result<()> {
@@ -167,7 +169,19 @@ pub async fn watch(
             started.elapsed().as_secs_f64()
         );
     }
+    refuse_false_rules(coordinator, sweep, &ending)?;
     conclude(coordinator, ending)
+}
+
+/// Fails if this process, or another on the same run, has found a user's rules to be false.
+fn refuse_false_rules(coordinator: &Coordinator, sweep: &Sweep, ending: &Ending) -> Result<()> {
+    let Ending::Stopped(reason) = ending else { return Ok(()) };
+    let run = &coordinator.run;
+    let found_by_another = || false_rules::known_to(&run.manifest().ok()??, sweep);
+    match false_rules::named_in(reason).or_else(found_by_another) {
+        Some(rules) => Err(false_rules::refuse(run, sweep, rules, || run.manifest())),
+        None => Ok(()),
+    }
 }
 
 fn conclude(coordinator: &Coordinator, ending: Ending) -> Result<()> {

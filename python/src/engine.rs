@@ -61,7 +61,9 @@ pub fn compute_once<T: Send>(
     let is_guest = OWN_MEMORY.get().is_none();
     let result = py.detach(|| {
         ENGINE.with_borrow_mut(|Engine { arena, library }| {
-            watch::within(is_guest.then_some(GUEST_TIME), || task(arena, library))
+            let result = watch::within(is_guest.then_some(GUEST_TIME), || task(arena, library));
+            library.check_what_was_met(arena).map_err(|rules| rules.message)?;
+            result
         })
     });
     result.map_err(|fault| {

@@ -36,6 +36,9 @@ macro_rules! bad_input {
 pub struct Classified {
     pub class: Class,
     pub message: String,
+    /// The name of a user's rules, if the error is that they have failed a check.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub false_rules: Option<String>,
 }
 
 impl Class {
@@ -56,7 +59,7 @@ impl Class {
     pub fn error(self, message: impl Into<String>) -> anyhow::Error {
         match self {
             Self::BadInput => BadInput(message.into()).into(),
-            class => Classified { class, message: message.into() }.into(),
+            class => Classified { class, message: message.into(), false_rules: None }.into(),
         }
     }
 }
@@ -66,15 +69,16 @@ impl Classified {
         if let Some((end, _)) = message.char_indices().nth(LONGEST_MESSAGE) {
             message.replace_range(end.., "...");
         }
-        Self { class, message }
+        Self { class, message, false_rules: None }
     }
 
     pub fn of(error: &anyhow::Error) -> Self {
-        Self::new(Class::of(error), format!("{error:#}"))
+        let false_rules = error.downcast_ref::<Self>().and_then(|it| it.false_rules.clone());
+        Self { false_rules, ..Self::new(Class::of(error), format!("{error:#}")) }
     }
 
     pub fn into_error(self) -> anyhow::Error {
-        self.class.error(self.message)
+        if self.false_rules.is_some() { self.into() } else { self.class.error(self.message) }
     }
 }
 

@@ -1,7 +1,7 @@
 //! What a run directory says about itself.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     io::{BufReader, Cursor, Read, Seek},
 };
 
@@ -29,6 +29,9 @@ pub struct Manifest {
     /// How format 1 named the tables that had left the sweep. They are read into `former`.
     #[serde(default, skip_serializing)]
     retired: BTreeMap<String, Fingerprint>,
+    /// Users' rules that have failed a check in this run, by name, each with its mistake.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub false_rules: BTreeMap<String, String>,
     pub provenance: Provenance,
 }
 
@@ -57,6 +60,7 @@ impl Manifest {
             plan,
             former: Vec::new(),
             retired: BTreeMap::new(),
+            false_rules: BTreeMap::new(),
             provenance,
         }
     }
@@ -114,6 +118,22 @@ impl Manifest {
             inputs: spec.awaited().map(|input| self.plan.stages[input].fingerprint).collect(),
         };
         self.plan.stages.iter().map(remembered).chain(self.former.iter().cloned()).collect()
+    }
+
+    /// Some stages, and all the present and former ones that were made from them.
+    pub fn with_dependents(&self, mut found: BTreeSet<Fingerprint>) -> BTreeSet<Fingerprint> {
+        let stages = self.all_stages();
+        loop {
+            let before = found.len();
+            for stage in &stages {
+                if stage.inputs.iter().any(|input| found.contains(input)) {
+                    found.insert(stage.spec.fingerprint);
+                }
+            }
+            if found.len() == before {
+                return found;
+            }
+        }
     }
 
     pub fn to_json(&self) -> Result<Vec<u8>> {

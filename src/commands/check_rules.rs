@@ -1,24 +1,25 @@
-//! `check-rules`: a script's splitting, symmetry and impartiality, against plain evaluation.
+//! `check-rules`: the checks that every command makes of a script, on every position in reach.
 
 use std::{
-    collections::{BTreeSet, HashSet},
+    collections::HashSet,
     io::Write,
     path::{Path, PathBuf},
 };
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::Result;
 use gamesweep_games::{
-    Arena, Fault, Game, Player,
+    Arena, Fault, Player,
     rules::Bounds,
     rulesets::{Catalogue, Rules},
 };
 use gamesweep_schemas::{BadInput, bad_input, counted, grouped};
 
-use crate::{resources::Limits, sources::read_file};
+use crate::{expressions::classified, resources::Limits, sources::read_file};
 
 /// Without `--size`, sizes grow until there are this many positions.
 const ENOUGH_POSITIONS: usize = 2000;
 const DEFAULT_SIZE: u32 = 8;
+const MOST_POSITIONS: usize = 10_000_000;
 const MISTAKES_SHOWN: usize = 5;
 
 #[derive(clap::Args)]
@@ -57,43 +58,29 @@ impl CheckRules {
         let starts = self
             .starts(rules)
             .map_err(|fault| bad_input!("{fault}; or give positions after the script's name"))?;
-        let mut seen = HashSet::<String>::from_iter(starts.iter().cloned());
-        let (mut pending, mut mistakes) = (Vec::from_iter(starts.into_iter().rev()), Vec::new());
-        let (mut split, mut normalized, mut circle) = (0, 0, Ok(Game::ZERO));
-        while let Some(position) = pending.pop() {
-            let at = |fault: Fault| anyhow!("position \"{position}\": {fault}");
-            mistakes.extend(
-                check(rules, arena, &position)
-                    .map_err(at)?
-                    .map(|mistake| (position.len(), mistake)),
-            );
-            // Even if each step is right, together they may go round in a circle.
-            if mistakes.is_empty() && circle.is_ok() {
-                circle = rules.value(arena, &position).map_err(at);
-            }
-            let playable = rules.position(&position).map_err(at)?;
-            let parts = playable.components().map_err(at)?;
-            split += u64::from(parts != [position.as_str()]);
-            normalized += u64::from(playable.normalized().map_err(at)? != position);
-            for player in Player::BOTH {
-                let parts = playable.options_in_parts(player).map_err(at)?.into_iter().flatten();
-                pending.extend(parts.filter(|part| seen.insert(part.clone())));
-            }
+        let reach = Reach::from(rules, starts).map_err(classified)?;
+        let checked = counted(reach.positions.len() as u64, "position");
+        let mut out = std::io::stdout().lock();
+        let mut mistakes = library.mistakes(&name, &reach.positions, arena);
+        // Positions that have a part in common share the mistake in it.
+        let mut messages = HashSet::new();
+        mistakes.retain(|mistake| messages.insert(mistake.message.clone()));
+        for mistake in mistakes.iter().take(MISTAKES_SHOWN) {
+            writeln!(out, "{}", mistake.message)?;
         }
-        mistakes.sort();
-        let (mut out, checked) = (std::io::stdout().lock(), counted(seen.len() as u64, "position"));
-        mistakes
-            .iter()
-            .take(MISTAKES_SHOWN)
-            .try_for_each(|(_, mistake)| writeln!(out, "{mistake}"))?;
-        ensure!(
-            mistakes.is_empty(),
-            "{} is wrong on {} of {checked}",
-            self.script.display(),
-            mistakes.len()
-        );
-        circle?;
-        if seen.is_empty() {
+        if !mistakes.is_empty() {
+            let script = self.script.display();
+            return Err(bad_input!("{script} is wrong on {} of {checked}", mistakes.len()));
+        }
+        // A check passes over a position that has no value, such as one in a cycle of moves.
+        for position in &reach.positions {
+            let values = arena.with_room(|arena| {
+                rules.position(position)?.plain_value(arena)?;
+                rules.value(arena, position)
+            });
+            values.map_err(|fault| classified(at(position, fault)))?;
+        }
+        if reach.positions.is_empty() {
             return Err(bad_input!(
                 "`positions` lists nothing to check: give a larger --size, or positions after the script's name"
             ));
@@ -106,7 +93,7 @@ impl CheckRules {
         if rules.is_impartial() {
             writeln!(out, "both players have the same options in each of them")?;
         }
-        for (function, changed) in [("components", split), ("normalize", normalized)] {
+        for (function, changed) in [("components", reach.split), ("normalize", reach.normalized)] {
             match changed {
                 0 => writeln!(out, "`{function}` is not defined, or changes none of them"),
                 _ => writeln!(out, "`{function}` changes {} of them", grouped(changed)),
@@ -141,49 +128,49 @@ impl CheckRules {
     }
 }
 
-/// An option that only one player has, if there is one.
-fn one_sided_option(rules: &Rules, position: &str) -> Result<Option<String>, Fault> {
-    let mut sides = [BTreeSet::new(), BTreeSet::new()];
-    for (player, side) in Player::BOTH.into_iter().zip(&mut sides) {
-        for mut parts in rules.position(position)?.options_in_parts(player)? {
-            parts.sort();
-            side.insert(parts);
-        }
-    }
-    let Some(parts) = sides[0].symmetric_difference(&sides[1]).next() else { return Ok(None) };
-    let player = if sides[0].contains(parts) { "Left" } else { "Right" };
-    let option = if let [one] = &parts[..] { format!("\"{one}\"") } else { format!("{parts:?}") };
-    Ok(Some(format!(
-        "`impartial` is set, but only {player} can move from \"{position}\" to {option}"
-    )))
+fn at(position: &str, fault: Fault) -> Fault {
+    fault.at(|| format!("position \"{position}\""))
 }
 
-/// What is wrong with what the rules claim of one position, if anything.
-fn check(rules: &Rules, arena: &mut Arena, position: &str) -> Result<Option<String>, Fault> {
-    if rules.is_impartial()
-        && let Some(mistake) = one_sided_option(rules, position)?
-    {
-        return Ok(Some(mistake));
+/// Some positions and all their subpositions.
+struct Reach {
+    /// Smallest first.
+    positions: Vec<String>,
+    /// How many of them `components` changes, and how many `normalize` does.
+    split: u64,
+    normalized: u64,
+}
+
+impl Reach {
+    fn from(rules: &Rules, mut pending: Vec<String>) -> Result<Self, Fault> {
+        let mut seen = HashSet::new();
+        pending.retain(|position| seen.insert(position.clone()));
+        let mut by_size = Vec::new();
+        let mut split = 0;
+        let mut normalized = 0;
+        while let Some(text) = pending.pop() {
+            let mut visit = || {
+                let position = rules.position(&text)?;
+                by_size.push((position.size()?, text.len(), text.clone()));
+                split += u64::from(position.components()? != [text.as_str()]);
+                normalized += u64::from(position.normalized()? != text);
+                for player in Player::BOTH {
+                    let parts = position.options_in_parts(player)?.into_iter().flatten();
+                    pending.extend(parts.filter(|part| seen.insert(part.clone())));
+                }
+                Ok(())
+            };
+            visit().map_err(|fault| at(&text, fault))?;
+            if seen.len() > MOST_POSITIONS {
+                let most = grouped(MOST_POSITIONS as u64);
+                return Err(Fault::from(format!(
+                    "more than {most} positions can be reached, which is too many to check: does \
+                     play end? If it does, start from smaller ones"
+                )));
+            }
+        }
+        by_size.sort_unstable();
+        let positions = by_size.into_iter().map(|(_, _, text)| text).collect();
+        Ok(Self { positions, split, normalized })
     }
-    let value = rules.position(position)?.plain_value(arena)?;
-    let (parts, mut sum) = (rules.position(position)?.components()?, Game::ZERO);
-    for part in &parts {
-        let part = rules.position(part)?.plain_value(arena)?;
-        sum = arena.add(sum, part)?;
-    }
-    let mut wrong = (sum != value).then(|| {
-        (format!("components(\"{position}\") gives {parts:?}, whose sum"), sum, position, value)
-    });
-    for part in parts.iter().map(String::as_str).chain([position]) {
-        let (own, normal) =
-            (rules.position(part)?.plain_value(arena)?, rules.position(part)?.normalized()?);
-        let other = rules.position(&normal)?.plain_value(arena)?;
-        wrong = wrong.or((other != own).then(|| {
-            (format!("normalize(\"{part}\") gives \"{normal}\", which"), other, part, own)
-        }));
-    }
-    let Some((what, found, position, expected)) = wrong else { return Ok(None) };
-    let mut text =
-        |game| arena.text(game, 200).map(|text| text.unwrap_or_else(|| "a long value".to_owned()));
-    Ok(Some(format!("{what} is {}, but \"{position}\" is {}", text(found)?, text(expected)?)))
 }

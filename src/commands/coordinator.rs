@@ -116,7 +116,7 @@ impl Coordinate {
                 tokio::time::sleep(REFUSAL_TIME).await;
                 return started.map(drop);
             }
-            let (_, coordinator) = started?;
+            let (loaded, coordinator) = started?;
             let mut signals = Signals::catch()?;
             if matches!(coordinator.ending(), Some(Ending::Complete)) && !self.keep_serving {
                 return supervise::close(&coordinator, JoinFileFate::Written);
@@ -140,7 +140,8 @@ impl Coordinate {
                     let _ = service::write_join_file(run, &offer);
                 }
             };
-            let watched = supervise::watch(&coordinator, &mut signals, reclaim).await;
+            let watched =
+                supervise::watch(&coordinator, &loaded.sweep, &mut signals, reclaim).await;
             if watched.is_ok() && !self.keep_serving {
                 service::close_join_file(run, true)?;
             }

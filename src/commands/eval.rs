@@ -16,6 +16,7 @@ use crate::{
     describe::{as_json, describe, winner},
     draw,
     expressions::{Expressions, Reply, classified},
+    false_rules::bad_rules,
     resources::Limits,
     rule_files::add_script_files,
 };
@@ -99,6 +100,7 @@ impl Evaluator {
                 })
             }
         });
+        library.check_what_was_met(arena).map_err(bad_rules)?;
         shown.map_err(classified)
     }
 }

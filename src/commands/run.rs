@@ -108,7 +108,7 @@ impl Manner {
                 coordinator.renew_all(Local::WORKER);
                 coordinator.note_slow(Local::WORKER, crew.slow());
             };
-            supervise::watch(&coordinator, &mut signals, tick).await
+            supervise::watch(&coordinator, &loaded.sweep, &mut signals, tick).await
         })?;
         supervise::close(&coordinator, JoinFileFate::Emptied)
     }

@@ -14,6 +14,7 @@ use serde_json::json;
 use crate::{
     describe::winner,
     expressions::{Expressions, Reply, classified},
+    false_rules::bad_rules,
     resources::Limits,
     rule_files::add_script_files,
 };
@@ -54,6 +55,7 @@ impl Solve {
         let convention = if options.misere { Convention::Misere } else { Convention::Normal };
         expressions.each(options.json, |text| {
             let solution = Solution::find(arena, library, text, convention, options.grundy);
+            library.check_what_was_met(arena).map_err(bad_rules)?;
             Ok(options.show(solution.map_err(classified)?))
         })
     }

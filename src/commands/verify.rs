@@ -10,15 +10,15 @@ use anyhow::{Context, Result, anyhow, ensure};
 use arrow::array::RecordBatch;
 use gamesweep_games::rulesets::Catalogue;
 use gamesweep_schemas::{
-    Assignment, Duty, EachBatch, FORMAT, Fingerprint, Manifest, Notes, RowDigest, Selection,
-    counted, files, layout, views,
+    Assignment, Classified, Duty, EachBatch, FORMAT, Fingerprint, Manifest, Notes, RowDigest,
+    Selection, counted, files, layout, views,
 };
 use gamesweep_store::{Depth, RunDirectory, StageStore, Survey, if_found};
 use gamesweep_sweeps::Sweep;
 use gamesweep_worker::{Job, Link};
 use parking_lot::Mutex;
 
-use crate::{resources::Limits, sources::Written};
+use crate::{false_rules, resources::Limits, sources::Written};
 
 /// A query's text may be escaped in `views.sql`, so that may be larger than the manifest.
 const LARGEST_VIEWS: u64 = 4 * Manifest::MAX_BYTES;
@@ -76,6 +76,9 @@ impl Verify {
         )?;
         let mut wrong = 0;
         for error in results.iter().take(total).filter_map(Result::err) {
+            if let Some(rules) = false_rules::named_in(&Classified::of(&error)) {
+                return Err(false_rules::bad_rules(rules));
+            }
             writeln!(out, "{error:#}")?;
             wrong += 1;
         }

@@ -71,6 +71,8 @@ enum Verdict {
 pub(crate) struct SweepGuard {
     sweep: StoredSweep,
     plan: Plan,
+    /// Rules that turn out to be false must stop every process that uses them.
+    false_rules: usize,
     verdict: Mutex<Verdict>,
 }
 
@@ -79,6 +81,7 @@ impl SweepGuard {
         Self {
             sweep: manifest.sweep.clone(),
             plan: manifest.plan.clone(),
+            false_rules: manifest.false_rules.len(),
             verdict: Mutex::new(Verdict::Unread),
         }
     }
@@ -97,7 +100,9 @@ impl SweepGuard {
             other => other.ok().flatten(),
         };
         let is_ours = manifest.is_some_and(|manifest| {
-            manifest.sweep.is_written_as(&self.sweep) && manifest.plan == self.plan
+            manifest.sweep.is_written_as(&self.sweep)
+                && manifest.plan == self.plan
+                && manifest.false_rules.len() <= self.false_rules
         });
         if !is_ours {
             *verdict = Verdict::Changed;

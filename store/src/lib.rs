@@ -6,6 +6,7 @@
 
 mod directory;
 mod entries;
+mod false_rules;
 mod gather;
 mod guard;
 mod holdings;

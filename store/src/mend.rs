@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Result, anyhow};
-use gamesweep_schemas::{Fingerprint, StageRecord, layout};
+use gamesweep_schemas::{StageRecord, layout};
 
 use crate::{
     directory::GRACE,
@@ -61,14 +61,12 @@ impl Survey {
     /// unsealed, and all that was made from it is set aside. Says whether there was such a stage.
     fn reopen_a_varying_stage(&self) -> Result<bool> {
         let Some(store) = self.stage_that_lost_a_varying_result()? else { return Ok(false) };
-        let mut stale = BTreeSet::<Fingerprint>::from([store.fingerprint()]);
-        let stages = self.manifest.all_stages();
-        while let Some(next) = stages.iter().find(|stage| {
-            !stale.contains(&stage.spec.fingerprint)
-                && stage.inputs.iter().any(|input| stale.contains(input))
-        }) {
-            stale.insert(next.spec.fingerprint);
-            self.run.withdraw(&next.spec, "made from a result that is lost")?;
+        let mut stale = self.manifest.with_dependents(BTreeSet::from([store.fingerprint()]));
+        stale.remove(&store.fingerprint());
+        for stage in self.manifest.all_stages() {
+            if stale.contains(&stage.spec.fingerprint) {
+                self.run.withdraw(&stage.spec, "made from a result that is lost")?;
+            }
         }
         let unsealed = StageRecord::unsealed_json(store.fingerprint(), &store.division)?;
         self.run.write(&layout::stage_record(store.fingerprint()), &unsealed)?;

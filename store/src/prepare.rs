@@ -78,6 +78,9 @@ impl RunDirectory {
         }
         self.store_inputs(sweep, copy)?;
         (manifest.provenance, manifest.former) = (old.provenance.clone(), former);
+        if changes == Changes::Refuse {
+            manifest.false_rules.clone_from(&old.false_rules);
+        }
         if manifest.plan.stages != old.plan.stages {
             // It would call tables finished that no longer are.
             self.remove(layout::VIEWS)?;

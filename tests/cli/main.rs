@@ -4,6 +4,7 @@ mod bad_input;
 mod damage;
 mod eval;
 mod examples;
+mod false_rules;
 mod families;
 mod files;
 mod filesystems;

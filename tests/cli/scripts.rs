@@ -37,7 +37,7 @@ fn a_script_agrees_with_the_built_in_rules_and_an_edit_is_a_change() {
     run.same_rows("FROM mine", "FROM known WHERE position NOT LIKE '%e%'");
     lab.gamesweep(&["check-rules", "mine.lua"]).is(0, &["agree"]);
     assert_eq!(lab.ok(&["eval", "--rules", "mine.lua", "mine('lrl') == 1/2"]), "true\n");
-    lab.write("mine.lua", TOPPLING.replace("i + 1", "i + 2"));
+    lab.write("mine.lua", TOPPLING.replace("== player", "~= player"));
     lab.gamesweep(&["run", "s.toml"]).is(2, &["`mine`", "--recompute"]);
 }
 
@@ -46,16 +46,16 @@ fn check_rules_finds_a_false_split_and_a_false_symmetry() {
     let lab = Lab::new();
     lab.write("split.lua", format!("{TOPPLING}function components(row) return #row == 2 and {{ row:sub(1, 1), row:sub(2) }} or {{ row }} end"));
     lab.gamesweep(&["check-rules", "split.lua"])
-        .is(1, &["components(\"lr\")", "is 0, but \"lr\" is *"]);
+        .is(2, &["components(\"lr\")", "is 0, but \"lr\" is *"]);
     lab.write(
         "mirror.lua",
         format!("{TOPPLING}function normalize(row) return (row:gsub('r', 'l')) end"),
     );
-    lab.gamesweep(&["check-rules", "mirror.lua", "lr"]).is(1, &["normalize(\"r\")"]);
+    lab.gamesweep(&["check-rules", "mirror.lua", "lr"]).is(2, &["normalize(\"r\")"]);
     // The mirror image of the only move is the position itself.
     let slide = "function options(p) return p == '.o' and { 'o.' } or {} end\n";
     lab.write("slide.lua", format!("{slide}function normalize(p) return '.o' end"));
-    lab.gamesweep(&["check-rules", "slide.lua", ".o"]).is(1, &["normalize(\"o.\")"]);
+    lab.gamesweep(&["check-rules", "slide.lua", ".o"]).is(2, &["normalize(\"o.\")"]);
     lab.gamesweep(&["eval", "--rules", "slide.lua", "slide('.o')"])
         .is(2, &["`normalize` is wrong"]);
     lab.write("typo.lua", format!("{slide}function normalise(p) return '.o' end"));
@@ -110,6 +110,47 @@ fn keys_come_in_a_fixed_order() {
         error(s .. tostring(t))";
     lab.write("order.lua", script);
     lab.gamesweep(&["check-rules", "order.lua"]).is(2, &["2abcd2abcdtable"]);
+}
+
+#[test]
+fn next_goes_through_many_keys_and_through_keys_of_any_type() {
+    let lab = Lab::new();
+    let script = "local many, count = {}, 0
+        for i = 1, 50000 do many['k' .. i] = i end
+        for key, value in next, many do count = count + value; many[key] = nil end
+        assert(count == 1250025000 and next(many) == nil)
+
+        local set, name = {}, {}
+        for i = 1, 9 do
+          local key = i % 3 == 0 and function() return i end or {}
+          set[key], name[key] = true, i
+        end
+        local order = name[next(set)] .. ' '
+        for key in pairs(set) do order = order .. name[key] end
+        for key in next, set do order = order .. name[key] end
+
+        local mixed = { 'a', 'b', [true] = 1, [false] = 1, z = 1, [0.5] = 1 }
+        for outer in next, mixed do
+          order = order .. ' ' .. tostring(outer) .. '>' .. tostring(next(mixed, outer))
+        end
+        print(order)
+        function options() return {} end";
+    lab.write("next.lua", script);
+    lab.gamesweep(&["eval", "--rules", "next.lua", "0"])
+        .is(0, &["3 369124578369124578 false>true true>0.5 0.5>1 1>2 2>z z>nil\n"]);
+}
+
+#[test]
+fn a_nan_is_the_same_on_every_processor() {
+    let lab = Lab::new();
+    let script = "for _, nan in ipairs { 0/0, -(0/0), math.sqrt(-1), math.huge - math.huge } do
+          local text = tostring(nan) .. nan .. ('%s%f%g%a'):format(nan, nan, nan, nan)
+          assert(text .. table.concat { nan } == ('nan'):rep(7), text)
+          assert(string.pack('>d', nan) == '\\x7f\\xf8\\0\\0\\0\\0\\0\\0')
+        end
+        function options() return {} end";
+    lab.write("nan.lua", script);
+    lab.ok(&["eval", "--rules", "nan.lua", "0"]);
 }
 
 #[test]

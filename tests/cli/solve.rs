@@ -118,7 +118,7 @@ fn faults_of_a_script_are_named() {
     let options =
         "function options(p, who) return (p == 'a' and who == 'left') and { 'b' } or {} end";
     lab.write("false.lua", format!("impartial = true {options}"));
-    let output = lab.gamesweep(&["check-rules", "false.lua", "a"]).is(1, &["wrong on 1"]);
+    let output = lab.gamesweep(&["check-rules", "false.lua", "a"]).is(2, &["wrong on 1"]);
     assert!(output.stdout.contains("only Left can move from \"a\" to \"b\""), "{}", output.stdout);
     for (script, cause) in [
         ("impartial = 'yes' function options() return {} end", "true or false"),

@@ -125,6 +125,9 @@ impl Coordinator {
     pub fn fail(&self, worker: WorkerId, stage: Fingerprint, index: u64, error: Classified) {
         let Some(unit) = self.unit(stage, index) else { return };
         self.claims.iter().for_each(|claims| claims.release(stage, index));
+        if error.false_rules.is_some() {
+            self.stop(error.clone().into_error());
+        }
         let mut shared = self.shared.lock();
         let given_up = if shared.stopped.is_some() || error.class == Class::Transport {
             shared.scheduler.give_back(worker, unit);

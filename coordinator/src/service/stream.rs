@@ -50,7 +50,7 @@ impl Write for ChunkWriter {
 
 /// An error as a reply that keeps its class.
 pub(super) fn status_of(error: &anyhow::Error) -> Status {
-    let Classified { class, message } = Classified::of(error);
+    let Classified { class, message, .. } = Classified::of(error);
     // It travels in a header, where each byte may take three and all must fit in 16 KiB.
     let mut status = Status::aborted(&message[..message.floor_char_boundary(2000)]);
     if let Ok(class) = serde_json::json!(class).to_string().parse() {

@@ -6,6 +6,7 @@ mod board;
 mod bridges;
 mod census;
 mod changes;
+mod check_time;
 mod clobber;
 mod colouring;
 mod dimensions;
@@ -19,6 +20,7 @@ mod nogo;
 mod regions;
 mod ruleset;
 mod safe_moves;
+mod sample;
 mod strip;
 mod toads_and_frogs;
 mod toppling_dominoes;
@@ -28,11 +30,15 @@ mod words;
 pub use all::{All, Bounds};
 pub use census::{AnyCensus, Census, Count, Share};
 pub use changes::Changeable;
+pub(crate) use check_time::CheckTime;
+pub use check_time::is_checking;
 pub(crate) use heap_rows::HeapRows;
 pub(crate) use hints::fingerprint;
 pub use hints::{Cut, MOVE, Margin};
 pub use ruleset::{Column, EachSize, Ruleset, Sketch, Sweepable};
-pub use user::UserRules;
+pub(crate) use sample::Sample;
+pub use user::Extras;
+pub(crate) use user::UserRules;
 
 /// Whatever keeps rulesets by name.
 pub(crate) trait Register {

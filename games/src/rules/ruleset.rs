@@ -12,8 +12,9 @@ use crate::{Player, heaps::HeapRules};
 
 /// The rules of a short game.
 ///
-/// The methods must be pure: the same answer every time, in every process. An error is a message
-/// for the user.
+/// The methods must be pure: the same answer every time, in every process. That is checked on a
+/// sample of positions, and so is what `is_impartial`, `components` and `normalize` claim. An error
+/// is a message for the user.
 pub trait Ruleset: 'static {
     /// A position. Equal positions must have the same moves.
     type Position: Clone + Eq + Hash;
@@ -44,19 +45,6 @@ pub trait Ruleset: 'static {
         _out: &mut Vec<Vec<Self::Position>>,
     ) -> Result<(), String> {
         Ok(())
-    }
-
-    /// Both kinds of option, for rules that find them together.
-    #[doc(hidden)]
-    fn all_options(
-        &self,
-        position: &Self::Position,
-        player: Player,
-        whole: &mut Vec<Self::Position>,
-        split: &mut Vec<Vec<Self::Position>>,
-    ) -> Result<(), String> {
-        self.options(position, player, whole)?;
-        self.split_options(position, player, split)
     }
 
     /// Whether both players always have the same options. Only Left's are then asked for, and
@@ -130,6 +118,12 @@ pub trait Sweepable: Changeable + Sized {
 
     /// How tables show the position that `text` is, if not as [`Ruleset::write`] writes it.
     fn spelling<'a>(&self, _text: &'a str) -> Option<&'a str> {
+        None
+    }
+
+    /// A mistake that a user's rules can be seen to make at this position, beyond those that are
+    /// looked for in all of them. Looking may spoil the rules for any other use.
+    fn own_mistake(&self, _position: &Self::Position) -> Option<String> {
         None
     }
 

@@ -1,17 +1,64 @@
 //! Rules that a user wrote, in Rust or in a script.
 
+use std::rc::Rc;
+
 use hashbrown::HashSet;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::{
     all::Bounds,
+    check_time::{ensure_time_to_check, is_checking},
     hints::{by_mobility, effort, fingerprint},
     ruleset::{EachSize, Ruleset, Sweepable},
+    sample::Sample,
 };
 use crate::{Player, watch::unless_stopped};
 
 /// Makes any ruleset sweepable, through its `positions`.
-pub struct UserRules<R>(pub R);
+pub struct UserRules<R: Ruleset> {
+    pub(super) rules: R,
+    extras: Extras<R>,
+    pub(super) sample: Rc<Sample>,
+}
+
+/// What scripts do beyond [`Ruleset`]. The default serves rules in Rust.
+pub struct Extras<R: Ruleset> {
+    /// Appends a player's options, and those that leave a list of parts, in one call.
+    pub all_options: AllOptions<R, R::Position>,
+    /// See [`Sweepable::own_mistake`].
+    pub own_mistake: fn(&R, &R::Position) -> Option<String>,
+}
+
+type AllOptions<R, P> = fn(&R, &P, Player, &mut Vec<P>, &mut Vec<Vec<P>>) -> Result<(), String>;
+
+impl<R: Ruleset> Default for Extras<R> {
+    fn default() -> Self {
+        Self {
+            all_options: |rules, position, player, whole, split| {
+                rules.options(position, player, whole)?;
+                rules.split_options(position, player, split)
+            },
+            own_mistake: |_, _| None,
+        }
+    }
+}
+
+impl<R: Ruleset> UserRules<R> {
+    /// The positions that the rules are asked about go to `sample`.
+    pub fn new(rules: R, extras: Extras<R>, sample: Rc<Sample>) -> Self {
+        Self { rules, extras, sample }
+    }
+
+    /// Comes before each question about a position: samples it or, during a check, minds the time.
+    #[inline]
+    fn meet(&self, position: &R::Position) -> Result<(), String> {
+        if is_checking() {
+            return ensure_time_to_check().map_err(|error| error.to_string());
+        }
+        self.sample.note_played(|| self.rules.write(position));
+        Ok(())
+    }
+}
 
 /// A position of a user's rules, or what a move that splits one leaves.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -42,20 +89,25 @@ impl<R: Ruleset> Ruleset for UserRules<R> {
     type Position = Parts<R::Position>;
 
     fn parse(&self, text: &str) -> Result<Self::Position, String> {
-        unless_stopped(|| self.0.parse(text)).map(Parts::One)
+        let position = unless_stopped(|| self.rules.parse(text))?;
+        if !is_checking() {
+            self.sample.note_given(text);
+        }
+        Ok(Parts::One(position))
     }
 
     fn write(&self, position: &Self::Position) -> String {
         match position {
-            Parts::One(position) => self.0.write(position),
+            Parts::One(position) => self.rules.write(position),
             Parts::Sum(parts) => {
-                Vec::from_iter(parts.iter().map(|it| self.0.write(it))).join(" + ")
+                Vec::from_iter(parts.iter().map(|it| self.rules.write(it))).join(" + ")
             }
         }
     }
 
     fn size(&self, position: &Self::Position) -> Result<u32, String> {
-        let add = |sum: u32, part| Ok(sum.saturating_add(unless_stopped(|| self.0.size(part))?));
+        let add =
+            |sum: u32, part| Ok(sum.saturating_add(unless_stopped(|| self.rules.size(part))?));
         position.all().iter().try_fold(0, add)
     }
 
@@ -67,8 +119,11 @@ impl<R: Ruleset> Ruleset for UserRules<R> {
     ) -> Result<(), String> {
         let parts = position.all();
         for (place, part) in parts.iter().enumerate() {
-            let (mut whole, mut split) = (Vec::new(), Vec::new());
-            unless_stopped(|| self.0.all_options(part, player, &mut whole, &mut split))?;
+            self.meet(part)?;
+            let mut whole = Vec::new();
+            let mut split = Vec::new();
+            let all_options = self.extras.all_options;
+            unless_stopped(|| all_options(&self.rules, part, player, &mut whole, &mut split))?;
             let options =
                 whole.into_iter().map(Parts::One).chain(split.into_iter().map(Parts::from));
             out.extend(options.map(|option| match position {
@@ -82,7 +137,7 @@ impl<R: Ruleset> Ruleset for UserRules<R> {
     }
 
     fn is_impartial(&self) -> bool {
-        self.0.is_impartial()
+        self.rules.is_impartial()
     }
 
     fn components(
@@ -92,7 +147,8 @@ impl<R: Ruleset> Ruleset for UserRules<R> {
     ) -> Result<(), String> {
         let mut components = Vec::new();
         for part in position.all() {
-            unless_stopped(|| self.0.components(part, &mut components))?;
+            self.meet(part)?;
+            unless_stopped(|| self.rules.components(part, &mut components))?;
             out.extend(components.drain(..).map(Parts::One));
         }
         Ok(())
@@ -100,7 +156,10 @@ impl<R: Ruleset> Ruleset for UserRules<R> {
 
     fn normalize(&self, position: Self::Position) -> Result<Self::Position, String> {
         match position {
-            Parts::One(position) => unless_stopped(|| self.0.normalize(position)).map(Parts::One),
+            Parts::One(position) => {
+                self.meet(&position)?;
+                unless_stopped(|| self.rules.normalize(position)).map(Parts::One)
+            }
             sum => Ok(sum),
         }
     }
@@ -113,7 +172,7 @@ impl<R: Ruleset> Sweepable for UserRules<R> {
     fn list(&self, sizes: Bounds, each: &mut EachSize<Self::Position>) -> Result<(), String> {
         let mut seen = HashSet::new();
         for size in 1..=sizes.greatest() {
-            let mut positions = unless_stopped(|| self.0.positions(size))?;
+            let mut positions = unless_stopped(|| self.rules.positions(size))?;
             positions.retain(|position| seen.insert(position.clone()));
             let positions = Vec::from_iter(positions.into_iter().map(Parts::One));
             if size >= sizes.least() && each(size, &positions).is_break() {
@@ -121,6 +180,10 @@ impl<R: Ruleset> Sweepable for UserRules<R> {
             }
         }
         Ok(())
+    }
+
+    fn own_mistake(&self, position: &Self::Position) -> Option<String> {
+        position.all().iter().find_map(|part| (self.extras.own_mistake)(&self.rules, part))
     }
 
     fn heap_bytes(&self, position: &Self::Position) -> usize {
@@ -147,9 +210,9 @@ impl<R: Ruleset> Sweepable for UserRules<R> {
     /// A user's `Hash` may leave things out, but the text may not.
     fn fingerprint(&self, position: &Self::Position) -> u128 {
         match position {
-            Parts::One(position) => xxh3_128(self.0.write(position).as_bytes()),
+            Parts::One(position) => xxh3_128(self.rules.write(position).as_bytes()),
             Parts::Sum(parts) => {
-                fingerprint(&Vec::from_iter(parts.iter().map(|it| self.0.write(it))))
+                fingerprint(&Vec::from_iter(parts.iter().map(|it| self.rules.write(it))))
             }
         }
     }

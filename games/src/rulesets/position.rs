@@ -47,6 +47,9 @@ pub trait Playable: Position {
     /// See [`Sweepable::margins`].
     fn margins(&self) -> Option<[Margin; 2]>;
 
+    /// See [`Sweepable::own_mistake`].
+    fn own_mistake(&self) -> Option<String>;
+
     /// The value from the moves alone, with no splitting and no symmetry.
     fn plain_value(&self, arena: &mut Arena) -> Result<Game, Fault>;
 
@@ -181,6 +184,10 @@ impl<R: Sweepable> Playable for Typed<'_, R> {
 
     fn margins(&self) -> Option<[Margin; 2]> {
         self.solved.rules.margins(&self.position)
+    }
+
+    fn own_mistake(&self) -> Option<String> {
+        self.solved.rules.own_mistake(&self.position)
     }
 
     fn plain_value(&self, arena: &mut Arena) -> Result<Game, Fault> {

@@ -2,7 +2,7 @@ use std::collections::HashSet;
 
 use gamesweep_games::{
     Fault, Player,
-    rules::{All, Bounds, Ruleset, Share, UserRules},
+    rules::{All, Bounds, Ruleset, Share},
     rulesets::{Catalogue, Library, Rules, Slice},
 };
 
@@ -148,7 +148,7 @@ fn a_users_position_is_listed_once_at_its_least_size() {
     }
 
     let mut catalogue = Catalogue::default();
-    catalogue.add("multiples", || Ok(UserRules(Multiples)));
+    catalogue.add("multiples", || Multiples);
     let (rules, mut listed) = (catalogue.library().open("multiples").unwrap(), Vec::new());
     let done = rules.list(Bounds::new(2, 3), |size, positions| {
         listed.push(format!("{size}: {}", positions.join(" ")));

@@ -4,6 +4,7 @@ mod censuses;
 mod days;
 mod expressions;
 mod facts;
+mod false_rules;
 mod heaps;
 mod hunt;
 mod kernel;

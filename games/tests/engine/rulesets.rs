@@ -1,6 +1,6 @@
 use gamesweep_games::{
     Arena, FaultClass, Game, Player,
-    rules::{All, Bounds, Ruleset, Share, UserRules},
+    rules::{All, Bounds, Ruleset, Share},
     rulesets::{Catalogue, Library},
 };
 
@@ -205,7 +205,7 @@ fn a_panic_in_a_users_rules_is_a_fault() {
     }
 
     let mut catalogue = Catalogue::default();
-    catalogue.add("brittle", || Ok(UserRules(Brittle)));
+    catalogue.add("brittle", || Brittle);
     let rules = catalogue.library().open("brittle").unwrap();
     let fault = Arena::default().with_room(|arena| rules.value(arena, "")).unwrap_err();
     assert_eq!(fault.to_string(), "panicked: no moves yet");

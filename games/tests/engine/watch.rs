@@ -4,7 +4,7 @@ use gamesweep_games::{
     Arena, Error, Fault, FaultClass, Player,
     clock::processor_time,
     facts::{Datum, FACTS},
-    rules::{Ruleset, UserRules},
+    rules::Ruleset,
     rulesets::{Catalogue, Library},
     value::Value,
     watch::{self, Watch},
@@ -168,7 +168,7 @@ fn options_that_wait_their_turn_count_as_memory() {
     }
 
     let mut catalogue = Catalogue::default();
-    catalogue.add("countdown", || Ok(UserRules(Countdown)));
+    catalogue.add("countdown", || Countdown);
     let value = |rules, position: &str| {
         let arena = &mut Arena::with_budget(2 << 20);
         let game = catalogue.library().open(rules)?.value(arena, position)?;
@@ -223,7 +223,7 @@ fn rules_that_the_watch_stopped_are_not_blamed() {
     }
 
     let mut catalogue = Catalogue::default();
-    catalogue.add("script", || Ok(UserRules(Script)));
+    catalogue.add("script", || Script);
     let rules = catalogue.library().open("script").unwrap();
     let fault = |text| rules.value(&mut Arena::default(), text).unwrap_err();
     assert_eq!(watch::within(Some(Duration::from_millis(5)), || fault("loops")), OUT_OF_TIME);

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use gamesweep_games::{
     Arena, Game, Player,
-    rules::{All, Bounds, Ruleset, Share, UserRules},
+    rules::{All, Bounds, Ruleset, Share},
     rulesets::{Catalogue, Library, Rules},
     search::{Convention, Proof, Sum, Term, Wanted},
 };
@@ -369,7 +369,7 @@ fn large_grundy_values_are_found_in_a_small_table() {
     }
 
     let mut catalogue = Catalogue::default();
-    catalogue.add("nim", || Ok(UserRules(Nim)));
+    catalogue.add("nim", || Nim);
     let rules = catalogue.library().open("nim").unwrap();
     for (a, b) in [(15, 16), (16, 17), (3, 40), (31, 33), (20, 20)] {
         let terms = [a, b].map(|heap: u32| rules.position(&heap.to_string()).unwrap().term());

@@ -1,6 +1,9 @@
 //! All that a stage's rows depend on, beside its inputs.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use gamesweep_schemas::Fingerprint;
 use serde::Serialize;
@@ -15,6 +18,9 @@ pub(crate) struct Definition {
     parameters: BTreeMap<&'static str, Value>,
     bounds: BTreeMap<&'static str, Value>,
     revisions: BTreeMap<String, u32>,
+    /// The names of the algorithms, columns and rulesets that it uses, at any revision.
+    #[serde(skip)]
+    pub(super) uses: BTreeSet<String>,
     /// The list that one of its parameters stands for, if there is one.
     #[serde(skip)]
     long_list: Option<Arc<LongList>>,
@@ -27,6 +33,7 @@ impl Definition {
             parameters: BTreeMap::new(),
             bounds: BTreeMap::new(),
             revisions: BTreeMap::new(),
+            uses: BTreeSet::new(),
             long_list: None,
         }
     }
@@ -53,6 +60,7 @@ impl Definition {
     /// Adds the revision of an algorithm, a column or a ruleset that is used. When a correction
     /// raises it, what used it is computed again.
     pub fn revision(mut self, of: &str, revision: u32) -> Self {
+        self.uses.insert(of.to_owned());
         if revision > 1 {
             self.revisions.insert(of.to_owned(), revision);
         }
@@ -66,6 +74,7 @@ impl Definition {
     /// Adds all of another definition.
     pub fn containing(mut self, key: &'static str, other: &Self) -> Self {
         self.revisions.extend(other.revisions.clone());
+        self.uses.extend(other.uses.clone());
         self.long_list = self.long_list.or_else(|| other.long_list.clone());
         self.with(key, (other.name, &other.parameters)).bound(key, &other.bounds)
     }

@@ -1,6 +1,6 @@
 //! The stages of a plan, as they are added.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use anyhow::{Result, bail};
 use gamesweep_schemas::{Duty, EachBatch, Fingerprint, Keeping, Plan, Size, StageSpec};
@@ -53,6 +53,8 @@ pub(crate) struct Node {
     /// Its fingerprint, unless it was begun in format 1 under another.
     pub natural: Fingerprint,
     pub is_revised: bool,
+    /// The names of the algorithms, columns and rulesets that it uses.
+    pub uses: BTreeSet<String>,
     /// Whether a later stage will want the values of its rows.
     pub is_revived: bool,
     /// Whether it is to run as soon as its inputs are done.
@@ -109,7 +111,7 @@ impl Graph {
         if fingerprint != natural {
             (spec.keeping, spec.rank) = (Keeping::Format1, 0);
         }
-        self.insert(spec, stage, natural, definition.is_revised())
+        self.insert(spec, stage, natural, definition)
     }
 
     /// Adds a stage that is to run as soon as its inputs are done, before others that read them.
@@ -123,7 +125,7 @@ impl Graph {
     pub fn lend(&mut self, earlier: StageSpec) -> StageId {
         let spec = StageSpec { table: None, preview: None, duty: Duty::Lend, ..earlier };
         let natural = spec.fingerprint;
-        self.insert(spec, Arc::new(Lent), natural, false)
+        self.insert(spec, Arc::new(Lent), natural, Definition::new("lent"))
     }
 
     fn insert(
@@ -131,7 +133,7 @@ impl Graph {
         mut spec: StageSpec,
         stage: Arc<dyn Stage>,
         natural: Fingerprint,
-        is_revised: bool,
+        definition: Definition,
     ) -> StageId {
         if let Some(&same) = self.places.get(&spec.fingerprint) {
             return same;
@@ -144,7 +146,8 @@ impl Graph {
             spec,
             stage,
             natural,
-            is_revised,
+            is_revised: definition.is_revised(),
+            uses: definition.uses,
             is_revived: false,
             is_urgent: false,
             estimate,

@@ -4,5 +4,4 @@ pub(crate) mod all;
 pub(crate) mod entries;
 pub(crate) mod family;
 pub(crate) mod interval;
-pub(crate) mod lua;
 pub(crate) mod rules;

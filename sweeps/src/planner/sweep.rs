@@ -3,10 +3,13 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use gamesweep_games::{Arena, Fault, FaultClass, rulesets::Catalogue};
+use gamesweep_games::{
+    Arena, Fault, FaultClass,
+    rulesets::{Catalogue, FalseRules},
+};
 use gamesweep_schemas::{
-    Assignment, Class, Column, EachBatch, Fingerprint, History, Keeping, Manifest, Notes, Plan,
-    Size, Type,
+    Assignment, Class, Classified, Column, EachBatch, Fingerprint, History, Keeping, Manifest,
+    Notes, Plan, Size, StageSpec, Type,
 };
 
 use super::{
@@ -20,7 +23,6 @@ use crate::{
         files::Files,
     },
     graph::{Graph, Node, Past, migrate},
-    inputs::lua,
     table::ValueColumn,
 };
 
@@ -95,6 +97,21 @@ impl Sweep {
         migrate(old, &self.stages, &self.history)
     }
 
+    /// Checks the users' rules that it has, on their smallest positions. Its units go on checking
+    /// them on the positions that they meet.
+    pub fn check_rules(&self) -> Result<(), FalseRules> {
+        let mut library = self.catalogue.library();
+        let mut used =
+            self.catalogue.user_rules().filter(|name| !self.stages_using(name).is_empty());
+        used.try_for_each(|name| library.check_small_positions(name))
+    }
+
+    /// The stages that compute with a ruleset. Others may be made from them.
+    pub fn stages_using(&self, rules: &str) -> Vec<&StageSpec> {
+        let users = self.stages.iter().filter(|stage| stage.uses.contains(rules));
+        users.map(|stage| &stage.spec).collect()
+    }
+
     /// How many units a stage has, given its sealed inputs.
     pub fn units(&self, stage: usize, inputs: &[Size]) -> u64 {
         self.stages[stage].stage.units(inputs)
@@ -127,7 +144,7 @@ impl Sweep {
 
     /// What one thread needs to run units within `memory` bytes.
     pub fn workspace(&self, memory: usize) -> Workspace {
-        lua::set_script_memory(memory / 5);
+        gamesweep_scripts::set_script_memory(memory / 5);
         Workspace {
             arena: Arena::with_budget(memory / 5 * 3),
             library: self.catalogue.library(),
@@ -169,7 +186,13 @@ impl Sweep {
             notes: Notes::default(),
             cache: &self.cache,
         };
-        planned.stage.run(&mut unit, out).map_err(classified)?;
+        let result = planned.stage.run(&mut unit, out);
+        // False rules come first, since they may be why the unit failed.
+        if let Err(FalseRules { name, message }) = unit.library.check_what_was_met(unit.arena) {
+            let error = Classified::new(Class::BadInput, message);
+            return Err(Classified { false_rules: Some(name), ..error }.into());
+        }
+        result.map_err(classified)?;
         Ok(unit.notes)
     }
 }

@@ -17,7 +17,7 @@ impl<R: Ruleset> Changeable for UserRules<R> {
     /// Rules that cannot list their positions have the empty one, if they can read it.
     fn smallest(&self) -> Result<Vec<Self::Position>, String> {
         for size in 1..=LARGEST_SMALLEST {
-            let positions = match unless_stopped(|| self.0.positions(size)) {
+            let positions = match unless_stopped(|| self.rules.positions(size)) {
                 Ok(positions) => positions,
                 Err(cause) => return self.parse("").map(|empty| vec![empty]).or(Err(cause)),
             };
@@ -32,9 +32,10 @@ impl<R: Ruleset> Changeable for UserRules<R> {
         let (Parts::One(position), mut neighbours) = (position, Vec::new()) else {
             return Ok(None);
         };
-        unless_stopped(|| self.0.neighbours(position, &mut neighbours))?;
+        self.sample.note_use_of_neighbours();
+        unless_stopped(|| self.rules.neighbours(position, &mut neighbours))?;
         // Every process must pick the same one, even if the rules walked a hash table.
-        neighbours.sort_by_cached_key(|neighbour| self.0.write(neighbour));
+        neighbours.sort_by_cached_key(|neighbour| self.rules.write(neighbour));
         Ok(dice.pick(&neighbours).cloned().map(Parts::One))
     }
 

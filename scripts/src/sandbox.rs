@@ -1,12 +1,13 @@
 //! A Lua state that gives the same answers on every machine, within a budget.
 
-use std::{cell::Cell, io::Write};
+use std::{cell::Cell, io::Write, sync::Once};
 
+use gamesweep_games::rules::is_checking;
 use mlua::{Function, Lua, LuaOptions, StdLib, Value};
 
 use super::{
     budget::{self, Share},
-    guards,
+    creation_order, guards,
 };
 
 pub(super) struct Sandbox {
@@ -16,19 +17,35 @@ pub(super) struct Sandbox {
     _share: Share,
 }
 
+/// Lua asks the C library what a letter is, how strings compare and how numbers are written. The
+/// answers depend on the locale, which a host such as Python takes from the user's environment.
+fn use_the_c_locale() -> mlua::Result<()> {
+    static DONE: Once = Once::new();
+    let mut result = Ok(());
+    DONE.call_once(|| {
+        let lua = Lua::new_with(StdLib::OS, LuaOptions::new());
+        result = lua.and_then(|lua| lua.load("os.setlocale('C')").exec());
+    });
+    result
+}
+
 impl Sandbox {
     pub fn new() -> mlua::Result<Self> {
+        use_the_c_locale()?;
         let libraries = StdLib::TABLE | StdLib::STRING | StdLib::MATH | StdLib::UTF8;
         let lua = Lua::new_with(libraries, LuaOptions::new())?;
         budget::start_loading();
         guards::install(&lua)?;
-        // Standard output is for results.
+        // Standard output is for results. What a check makes the script print would only confuse.
         let write_line = lua.create_function(|_, line: mlua::String| {
-            let _ = writeln!(std::io::stderr(), "{}", line.display());
+            if !is_checking() {
+                let _ = writeln!(std::io::stderr(), "{}", line.display());
+            }
             Ok(())
         })?;
-        let flatten =
-            lua.load(include_str!("sandbox.lua")).set_name("=sandbox").call(write_line)?;
+        let sort_by_creation = lua.create_function(creation_order::sort)?;
+        let setup = lua.load(include_str!("sandbox.lua")).set_name("=sandbox");
+        let flatten = setup.call((write_line, sort_by_creation))?;
         let sandbox = Self { lua, flatten, memory: Cell::new(usize::MAX), _share: Share::take() };
         sandbox.limit_memory()?;
         Ok(sandbox)

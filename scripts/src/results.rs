@@ -5,8 +5,7 @@ use std::rc::Rc;
 use gamesweep_schemas::grouped;
 use mlua::{Table, Value};
 
-use super::budget;
-use crate::inputs::entries::excerpt;
+use super::{budget, message::excerpt};
 
 pub(super) const LONGEST_POSITION: usize = 10_000;
 

@@ -79,6 +79,12 @@ pub(super) fn spend(steps: u64) -> Result<(), Spent> {
     may_take(steps)
 }
 
+/// Takes steps that have been made already from those that are left.
+pub(super) fn owe(steps: u64) {
+    STEPS_LEFT.set(STEPS_LEFT.get().saturating_sub(steps));
+    UNCHECKED.set(UNCHECKED.get().saturating_add(steps));
+}
+
 /// Notes work that may take up to so many steps. It only brings the next look at the clock closer.
 pub(super) fn may_take(steps: u64) -> Result<(), Spent> {
     let unchecked = UNCHECKED.get().saturating_add(steps);

@@ -1,21 +1,26 @@
 //! A script as a ruleset.
 
 use std::{
-    cell::{Cell, RefCell},
+    cell::{Cell, OnceCell, RefCell},
+    collections::BTreeSet,
     rc::Rc,
 };
 
-use gamesweep_games::{Error, Player, rules::Ruleset, watch};
+use gamesweep_games::{
+    Error, Player,
+    rules::{Extras, Ruleset},
+    watch,
+};
 use gamesweep_schemas::grouped;
 use mlua::{ChunkMode, Function, IntoLuaMulti, Value};
 
 use super::{
     budget::{self, LONG_STEPS, STEPS},
-    message::explain,
+    message::{excerpt, explain},
     results::{self, Failure, LONGEST_POSITION},
     sandbox::Sandbox,
+    wrong_players::{Constant, Suspect, suspects},
 };
-use crate::inputs::entries::excerpt;
 
 /// The functions that a script may define.
 #[derive(Clone, Copy, PartialEq)]
@@ -29,6 +34,9 @@ enum Name {
 }
 
 const NAMES: [&str; 6] = ["options", "components", "normalize", "positions", "size", "neighbours"];
+
+/// How scripts know the players, by `Player`.
+const PLAYERS: [&str; 2] = ["left", "right"];
 
 /// A script's state, with whatever it has cached.
 struct Instance {
@@ -73,6 +81,8 @@ pub(super) struct Script {
     is_impartial: bool,
     /// `None` if it could not be loaded again after a failure.
     instance: RefCell<Option<Instance>>,
+    /// What it may mistake for a player. Only a copy that is being checked needs them.
+    suspects: OnceCell<Vec<Suspect>>,
 }
 
 /// The message for an error that was raised. Running out of memory is no fault of the rules.
@@ -85,6 +95,9 @@ fn raised(path: &str, error: &mlua::Error) -> String {
 }
 
 impl Script {
+    pub const EXTRAS: Extras<Self> =
+        Extras { all_options: Self::all_options, own_mistake: Self::wrong_player };
+
     pub fn load(path: &str, text: &str) -> Result<Self, String> {
         // Lua's own interpreter passes over a first line such as `#!/usr/bin/lua`.
         let text = if text.starts_with('#') { format!("--{text}") } else { text.to_owned() };
@@ -94,8 +107,14 @@ impl Script {
         })?;
         let line = |function: &Function| function.info().line_defined.unwrap_or_default();
         let lines = instance.functions.iter().map(|function| function.as_ref().map(line)).collect();
-        let (is_impartial, instance) = (instance.is_impartial, Some(instance).into());
-        let script = Self { path: path.to_owned(), text, lines, is_impartial, instance };
+        let script = Self {
+            path: path.to_owned(),
+            text,
+            lines,
+            is_impartial: instance.is_impartial,
+            instance: RefCell::new(Some(instance)),
+            suspects: OnceCell::new(),
+        };
         if !script.defines(Name::Options) {
             return Err(format!(
                 "{path} must define a global `function options(position, player)`"
@@ -138,6 +157,48 @@ impl Script {
             Failure::Raised(error) => format!("{}, in {call}", raised(path, &error)),
             Failure::Wrong(cause) => format!("{path}:{line}: {call} {cause}"),
         })
+    }
+
+    fn all_options(
+        &self,
+        position: &Rc<str>,
+        player: Player,
+        whole: &mut Vec<Rc<str>>,
+        split: &mut Vec<Vec<Rc<str>>>,
+    ) -> Result<(), String> {
+        let player = PLAYERS[player as usize];
+        let spelled = || format!("{}, \"{player}\"", quoted(position));
+        let read = |value| results::options(value, whole, split);
+        self.call(Name::Options, (&**position, player), read, spelled)
+    }
+
+    /// Says so if the script has moves at this position for a player that does not exist, and they
+    /// are neither Left's nor Right's.
+    fn wrong_player(&self, position: &Rc<str>) -> Option<String> {
+        let suspects = self.suspects.get_or_init(|| suspects(&self.text));
+        suspects.first()?;
+        let moves = |player: &Constant| {
+            let mut slot = self.instance.borrow_mut();
+            let value = self.attempt(&mut slot, Name::Options, (&**position, player)).ok()?;
+            let mut options = Vec::new();
+            let mut whole = Vec::new();
+            results::options(value, &mut whole, &mut options).ok()?;
+            options.extend(whole.into_iter().map(|option| vec![option]));
+            Some(BTreeSet::from_iter(options))
+        };
+        let real = PLAYERS.map(|player| moves(&Constant::Text(player.to_owned())));
+        let Suspect { constant, line } = suspects.iter().find(|suspect| {
+            let own = moves(&suspect.constant);
+            let differs = |other: &Option<_>| other.is_some() && *other != own;
+            own.is_some()
+                && real.iter().all(differs)
+                && differs(&moves(&suspect.constant.near_miss()))
+        })?;
+        Some(format!(
+            "line {line} compares the player with {constant}, but the player is always \"left\" or \
+             \"right\". That changes the moves from {}",
+            quoted(position)
+        ))
     }
 
     fn attempt(
@@ -194,19 +255,6 @@ impl Ruleset for Script {
         self.all_options(position, player, out, &mut Vec::new())
     }
 
-    fn all_options(
-        &self,
-        position: &Rc<str>,
-        player: Player,
-        whole: &mut Vec<Rc<str>>,
-        split: &mut Vec<Vec<Rc<str>>>,
-    ) -> Result<(), String> {
-        let player = ["left", "right"][player as usize];
-        let spelled = || format!("{}, \"{player}\"", quoted(position));
-        let read = |value| results::options(value, whole, split);
-        self.call(Name::Options, (&**position, player), read, spelled)
-    }
-
     fn is_impartial(&self) -> bool {
         self.is_impartial
     }
@@ -258,7 +306,6 @@ mod tests {
     use gamesweep_games::{
         Arena, Fault,
         notation::{Expression, Scope},
-        rules::UserRules,
         rulesets::{Catalogue, Library},
     };
 
@@ -276,7 +323,7 @@ mod tests {
             end"
         );
         let mut catalogue = Catalogue::default();
-        catalogue.add("mine", move || Script::load("mine.lua", &text).map(UserRules));
+        crate::add_script(&mut catalogue, "mine", "mine.lua", text).unwrap();
         catalogue.library()
     }
 

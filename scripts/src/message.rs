@@ -3,6 +3,18 @@
 /// A message is cut to this many characters.
 const LONGEST: usize = 1000;
 
+/// The start of a text that may be long.
+pub(super) fn excerpt(text: &str) -> String {
+    cut(text, 80)
+}
+
+fn cut(text: &str, characters: usize) -> String {
+    match text.char_indices().nth(characters) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
 /// An error's message, with the script's line if the message lacks it.
 pub(super) fn explain(path: &str, error: &mlua::Error) -> String {
     let whole = match error {
@@ -14,10 +26,10 @@ pub(super) fn explain(path: &str, error: &mlua::Error) -> String {
         Some((_line, cause)) => cause,
         None => message,
     };
-    let message = match message.char_indices().nth(LONGEST) {
-        Some((end, _)) => format!("{}...", &message[..end]),
-        None if is_address(message) => "the error's value is not a string".to_owned(),
-        None => message.to_owned(),
+    let message = if is_address(message) {
+        "the error's value is not a string".to_owned()
+    } else {
+        cut(message, LONGEST)
     };
     match traceback.lines().find_map(line_in_script) {
         _ if message.starts_with(path) || message.contains(".lua:") => message,

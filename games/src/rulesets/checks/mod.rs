@@ -1,0 +1,112 @@
+//! Checks of a user's rules: that they always give the same answer, and that what they claim of
+//! `impartial`, `components` and `normalize` is true.
+//!
+//! Small positions are checked when the rules are loaded, and a sample of those that were really
+//! met is checked before any result is given out. A check that fails with an error, or runs out of
+//! time, finds nothing. So right rules are never refused.
+
+mod answers;
+mod budget;
+mod checker;
+mod claims;
+
+use std::{
+    sync::{Once, OnceLock},
+    time::Duration,
+};
+
+pub(super) use self::checker::Checker;
+pub use self::checker::Mistake;
+use self::{budget::Budget, claims::Evaluation};
+use crate::{
+    Arena,
+    rules::{CheckTime, Sample},
+};
+
+const TIME_FOR_SMALL_POSITIONS: Duration = Duration::from_millis(25);
+const MEMORY_FOR_SMALL_POSITIONS: usize = 8 << 20;
+const SMALL_POSITIONS: usize = 200;
+const LARGEST_SMALL_SIZE: u32 = 12;
+
+/// A user's rules have failed a check, so nothing that was computed with them can be trusted.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct FalseRules {
+    /// Their name in the catalogue.
+    pub name: String,
+    pub message: String,
+}
+
+/// How far the checks of one ruleset have come. All threads share it.
+pub(super) struct Checks {
+    name: String,
+    /// What messages call the rules, such as the path of a script.
+    label: String,
+    small_positions: Once,
+    budget: Budget,
+    verdict: OnceLock<FalseRules>,
+}
+
+impl Checks {
+    pub fn new(name: &str, label: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            label: label.to_owned(),
+            small_positions: Once::new(),
+            budget: Budget::new(),
+            verdict: OnceLock::new(),
+        }
+    }
+
+    /// Fails if any thread has found a mistake.
+    pub fn verdict(&self) -> Result<(), FalseRules> {
+        self.verdict.get().cloned().map_or(Ok(()), Err)
+    }
+
+    pub fn has_checked_small_positions(&self) -> bool {
+        self.small_positions.is_completed()
+    }
+
+    /// Checks the smallest positions that the rules list, unless that has been done.
+    pub fn check_small_positions(&self, checker: &Checker) {
+        self.small_positions.call_once(|| {
+            let arena = &mut Arena::with_budget(MEMORY_FOR_SMALL_POSITIONS);
+            self.record(arena, checker, |arena| {
+                let time = CheckTime::from_now(TIME_FOR_SMALL_POSITIONS);
+                let mut listed =
+                    checker.listed(LARGEST_SMALL_SIZE, SMALL_POSITIONS, time.fraction(4));
+                // This copy of the rules meets them last first, and the fresh copy in their order.
+                listed.reverse();
+                let count = listed.len();
+                let mut positions =
+                    checker.followers(listed, 2 * SMALL_POSITIONS, time.fraction(4));
+                positions[..count].reverse();
+                checker.first_mistake(arena, &positions, Evaluation::OneMove, time)
+            });
+        });
+    }
+
+    /// Checks as much of a sample as the budget allows. The arena's values are used, and added to.
+    pub fn check_sample(&self, checker: &Checker, sample: &Sample, arena: &mut Arena) {
+        self.budget.spend(|time| {
+            let positions = sample.take();
+            self.record(arena, checker, |arena| {
+                checker.first_mistake(arena, &positions, Evaluation::OneMove, time)
+            });
+        });
+    }
+
+    /// Makes a check and, if it finds a mistake, keeps the smallest like it as the verdict.
+    fn record(
+        &self,
+        arena: &mut Arena,
+        checker: &Checker,
+        mut check: impl FnMut(&mut Arena) -> Option<Mistake>,
+    ) {
+        // Rules in Rust may panic on a question that no run asks them, and that is no mistake.
+        let Ok(Some(found)) = arena.with_room(|arena| Ok(check(arena))) else { return };
+        let smallest = arena.with_room(|arena| Ok(checker.smallest_like(arena, &found)));
+        let message = format!("{}: {}", self.label, smallest.unwrap_or(found).message);
+        self.verdict.get_or_init(|| FalseRules { name: self.name.clone(), message });
+    }
+}
