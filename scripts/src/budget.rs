@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use gamesweep_games::{Error, watch};
+use gamesweep_games::watch;
 
 /// The steps of one call. A step is one instruction, or as much time in a library function.
 pub(super) const STEPS: u64 = 100_000_000;
@@ -94,17 +94,4 @@ pub(super) fn may_take(steps: u64) -> Result<(), Spent> {
     }
     UNCHECKED.set(0);
     if IS_WATCHED.get() && watch::check().is_err() { Err(Spent::Time) } else { Ok(()) }
-}
-
-/// Pays for a library function's loop, which nothing can stop once it has begun. So one that is
-/// longer than any list in memory could need is taken to be endless.
-pub(super) fn spend_on_loop(turns: u64) -> Result<(), Spent> {
-    if turns <= STEPS {
-        return spend(turns / 16);
-    }
-    if is_timed() {
-        watch::stop(Error::OutOfTime);
-        return Err(Spent::Time);
-    }
-    Err(Spent::Steps)
 }

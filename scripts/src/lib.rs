@@ -2,9 +2,8 @@
 
 mod budget;
 mod creation_order;
-mod guards;
 mod message;
-mod pattern;
+mod meter;
 mod results;
 mod sandbox;
 mod script;

@@ -7,11 +7,13 @@ use mlua::{Function, Lua, LuaOptions, StdLib, Value};
 
 use super::{
     budget::{self, Share},
-    creation_order, guards,
+    creation_order,
+    meter::Meter,
 };
 
 pub(super) struct Sandbox {
     pub lua: Lua,
+    meter: Meter,
     flatten: Function,
     memory: Cell<usize>,
     _share: Share,
@@ -35,7 +37,8 @@ impl Sandbox {
         let libraries = StdLib::TABLE | StdLib::STRING | StdLib::MATH | StdLib::UTF8;
         let lua = Lua::new_with(libraries, LuaOptions::new())?;
         budget::start_loading();
-        guards::install(&lua)?;
+        let meter = Meter::install(&lua)?;
+        meter.start();
         // Standard output is for results. What a check makes the script print would only confuse.
         let write_line = lua.create_function(|_, line: mlua::String| {
             if !is_checking() {
@@ -46,13 +49,16 @@ impl Sandbox {
         let sort_by_creation = lua.create_function(creation_order::sort)?;
         let setup = lua.load(include_str!("sandbox.lua")).set_name("=sandbox");
         let flatten = setup.call((write_line, sort_by_creation))?;
-        let sandbox = Self { lua, flatten, memory: Cell::new(usize::MAX), _share: Share::take() };
-        sandbox.limit_memory()?;
+        let memory = Cell::new(usize::MAX);
+        let sandbox = Self { lua, meter, flatten, memory, _share: Share::take() };
+        sandbox.enter()?;
         Ok(sandbox)
     }
 
-    /// Holds the state to its share of this thread's allowance, which may have changed.
-    pub fn limit_memory(&self) -> mlua::Result<()> {
+    /// Comes before each call. It holds the state to its share of this thread's memory for scripts,
+    /// which may have changed.
+    pub fn enter(&self) -> mlua::Result<()> {
+        self.meter.start();
         let bytes = budget::memory();
         if self.memory.replace(bytes) != bytes {
             // The allocator takes about a third more than Lua asks for, and 0 would mean no limit.

@@ -58,15 +58,16 @@ impl Instance {
             functions.push(match module.raw_get(name)? {
                 Value::Function(function) => Some(function),
                 Value::Nil => None,
-                // Scripts that are older than searches may hold anything under this name.
-                _ if name == NAMES[Name::Neighbours as usize] => None,
-                _ => return Err(Failure::Wrong(format!("`{name}` must be a function"))),
+                _ => {
+                    return Err(Failure::Wrong(format!(
+                        "`{name}` must be a function; if it is a variable of your own, make it `local`"
+                    )));
+                }
             });
         }
         let is_impartial = match module.raw_get("impartial")? {
             Value::Boolean(is_impartial) => is_impartial,
-            // A function of that name is the script's own affair.
-            Value::Nil | Value::Function(_) => false,
+            Value::Nil => false,
             _ => return Err(Failure::Wrong("`impartial` must be true or false".to_owned())),
         };
         Ok(Self { functions, is_impartial, sandbox, is_fresh: Cell::new(true) })
@@ -214,7 +215,7 @@ impl Script {
         let function = instance.functions[name as usize].as_ref();
         let function = function.ok_or_else(|| Failure::Wrong("is not defined".to_owned()))?;
         instance.is_fresh.set(false);
-        instance.sandbox.limit_memory()?;
+        instance.sandbox.enter()?;
         budget::start_call(if name == Name::Positions { LONG_STEPS } else { STEPS });
         Ok(instance.sandbox.plain(function.call(arguments)?)?)
     }
@@ -350,6 +351,7 @@ mod tests {
             "while true do (pcall or function(f) f() end)(function() while true do end end) end",
             "table.move({}, 1, 1 << 60, 2)",
             "table.insert(setmetatable({}, { __len = function() return 1 << 60 end }), 1, 0)",
+            "local n = 0 table.insert(setmetatable({}, { __len = function() n = n + 1 return n << 59 end }), 1, 0)",
             "table.remove(setmetatable({}, { __len = function() return 1 << 60 end }), 1)",
         ] {
             let mut library = library(statements);
@@ -357,6 +359,20 @@ mod tests {
             let result = watch::within(limit, || evaluate(&mut library, "hard"));
             assert_eq!(result, Err(Error::OutOfTime.into()), "{statements}");
             assert_eq!(evaluate(&mut library, "easy"), Ok(()));
+        }
+    }
+
+    #[test]
+    fn a_match_is_cut_off_only_if_it_is_long() {
+        let matching = |pattern: &str| {
+            let sandbox = Sandbox::new().unwrap();
+            budget::start_call(100_000);
+            let search = "for _ in ('a'):rep(10000):gmatch(...) do end";
+            sandbox.lua.load(search).call::<()>(pattern).map_err(|error| error.to_string())
+        };
+        assert_eq!(matching("a*a*a*a*$"), Ok(()));
+        for pattern in ["a*a*a*b", ".-.-.-b", "%bab", "(a*)%1b", &("a?".repeat(40) + "b")] {
+            assert!(matching(pattern).unwrap_err().contains("too many steps"), "{pattern}");
         }
     }
 
