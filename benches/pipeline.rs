@@ -16,8 +16,8 @@ use gamesweep_coordinator::{
 };
 use gamesweep_games::{
     Arena, Fault,
-    rules::{All, Bounds, Share},
-    rulesets::Library,
+    shapes::{All, Bounds, Share},
+    solve::Library,
 };
 use gamesweep_proto::{
     self as proto, JoinFile, coordinator_client::CoordinatorClient, upload_part::Part,

@@ -4,13 +4,15 @@ use std::{io::Write, path::PathBuf};
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
-use gamesweep_games::rulesets::Catalogue;
+use gamesweep_games::solve::Catalogue;
 
-use crate::commands::{
-    check_rules, coordinator, eval, fetch, plan, report, run, solve, sql, status, submit, verify,
-    worker,
+use crate::{
+    commands::{
+        check_rules, coordinator, eval, fetch, plan, report, run, solve, sql, status, submit,
+        verify, worker,
+    },
+    programs::Programs,
 };
-use crate::programs::Programs;
 
 /// Large enumerations of short partizan games: resumable, stored as Parquet, queried with DuckDB.
 #[derive(Parser)]

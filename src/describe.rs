@@ -2,7 +2,7 @@
 
 use gamesweep_games::{
     Arena, Game, Result,
-    facts::{Datum, FACTS},
+    values::facts::{Datum, FACTS},
 };
 use serde_json::{Map, Value};
 

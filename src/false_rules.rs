@@ -1,7 +1,7 @@
 //! Refusing a user's rules that have failed a check, and all that a run has made with them.
 
 use anyhow::{Error, Result};
-use gamesweep_games::rulesets::FalseRules;
+use gamesweep_games::solve::FalseRules;
 use gamesweep_schemas::{BadInput, Classified, Manifest};
 use gamesweep_store::{Depth, RunDirectory, Survey};
 use gamesweep_sweeps::Sweep;

@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::Result;
 use clap::Parser;
-use gamesweep_games::rulesets::Catalogue;
+use gamesweep_games::solve::Catalogue;
 use gamesweep_schemas::bad_input;
 use gamesweep_store::{Depth, RunDirectory, Survey};
 

@@ -45,7 +45,7 @@ mod supervise;
 use std::{ffi::OsString, process::ExitCode};
 
 use clap::Parser;
-use gamesweep_games::rulesets::Catalogue;
+use gamesweep_games::solve::Catalogue;
 pub use gamesweep_games::{
     Outcome, Player, Rational,
     rules::Ruleset,

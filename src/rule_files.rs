@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use gamesweep_games::{heaps::HeapRules, rulesets::Catalogue};
+use gamesweep_games::{heaps::HeapRules, solve::Catalogue};
 use gamesweep_schemas::bad_input;
 
 use crate::{commands::check_rules::add_script_file, false_rules::bad_rules, sources::read_file};

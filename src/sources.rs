@@ -10,7 +10,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
-use gamesweep_games::{notation::unknown, rulesets::Catalogue};
+use gamesweep_games::{notation::unknown, solve::Catalogue};
 use gamesweep_schemas::{Fingerprint, Manifest, StoredFile, StoredSweep, bad_input, files, layout};
 use gamesweep_store::{Changes, Found, RunDirectory, check_file, measure};
 use gamesweep_sweeps::{Files, Past, Sweep, SweepFile, decode};

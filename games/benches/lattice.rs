@@ -5,8 +5,8 @@
 use std::{convert::Infallible, env, error::Error, hint::black_box, time::Instant};
 
 use gamesweep_games::{
-    kernel::Instructions,
-    lattice::{DRAWS_IN_A_BATCH, Day, Estimate, Interval, Pieces},
+    days::lattice::{DRAWS_IN_A_BATCH, Day, Estimate, Interval, Pieces},
+    values::kernel::Instructions,
 };
 
 fn main() -> Result<(), Box<dyn Error>> {

@@ -9,8 +9,7 @@ use std::{env, error::Error, fs, time::Instant};
 use gamesweep_games::{
     Arena,
     notation::{Expression, Scope},
-    rulesets::Library,
-    search::{Convention, Wanted},
+    solve::{Convention, Library, Wanted},
 };
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;

@@ -5,7 +5,7 @@ use std::{cell::RefCell, cmp::Ordering, fmt, str::FromStr};
 use crate::{
     Arena, Fault, Game, Outcome, Player, Rational,
     notation::{Expression, Scope},
-    rulesets::Library,
+    solve::Library,
 };
 
 /// The memory that each thread may keep for its values' subpositions.

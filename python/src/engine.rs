@@ -8,7 +8,7 @@ use std::{cell::RefCell, path::PathBuf, sync::OnceLock, time::Duration};
 use gamesweep::for_python;
 use gamesweep_games::{
     Arena, Fault, Game,
-    rulesets::{Catalogue, Library},
+    solve::{Catalogue, Library},
     watch,
 };
 use pyo3::{prelude::*, pybacked::PyBackedBytes};

@@ -3,7 +3,7 @@
 use gamesweep::for_python::draw;
 use gamesweep_games::{
     Dyadic, Fault,
-    facts::{Datum, FACTS, Fact},
+    values::facts::{Datum, FACTS, Fact},
 };
 use pyo3::{IntoPyObjectExt, prelude::*, pybacked::PyBackedBytes, sync::PyOnceLock, types::PyType};
 

@@ -4,8 +4,7 @@ use gamesweep::for_python::{LONGEST_TEXT, Solution, excerpt};
 use gamesweep_games::{
     Arena, Fault, Player,
     notation::{self, Expression, Scope},
-    rulesets::Library,
-    search::Convention,
+    solve::{Convention, Library},
     watch,
 };
 use pyo3::{prelude::*, pybacked::PyBackedBytes};

@@ -9,7 +9,7 @@ mod sandbox;
 mod script;
 mod wrong_players;
 
-use gamesweep_games::rulesets::Catalogue;
+use gamesweep_games::solve::Catalogue;
 
 pub use self::budget::set_script_memory;
 use self::script::Script;

@@ -307,7 +307,7 @@ mod tests {
     use gamesweep_games::{
         Arena, Fault,
         notation::{Expression, Scope},
-        rulesets::{Catalogue, Library},
+        solve::{Catalogue, Library},
     };
 
     use super::*;

@@ -9,8 +9,8 @@ use std::{
 use anyhow::Result;
 use gamesweep_games::{
     Arena, Fault, Player,
-    rules::Bounds,
-    rulesets::{Catalogue, Rules},
+    shapes::Bounds,
+    solve::{AnyRules, Catalogue},
 };
 use gamesweep_schemas::{BadInput, bad_input, counted, grouped};
 
@@ -102,7 +102,7 @@ impl CheckRules {
         Ok(())
     }
 
-    fn starts(&self, rules: &Rules) -> Result<Vec<String>, Fault> {
+    fn starts(&self, rules: &AnyRules) -> Result<Vec<String>, Fault> {
         if !self.positions.is_empty() {
             return Ok(self.positions.clone());
         }
@@ -142,7 +142,7 @@ struct Reach {
 }
 
 impl Reach {
-    fn from(rules: &Rules, mut pending: Vec<String>) -> Result<Self, Fault> {
+    fn from(rules: &AnyRules, mut pending: Vec<String>) -> Result<Self, Fault> {
         let mut seen = HashSet::new();
         pending.retain(|position| seen.insert(position.clone()));
         let mut by_size = Vec::new();

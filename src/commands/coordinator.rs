@@ -11,7 +11,7 @@ use gamesweep_coordinator::{
     Activity, Ending, host_name,
     service::{self, Credentials},
 };
-use gamesweep_games::rulesets::Catalogue;
+use gamesweep_games::solve::Catalogue;
 use gamesweep_proto::JoinFile;
 use gamesweep_schemas::{BadInput, layout};
 use gamesweep_store::RunDirectory;

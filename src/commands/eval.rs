@@ -6,8 +6,7 @@ use anyhow::Result;
 use gamesweep_games::{
     Arena, Error, Fault, Game, Player,
     notation::{Answer, Expression, Scope},
-    rulesets::{Catalogue, Library},
-    search::Convention,
+    solve::{Catalogue, Convention, Library},
 };
 use gamesweep_schemas::bad_input;
 use serde_json::{Map, Value, json};

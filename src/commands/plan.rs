@@ -4,7 +4,7 @@ use std::{io::Write, path::Path};
 
 use anyhow::Result;
 use bytesize::ByteSize;
-use gamesweep_games::rulesets::Catalogue;
+use gamesweep_games::solve::Catalogue;
 use gamesweep_schemas::grouped;
 use gamesweep_store::RunDirectory;
 use gamesweep_sweeps::{Estimate, Precision};

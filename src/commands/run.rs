@@ -8,7 +8,7 @@ use gamesweep_coordinator::{
     Coordinator, process_name,
     scheduler::{Shard, WorkerId},
 };
-use gamesweep_games::rulesets::Catalogue;
+use gamesweep_games::solve::Catalogue;
 use gamesweep_schemas::{Classified, EachBatch, Fingerprint, Notes, Selection};
 use gamesweep_store::{Changes, RunDirectory, Upload};
 use gamesweep_sweeps::Sweep;

@@ -6,8 +6,7 @@ use anyhow::Result;
 use gamesweep_games::{
     Arena, Fault, Outcome,
     notation::{Expression, Scope},
-    rulesets::{Catalogue, Library},
-    search::{Convention, Wanted},
+    solve::{Catalogue, Convention, Library, Wanted},
 };
 use serde_json::json;
 

@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::{Context, Result, anyhow, ensure};
 use arrow::array::RecordBatch;
-use gamesweep_games::rulesets::Catalogue;
+use gamesweep_games::solve::Catalogue;
 use gamesweep_schemas::{
     Assignment, Classified, Duty, EachBatch, FORMAT, Fingerprint, Manifest, Notes, RowDigest,
     Selection, counted, files, layout, views,

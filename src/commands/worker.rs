@@ -4,7 +4,7 @@ use std::{net::Ipv6Addr, path::PathBuf, time::Duration};
 
 use anyhow::{Result, anyhow, bail};
 use gamesweep_coordinator::process_name;
-use gamesweep_games::rulesets::Catalogue;
+use gamesweep_games::solve::Catalogue;
 use gamesweep_schemas::{BadInput, bad_input};
 use gamesweep_worker::{Parting, Remote, Target};
 

@@ -1,6 +1,6 @@
 //! Positions. Left is blue and Right is red.
 
-use gamesweep_games::rules::Sketch;
+use gamesweep_games::shapes::Sketch;
 
 use super::picture::{Anchor, Ink, Picture, Point, Shape};
 

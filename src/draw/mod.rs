@@ -4,7 +4,7 @@ mod board;
 mod picture;
 mod thermograph;
 
-use gamesweep_games::{Arena, Game, Result, rules::Sketch};
+use gamesweep_games::{Arena, Game, Result, shapes::Sketch};
 pub use picture::{Picture, latex_text};
 
 pub fn position(sketch: &Sketch) -> Picture {

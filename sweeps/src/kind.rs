@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use gamesweep_games::rulesets::Catalogue;
+use gamesweep_games::solve::Catalogue;
 use serde_json::Value;
 
 use crate::{

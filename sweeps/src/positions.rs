@@ -5,8 +5,8 @@ use std::sync::Arc;
 use anyhow::Result;
 use gamesweep_games::{
     Arena, Fault,
-    rules::{All, Share},
-    rulesets::{Library, Position, Rules, Slice},
+    shapes::{All, Share},
+    solve::{AnyRules, Library, Position, Slice},
 };
 use gamesweep_schemas::Size;
 use serde_json::json;
@@ -106,7 +106,7 @@ pub(crate) struct PositionColumns {
 }
 
 impl PositionColumns {
-    pub fn add(heading: &mut Heading, rules: &Rules) -> Self {
+    pub fn add(heading: &mut Heading, rules: &AnyRules) -> Self {
         let (position, size) =
             (heading.add("position", Role::Name), heading.add("size", Role::Given));
         let own = rules.columns().iter().map(|&name| (name, heading.add(name, Role::OnRequest)));

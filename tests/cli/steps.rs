@@ -1,6 +1,6 @@
 //! Each step kind, against the same question asked another way.
 
-use gamesweep_games::facts::FACTS;
+use gamesweep_games::values::facts::FACTS;
 
 use crate::lab::Lab;
 

@@ -11,7 +11,7 @@ use std::{
 
 use anyhow::{Result, anyhow};
 use arrow::array::RecordBatch;
-use gamesweep_games::rulesets::Catalogue;
+use gamesweep_games::solve::Catalogue;
 use gamesweep_proto::{self as proto, upload_part::Part};
 use gamesweep_schemas::{
     Assignment, BadInput, Class, Classified, EachBatch, Fingerprint, Notes, Selection, StoredSweep,

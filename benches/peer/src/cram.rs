@@ -4,8 +4,7 @@ use std::process::ExitCode;
 
 use gamesweep_games::{
     Arena,
-    rulesets::Library,
-    search::{Convention, Sum},
+    solve::{Convention, Library, Sum},
 };
 use igs::{
     games::cram::{Cram, LessMovesFirst, SmallerComponentsFirst},

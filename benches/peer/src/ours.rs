@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use gamesweep_games::{
     Arena, Dyadic, Fault, Game, Outcome, Player, Result,
-    kernel::{Closure, Instructions, Kernel},
-    rules::{All, Bounds, Share},
-    rulesets::Library,
+    shapes::{All, Bounds, Share},
+    solve::Library,
+    values::kernel::{Closure, Instructions, Kernel},
 };
 
 use crate::{

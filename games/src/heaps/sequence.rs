@@ -1,7 +1,7 @@
 //! A sequence that grows until its period is proved.
 
 use super::{period::Period, plain, rules::HeapRules, splitting, subtraction};
-use crate::{Error, Outcome, Player, Result, kernel::Instructions, watch};
+use crate::{Error, Outcome, Player, Result, values::kernel::Instructions, watch};
 
 /// The first look for a period comes after so many heaps.
 const FIRST_LOOK: usize = 192;

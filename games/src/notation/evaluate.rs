@@ -10,9 +10,9 @@ use super::{
 };
 use crate::{
     Arena, Error, Fault, Game, Options,
-    facts::{Datum, Fact},
-    rulesets::Library,
+    solve::Library,
     stack::with_stack,
+    values::facts::{Datum, Fact},
 };
 
 type Found<T> = Result<T, Fault>;

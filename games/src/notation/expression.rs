@@ -13,8 +13,8 @@ use super::{
 };
 use crate::{
     Arena, Fault, Game, Options, Player,
-    facts::{Datum, Fact},
-    rulesets::Library,
+    solve::Library,
+    values::facts::{Datum, Fact},
 };
 
 /// What an expression of `eval` comes to.

@@ -1,4 +1,4 @@
-//! The functions of the expression language. Every [fact](crate::facts) is one too.
+//! The functions of the expression language. Every [fact](crate::values::facts) is one too.
 
 use super::number::Number;
 use crate::{Arena, Error, Game, Player, Result};

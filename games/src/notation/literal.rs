@@ -4,7 +4,7 @@ use super::{
     number::Number,
     scan::{MAX_NESTING, Parsed, Scanner, SyntaxError},
 };
-use crate::{Arena, Error, Game, Leaf, Player, Rational, Result, known::Uptimal};
+use crate::{Arena, Error, Game, Leaf, Player, Rational, Result, values::known::Uptimal};
 
 impl Uptimal {
     pub fn brackets(self) -> [&'static str; 2] {

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use crate::{
     Arena, Dyadic, Game, Leaf, Player, Result,
-    known::{Layout, Style, Uptimal},
+    values::known::{Layout, Style, Uptimal},
 };
 
 /// Past this many bars in a row, braces are easier to read.

@@ -5,8 +5,8 @@ use std::{borrow::Cow, cmp::Ordering};
 use super::number::Number;
 use crate::{
     Arena, Fault, Game, Id,
-    facts::{Compute, Datum, Fact},
-    rulesets::Library,
+    solve::Library,
+    values::facts::{Compute, Datum, Fact},
 };
 
 /// What a variable or an expression holds whenever it is not NULL.

@@ -8,8 +8,7 @@ use super::{
 };
 use crate::{
     Arena, Error, Fault, Game, Options, Outcome,
-    rulesets::Library,
-    search::{Convention, Sum, Term},
+    solve::{Convention, Library, Sum, Term},
 };
 
 type Found<T> = Result<T, Fault>;

@@ -6,7 +6,10 @@ use super::{
     pattern::Pattern,
     quantity::{Quantity, Relation},
 };
-use crate::{Leaf, facts::Fact, known::Uptimal};
+use crate::{
+    Leaf,
+    values::{facts::Fact, known::Uptimal},
+};
 
 /// A node's place in its expression. Nodes lie in one list, so that a deep expression needs no
 /// recursion to copy or to drop.

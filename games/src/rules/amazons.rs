@@ -1,13 +1,19 @@
 //! Amazons: move a piece like a chess queen, then shoot an arrow the same way to block a cell.
 
 use super::{
-    all::All,
-    board::{BOARDS_OR_STRIPS, Cells, PIECE_LETTERS, Pieces, board_methods, each_cell, shifted},
-    census::AnyCensus,
     hints::MOVE,
     ruleset::{Ruleset, Sweepable},
 };
-use crate::Player;
+use crate::{
+    Player,
+    shapes::{
+        all::All,
+        board::{
+            BOARDS_OR_STRIPS, Cells, PIECE_LETTERS, Pieces, board_methods, each_cell, shifted,
+        },
+        census::AnyCensus,
+    },
+};
 
 pub(super) struct Amazons;
 

@@ -5,10 +5,8 @@
 //! helps, so the region lies between `G + □H` and `G□ + □H`. If `G□ = G`, it is therefore `G + □H`
 //! (Conway, *On Numbers and Games*, chapter 10).
 
-use super::{
-    board::{Board, each_cell},
-    hints::Cut,
-};
+use super::hints::Cut;
+use crate::shapes::board::{Board, each_cell};
 
 /// A smaller region is evaluated sooner than it is cut.
 const FEW_CELLS: u32 = 10;

@@ -1,13 +1,19 @@
 //! Clobber: move a stone onto a neighbouring enemy stone, which is removed.
 
 use super::{
-    all::All,
-    board::{BOARDS_OR_STRIPS, PIECE_LETTERS, Pieces, board_methods, each_cell, in_words, shifted},
-    census::AnyCensus,
     hints::MOVE,
     ruleset::{Ruleset, Sweepable},
 };
-use crate::Player;
+use crate::{
+    Player,
+    shapes::{
+        all::All,
+        board::{
+            BOARDS_OR_STRIPS, PIECE_LETTERS, Pieces, board_methods, each_cell, in_words, shifted,
+        },
+        census::AnyCensus,
+    },
+};
 
 pub(super) struct Clobber;
 

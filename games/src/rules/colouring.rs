@@ -5,13 +5,17 @@
 //! that colour does: only Left may colour an `l` in Snort, and only Right in Col.
 
 use super::{
-    dimensions,
-    graph6::{self, Adjacency},
     hints::by_mobility,
-    ruleset::{Column, Ruleset, Sketch, Sweepable},
-    strip,
+    ruleset::{Column, Ruleset, Sweepable},
 };
-use crate::Player;
+use crate::{
+    Player,
+    shapes::{
+        Sketch, dimensions,
+        graph6::{self, Adjacency},
+        strip,
+    },
+};
 
 /// Left's letter, then Right's.
 const COLOURS: [u8; 2] = *b"xo";

@@ -1,16 +1,20 @@
 //! Domineering, where Left lays dominoes upright and Right flat, and Cram, where both do either.
 
 use super::{
-    all::All,
-    board::{Board, Cells, board_methods, each_cell, in_words},
     bridges,
-    census::AnyCensus,
     hints::{Cut, Margin},
-    regions::Regions,
     ruleset::{Ruleset, Sweepable},
     safe_moves,
 };
-use crate::Player;
+use crate::{
+    Player,
+    shapes::{
+        all::All,
+        board::{Board, Cells, board_methods, each_cell, in_words},
+        census::AnyCensus,
+        regions::Regions,
+    },
+};
 
 pub(super) struct Dominoes<const CRAM: bool>;
 

@@ -2,14 +2,17 @@
 
 use smallvec::SmallVec;
 
-use super::{
-    all::All,
-    census::AnyCensus,
-    ruleset::{Ruleset, Sketch, Sweepable},
-    strip,
-    words::{self, Words},
+use super::ruleset::{Ruleset, Sweepable};
+use crate::{
+    Player,
+    shapes::{
+        Sketch,
+        all::All,
+        census::AnyCensus,
+        strip,
+        words::{self, Words},
+    },
 };
-use crate::Player;
 
 const MAX_HEAPS: usize = 1000;
 const MAX_COUNTERS: u16 = 10_000;

@@ -2,16 +2,17 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{
-    all::All,
-    census::AnyCensus,
-    ruleset::{Ruleset, Sketch, Sweepable},
-    strip,
-    words::{self, Words},
-};
+use super::ruleset::{Ruleset, Sweepable};
 use crate::{
     Player,
     heaps::{HeapRules, Moves},
+    shapes::{
+        Sketch,
+        all::All,
+        census::AnyCensus,
+        strip,
+        words::{self, Words},
+    },
 };
 
 const MAX_HEAPS: usize = 1000;

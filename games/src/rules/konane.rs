@@ -2,13 +2,17 @@
 //! in one straight line as the mover likes.
 
 use super::{
-    all::All,
-    board::{BOARDS_OR_STRIPS, PIECE_LETTERS, Pieces, board_methods, each_cell, shifted},
-    census::AnyCensus,
     hints::by_mobility,
     ruleset::{Ruleset, Sweepable},
 };
-use crate::Player;
+use crate::{
+    Player,
+    shapes::{
+        all::All,
+        board::{BOARDS_OR_STRIPS, PIECE_LETTERS, Pieces, board_methods, each_cell, shifted},
+        census::AnyCensus,
+    },
+};
 
 pub(super) struct Konane;
 

@@ -1,41 +1,31 @@
 //! Rules: positions, their notation and moves, and censuses of them. Nothing here knows of values.
 
-mod all;
 mod amazons;
-mod board;
 mod bridges;
-mod census;
 mod changes;
 mod check_time;
 mod clobber;
 mod colouring;
-mod dimensions;
 mod domineering;
 mod end_nim;
-mod graph6;
 mod heap_rows;
 mod hints;
 mod konane;
 mod nogo;
-mod regions;
 mod ruleset;
 mod safe_moves;
 mod sample;
-mod strip;
 mod toads_and_frogs;
 mod toppling_dominoes;
 mod user;
-mod words;
 
-pub use all::{All, Bounds};
-pub use census::{AnyCensus, Census, Count, Share};
 pub use changes::Changeable;
 pub(crate) use check_time::CheckTime;
 pub use check_time::is_checking;
 pub(crate) use heap_rows::HeapRows;
 pub(crate) use hints::fingerprint;
 pub use hints::{Cut, MOVE, Margin};
-pub use ruleset::{Column, EachSize, Ruleset, Sketch, Sweepable};
+pub use ruleset::{Column, EachSize, Ruleset, Sweepable};
 pub(crate) use sample::Sample;
 pub use user::Extras;
 pub(crate) use user::UserRules;

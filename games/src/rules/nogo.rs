@@ -3,13 +3,17 @@
 use std::ops::ControlFlow;
 
 use super::{
-    all::All,
-    board::{BOARDS_OR_STRIPS, Cells, PIECE_LETTERS, Pieces, each_cell, in_words},
-    census::{AnyCensus, Census, Count, EachPosition, Share},
     hints::MOVE,
     ruleset::{Ruleset, Sweepable},
 };
-use crate::Player;
+use crate::{
+    Player,
+    shapes::{
+        all::All,
+        board::{BOARDS_OR_STRIPS, Cells, PIECE_LETTERS, Pieces, each_cell, in_words},
+        census::{AnyCensus, Census, Count, EachPosition, Share},
+    },
+};
 
 pub(super) struct NoGo;
 

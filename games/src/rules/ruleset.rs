@@ -3,12 +3,18 @@
 use std::{hash::Hash, ops::ControlFlow};
 
 use super::{
-    all::{All, Bounds},
-    census::AnyCensus,
     changes::Changeable,
     hints::{Cut, Margin, effort, fingerprint},
 };
-use crate::{Player, heaps::HeapRules};
+use crate::{
+    Player,
+    heaps::HeapRules,
+    shapes::{
+        Sketch,
+        all::{All, Bounds},
+        census::AnyCensus,
+    },
+};
 
 /// The rules of a short game.
 ///
@@ -176,7 +182,7 @@ pub trait Sweepable: Changeable + Sized {
     }
 
     /// How much Left, and Right, would like to leave this part after a move. It orders a search,
-    /// and so picks among winning moves: a change to it needs a new `search::REVISION`.
+    /// and so picks among winning moves: a change to it needs a new `solve::REVISION`.
     #[inline]
     fn promise(&self, _part: &Self::Position, bulk: u32) -> Result<[i32; 2], String> {
         Ok([-effort(bulk); 2])
@@ -190,17 +196,4 @@ pub type EachSize<'a, P> = dyn FnMut(u32, &[P]) -> ControlFlow<()> + 'a;
 pub struct Column<P> {
     pub name: &'static str,
     pub of: fn(&P) -> i64,
-}
-
-/// A position, for drawing.
-pub enum Sketch {
-    /// Rows of letters.
-    Grid(Vec<String>),
-    Heaps(Vec<u16>),
-    /// Each vertex's neighbours as a bit set, and the vertices of each player's colour and tint.
-    Graph {
-        neighbours: Vec<u64>,
-        coloured: [u64; 2],
-        tinted: [u64; 2],
-    },
 }

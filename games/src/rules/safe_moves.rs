@@ -14,10 +14,8 @@
 
 use std::sync::LazyLock;
 
-use super::{
-    board::{Cells, in_words},
-    hints::{MOVE, Margin},
-};
+use super::hints::{MOVE, Margin};
+use crate::shapes::board::{Cells, in_words};
 
 /// The gain from a protective area: two moves and four cells.
 const PROTECTIVE_GAIN: i32 = 8;

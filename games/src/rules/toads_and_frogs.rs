@@ -1,13 +1,15 @@
 //! Toads and Frogs: Left's toads go right and Right's frogs go left, by a step into an empty cell
 //! or a jump over one enemy into one.
 
-use super::{
-    all::All,
-    census::AnyCensus,
-    ruleset::{Ruleset, Sweepable},
-    strip::{self, Strip, strip_methods},
+use super::ruleset::{Ruleset, Sweepable};
+use crate::{
+    Player,
+    shapes::{
+        all::All,
+        census::AnyCensus,
+        strip::{self, Strip, strip_methods},
+    },
 };
-use crate::Player;
 
 pub(super) const LETTERS: &str = ".tf";
 

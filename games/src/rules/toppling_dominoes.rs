@@ -1,12 +1,14 @@
 //! Toppling Dominoes: push one of your own, or an `e`, either way; it falls with all beyond it.
 
-use super::{
-    all::All,
-    census::AnyCensus,
-    ruleset::{Ruleset, Sweepable},
-    strip::{self, Strip, strip_methods},
+use super::ruleset::{Ruleset, Sweepable};
+use crate::{
+    Player,
+    shapes::{
+        all::All,
+        census::AnyCensus,
+        strip::{self, Strip, strip_methods},
+    },
 };
-use crate::Player;
 
 pub(super) const LETTERS: &str = "lre";
 

@@ -6,13 +6,12 @@ use hashbrown::HashSet;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::{
-    all::Bounds,
     check_time::{ensure_time_to_check, is_checking},
     hints::{by_mobility, effort, fingerprint},
     ruleset::{EachSize, Ruleset, Sweepable},
     sample::Sample,
 };
-use crate::{Player, watch::unless_stopped};
+use crate::{Player, shapes::all::Bounds, watch::unless_stopped};
 
 /// Makes any ruleset sweepable, through its `positions`.
 pub struct UserRules<R: Ruleset> {

@@ -2,8 +2,9 @@ use std::collections::HashSet;
 
 use gamesweep_games::{
     Fault, Player,
-    rules::{All, Bounds, Ruleset, Share},
-    rulesets::{Catalogue, Library, Rules, Slice},
+    rules::Ruleset,
+    shapes::{All, Bounds, Share},
+    solve::{AnyRules, Catalogue, Library, Slice},
 };
 
 pub fn boards(rows: u32, columns: u32) -> All {
@@ -14,7 +15,7 @@ pub fn heaps(heaps: u32, counters: u32) -> All {
     All::Heaps { heaps: Bounds::up_to(heaps), counters: Bounds::up_to(counters) }
 }
 
-pub fn texts(rules: &Rules, slice: &Slice, share: Share) -> Vec<String> {
+pub fn texts(rules: &AnyRules, slice: &Slice, share: Share) -> Vec<String> {
     let mut texts = Vec::new();
     let visited = rules.visit(slice, share, |position| {
         texts.push(position.text());
@@ -23,7 +24,7 @@ pub fn texts(rules: &Rules, slice: &Slice, share: Share) -> Vec<String> {
     visited.map(|()| texts).unwrap()
 }
 
-fn in_shares(rules: &Rules, slice: &Slice, parts: u64) -> Vec<String> {
+fn in_shares(rules: &AnyRules, slice: &Slice, parts: u64) -> Vec<String> {
     let listed = (0..parts).flat_map(|index| texts(rules, slice, Share { index, parts }));
     let listed = Vec::from_iter(listed);
     assert!(!slice.count().exact || slice.count().positions == listed.len() as u64);

@@ -2,12 +2,12 @@
 
 use gamesweep_games::{
     Arena, Error, Fault, Game,
-    facts::{Datum, FACTS},
     notation::{
         Answer, Dollars, Expression, Memo, Number, Part, Quantity, Scope, Summand, Type, Variable,
         Variables, Written,
     },
-    rulesets::Library,
+    solve::Library,
+    values::facts::{Datum, FACTS},
 };
 
 use crate::{day, read, same, show, try_read};

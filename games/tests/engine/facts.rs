@@ -2,8 +2,8 @@ use std::collections::HashSet;
 
 use gamesweep_games::{
     Arena, Error, Game, Player,
-    facts::{Datum, FACTS, Fact},
-    rulesets::Library,
+    solve::Library,
+    values::facts::{Datum, FACTS, Fact},
 };
 
 use crate::{day, read, show};

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use gamesweep_games::{Arena, Player, rules::Ruleset, rulesets::Catalogue};
+use gamesweep_games::{Arena, Player, rules::Ruleset, solve::Catalogue};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Flaw {

@@ -5,8 +5,8 @@ use std::time::Duration;
 use gamesweep_games::{
     Arena, Error, Game, Outcome,
     heaps::{AllRules, HeapRules, Largest, Means, Period, Sequence, outcome_period},
-    kernel::Instructions,
-    rulesets::Library,
+    solve::Library,
+    values::kernel::Instructions,
     watch,
 };
 

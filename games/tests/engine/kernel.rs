@@ -1,6 +1,6 @@
 use gamesweep_games::{
     Arena, Game, Result,
-    kernel::{Closure, Instructions, Kernel},
+    values::kernel::{Closure, Instructions, Kernel},
 };
 
 use crate::{day, read};

@@ -6,11 +6,11 @@ mod expressions;
 mod facts;
 mod false_rules;
 mod heaps;
-mod hunt;
 mod kernel;
 mod naive;
 mod notation;
 mod properties;
+mod records;
 mod rulesets;
 mod values;
 mod watch;
@@ -19,7 +19,7 @@ mod who_wins;
 use gamesweep_games::{
     Arena, BornBy, Class, Fault, Game, Result,
     notation::{Expression, Scope},
-    rulesets::Library,
+    solve::Library,
 };
 
 fn try_read(arena: &mut Arena, text: &str) -> Result<Game, Fault> {

@@ -1,7 +1,8 @@
 use gamesweep_games::{
     Arena, FaultClass, Game, Player,
-    rules::{All, Bounds, Ruleset, Share},
-    rulesets::{Catalogue, Library},
+    rules::Ruleset,
+    shapes::{All, Bounds, Share},
+    solve::{Catalogue, Library},
 };
 
 use crate::{

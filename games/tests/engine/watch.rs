@@ -3,10 +3,10 @@ use std::{sync::mpsc, thread, time::Duration};
 use gamesweep_games::{
     Arena, Error, Fault, FaultClass, Player,
     clock::processor_time,
-    facts::{Datum, FACTS},
     rules::Ruleset,
-    rulesets::{Catalogue, Library},
+    solve::{Catalogue, Library},
     value::Value,
+    values::facts::{Datum, FACTS},
     watch::{self, Watch},
 };
 

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use gamesweep_games::{
     Arena, Game, Player,
-    rules::{All, Bounds, Ruleset, Share},
-    rulesets::{Catalogue, Library, Rules},
-    search::{Convention, Proof, Sum, Term, Wanted},
+    rules::Ruleset,
+    shapes::{All, Bounds, Share},
+    solve::{AnyRules, Catalogue, Convention, Library, Proof, Sum, Term, Wanted},
 };
 
 use crate::{
@@ -38,7 +38,7 @@ impl Dice {
     }
 
     /// A position whose canonical form takes a few milliseconds.
-    fn position(&mut self, name: &str, rules: &Rules) -> String {
+    fn position(&mut self, name: &str, rules: &AnyRules) -> String {
         loop {
             let shapes: (&str, &[(usize, usize)]) = match name {
                 "domineering" | "cram" => ("....#", &[(4, 5), (3, 7), (2, 11), (5, 4)]),
@@ -69,7 +69,7 @@ fn names() -> Vec<String> {
     Library::default().names().map(str::to_owned).collect()
 }
 
-fn alone(rules: &Rules, text: &str, convention: Convention) -> Sum {
+fn alone(rules: &AnyRules, text: &str, convention: Convention) -> Sum {
     Sum::new(vec![rules.position(text).unwrap().term()], convention)
 }
 
@@ -172,7 +172,7 @@ fn shortcuts_hold_in_every_small_position() {
     }
 }
 
-fn check_margins(arena: &mut Arena, rules: &Rules, text: &str) {
+fn check_margins(arena: &mut Arena, rules: &AnyRules, text: &str) {
     let position = rules.position(text).unwrap();
     let Some(margins) = position.margins() else { return };
     let value = position.value(arena).unwrap();
@@ -206,7 +206,7 @@ fn sums_of_values_are_settled_as_if_they_were_built() {
 
 /// Misère play of some positions and a heap, from the moves alone.
 struct Plain {
-    rules: Rules,
+    rules: AnyRules,
     seen: HashMap<(String, u32, Player), bool>,
 }
 

@@ -12,7 +12,7 @@ use bytesize::ByteSize;
 use gamesweep_games::{
     Arena, Game,
     notation::{Expression, Scope},
-    rulesets::{Catalogue, Library},
+    solve::{Catalogue, Library},
 };
 use gamesweep_schemas::{ReceiptDigest, Table, grouped};
 use gamesweep_store::{Depth, RunDirectory, Scratch, Survey};

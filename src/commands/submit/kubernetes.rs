@@ -6,7 +6,7 @@ use anyhow::Result;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use bytesize::ByteSize;
 use gamesweep_coordinator::service::Credentials;
-use gamesweep_games::rulesets::Catalogue;
+use gamesweep_games::solve::Catalogue;
 use gamesweep_schemas::{Fingerprint, Manifest, Plan, bad_input};
 use gamesweep_worker::Resources;
 use minijinja::context;

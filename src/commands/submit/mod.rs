@@ -13,7 +13,7 @@ use std::{
 };
 
 use anyhow::{Result, anyhow, ensure};
-use gamesweep_games::rulesets::Catalogue;
+use gamesweep_games::solve::Catalogue;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior};
 
 use crate::programs::Programs;

@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use gamesweep_games::rulesets::Catalogue;
+use gamesweep_games::solve::Catalogue;
 use gamesweep_schemas::{Fingerprint, bad_input, counted, layout};
 use gamesweep_store::Depth;
 use minijinja::context;

@@ -2,7 +2,7 @@
 
 use std::{ops::Range, sync::Arc};
 
-use gamesweep_games::kernel::Closure;
+use gamesweep_games::values::kernel::Closure;
 use gamesweep_schemas::Fingerprint;
 use hashbrown::HashMap;
 use parking_lot::Mutex;

@@ -5,7 +5,7 @@ use std::{ops::Range, sync::Arc};
 use anyhow::Result;
 use gamesweep_games::{
     Arena, Fault, Game,
-    kernel::{Closure, Instructions, Kernel, Outcomes},
+    values::kernel::{Closure, Instructions, Kernel, Outcomes},
 };
 use gamesweep_schemas::share;
 

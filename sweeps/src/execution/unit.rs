@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use gamesweep_games::{Arena, rulesets::Library};
+use gamesweep_games::{Arena, solve::Library};
 use gamesweep_schemas::{Division, Notes, Size, records};
 
 use super::{

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use gamesweep_games::{
     Fault,
-    rules::{All, Bounds},
-    rulesets::{Rules, Slice},
+    shapes::{All, Bounds},
+    solve::{AnyRules, Slice},
 };
 use serde::{Deserialize, Serialize};
 
@@ -103,7 +103,7 @@ impl Limits {
 
 /// At least one slice. What was within the bounds of `format_1` stays one, if it is still wanted.
 pub(crate) fn slices(
-    rules: &Rules,
+    rules: &AnyRules,
     all: All,
     limits: &Limits,
     format_1: Option<Limits>,
@@ -139,7 +139,7 @@ pub(crate) fn rank_of(slice: &Slice) -> u16 {
 }
 
 /// What a user's rules list, each with its size as a parameter.
-pub(crate) fn listed_by(rules: &Rules, sizes: Bounds) -> Result<Entries> {
+pub(crate) fn listed_by(rules: &AnyRules, sizes: Bounds) -> Result<Entries> {
     let mut entries = Entries::default();
     rules.list(sizes, |size, positions| {
         let parameters = &[Some(size.into())];

@@ -5,10 +5,10 @@ use std::sync::OnceLock;
 use anyhow::Result;
 use gamesweep_games::{
     Arena, Game,
-    kernel::Instructions,
-    lattice::{Day, Interval, LAST_DAY, Pieces},
+    days::lattice::{Day, Interval, LAST_DAY, Pieces},
     notation::{Expression, Scope},
-    rulesets::Library,
+    solve::Library,
+    values::kernel::Instructions,
 };
 
 use crate::{

@@ -4,7 +4,7 @@ use anyhow::Result;
 use gamesweep_games::{
     heaps::HeapRules,
     notation::unknown,
-    rulesets::{Catalogue, Rules},
+    solve::{AnyRules, Catalogue},
 };
 use gamesweep_schemas::Fingerprint;
 
@@ -36,7 +36,7 @@ pub(crate) fn open(
     item: Item,
     files: &dyn Files,
     catalogue: &mut Catalogue,
-) -> Result<(String, Rules)> {
+) -> Result<(String, AnyRules)> {
     let written = item.text()?;
     let name = if written.to_lowercase().ends_with(".lua") {
         let script = files.read(written).map_err(|error| item.error(format!("{error:#}")))?;

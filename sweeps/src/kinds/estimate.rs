@@ -7,7 +7,7 @@
 use std::{ops::Range, sync::Arc};
 
 use anyhow::{Result, bail, ensure};
-use gamesweep_games::lattice::{self, LAST_DAY, Tally};
+use gamesweep_games::days::lattice::{self, LAST_DAY, Tally};
 use gamesweep_schemas::{EachBatch, Selection, Size, records::Raw, share};
 use serde::Serialize;
 

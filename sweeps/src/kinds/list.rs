@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use gamesweep_games::{Arena, Fault, rulesets::Library, watch};
+use gamesweep_games::{Arena, Fault, solve::Library, watch};
 
 use crate::{
     file::document::Keys,

@@ -6,7 +6,7 @@ use anyhow::Result;
 use gamesweep_games::{
     Arena, Fault, Options,
     notation::{Expression, Scope, is_variable_name},
-    rulesets::Library,
+    solve::Library,
 };
 use gamesweep_schemas::Size;
 

@@ -1,7 +1,7 @@
 //! `ruleset`: the values of positions.
 
 use anyhow::Result;
-use gamesweep_games::{Arena, Fault, rulesets::Position};
+use gamesweep_games::{Arena, Fault, solve::Position};
 
 use crate::{
     file::document::Keys,

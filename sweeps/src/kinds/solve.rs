@@ -6,8 +6,7 @@ use anyhow::Result;
 use gamesweep_games::{
     Arena, Error, Fault,
     notation::{Summand, unknown},
-    rulesets::{Library, Position},
-    search::{self, Convention, Proof, Sum, Wanted},
+    solve::{self, Convention, Library, Position, Proof, Sum, Wanted},
     watch,
 };
 
@@ -64,7 +63,7 @@ fn plan(keys: Keys, planner: &mut dyn Planning) -> Result<Source> {
     };
     source.definition = (source.definition)
         .with("is_misere", convention == Convention::Misere)
-        .revision("search", search::REVISION);
+        .revision("search", solve::REVISION);
     Ok(source)
 }
 

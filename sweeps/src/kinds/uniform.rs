@@ -3,7 +3,7 @@
 use std::{ops::Range, sync::Arc};
 
 use anyhow::Result;
-use gamesweep_games::lattice::{DRAWS_IN_A_BATCH, LAST_DAY};
+use gamesweep_games::days::lattice::{DRAWS_IN_A_BATCH, LAST_DAY};
 use gamesweep_schemas::{EachBatch, Size};
 
 use crate::{

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, rc::Rc, sync::Arc};
 
 use anyhow::Result;
-use gamesweep_games::{notation::unknown, rulesets::Catalogue};
+use gamesweep_games::{notation::unknown, solve::Catalogue};
 use gamesweep_schemas::Fingerprint;
 use serde_json::Value;
 

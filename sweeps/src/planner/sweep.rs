@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use gamesweep_games::{
     Arena, Fault, FaultClass,
-    rulesets::{Catalogue, FalseRules},
+    solve::{Catalogue, FalseRules},
 };
 use gamesweep_schemas::{
     Assignment, Class, Classified, Column, EachBatch, Fingerprint, History, Keeping, Manifest,

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use gamesweep_games::{
     Arena, Fault,
     notation::{Memo, Number, Quantity, Variables},
-    rulesets::Library,
+    solve::Library,
 };
 use gamesweep_schemas::Type;
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use gamesweep_games::{
     notation::{Expression, Relation, Type},
-    rulesets::Library,
+    solve::Library,
 };
 
 use crate::{

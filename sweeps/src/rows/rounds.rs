@@ -10,7 +10,7 @@ use anyhow::{Result, bail};
 use gamesweep_games::{
     Error, Fault,
     clock::processor_time,
-    search::{Node, Proof, Wanted},
+    solve::{Node, Proof, Wanted},
     watch,
 };
 use gamesweep_schemas::{Duty, EachBatch, Selection, Size, records::Raw};

@@ -4,7 +4,7 @@ use anyhow::Result;
 use gamesweep_games::{
     Arena, Fault,
     notation::{Expression, Type},
-    rulesets::Library,
+    solve::Library,
 };
 
 use super::{

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use gamesweep_games::{notation::unknown, rulesets::Library};
+use gamesweep_games::{notation::unknown, solve::Library};
 use gamesweep_schemas::Type;
 
 use super::{

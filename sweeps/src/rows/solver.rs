@@ -2,8 +2,7 @@
 
 use gamesweep_games::{
     Arena, Error, Fault, Game,
-    rulesets::Library,
-    search::{Proof, Sum, Wanted},
+    solve::{Library, Proof, Sum, Wanted},
 };
 
 use crate::table::Cells;

@@ -3,7 +3,7 @@
 use std::{ops::Range, sync::Arc};
 
 use anyhow::{Context, Result};
-use gamesweep_games::{Arena, Fault, rulesets::Library, watch};
+use gamesweep_games::{Arena, Fault, solve::Library, watch};
 use gamesweep_schemas::{Column, EachBatch, Selection, Size, fitted};
 use hashbrown::HashMap;
 

@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{Result, anyhow};
-use gamesweep_games::{Arena, Fault, rulesets::Library, watch};
+use gamesweep_games::{Arena, Fault, solve::Library, watch};
 use gamesweep_schemas::{Checks, EachBatch, Notes};
 use xxhash_rust::xxh3::xxh3_64;
 

@@ -1,7 +1,7 @@
 //! The facts about a value, as the columns of a table.
 
-pub(crate) use gamesweep_games::facts::{Compute, FACTS as COLUMNS, Fact as ValueColumn};
-use gamesweep_games::{Arena, Fault, Game, facts::Datum};
+pub(crate) use gamesweep_games::values::facts::{Compute, FACTS as COLUMNS, Fact as ValueColumn};
+use gamesweep_games::{Arena, Fault, Game, values::facts::Datum};
 use gamesweep_schemas::{Column, Type};
 
 use super::cell::Cell;

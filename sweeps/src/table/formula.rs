@@ -3,7 +3,7 @@
 use gamesweep_games::{
     Fault,
     notation::{Expression, is_keyword, is_variable_name},
-    rulesets::Library,
+    solve::Library,
 };
 
 use crate::file::document::{PLAIN_NAME, is_plain_name};

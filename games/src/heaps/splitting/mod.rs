@@ -14,7 +14,7 @@ mod sparse;
 use sparse::Sparse;
 
 use super::moves::Moves;
-use crate::{Result, kernel::Instructions};
+use crate::{Result, values::kernel::Instructions};
 
 /// Adds values until there are `heaps`, with tables of about `bytes`. There must already be a
 /// block of values, and more than any move takes.

@@ -2,7 +2,6 @@
 
 use super::{Dialect, Operand, Parser, nodes_of};
 use crate::{
-    facts::{FACTS, Fact},
     notation::{
         functions::{Apply, FUNCTIONS, Function, INCENTIVES},
         quantity::{Quantity, Type},
@@ -10,6 +9,7 @@ use crate::{
         tree::Node,
     },
     suggest::unknown,
+    values::facts::{FACTS, Fact},
 };
 
 /// The functions that have a rule of their own in [`Parser::call`].

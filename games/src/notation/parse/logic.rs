@@ -3,13 +3,13 @@
 use super::{Dialect, Operand, Parser};
 use crate::{
     Arena, Error, Game,
-    facts::Fact,
     notation::{
         evaluate::{Evaluation, Memo},
         quantity::{Quantity, Relation, Type},
         scan::{Parsed, Scanner},
         tree::Node,
     },
+    values::facts::Fact,
 };
 
 /// The memory in which a condition's constant game is tried, before any row is made. A game that

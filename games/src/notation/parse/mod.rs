@@ -28,7 +28,7 @@ use super::{
     scan::{MAX_NESTING, Parsed, Scanner, SyntaxError},
     tree::{Node, NodeId},
 };
-use crate::{Leaf, Player, rulesets::Library, stack::with_stack};
+use crate::{Leaf, Player, solve::Library, stack::with_stack};
 
 /// What is being read, which decides what `3*2` is.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -8,12 +8,12 @@ use crate::{
     rules::{
         Ruleset,
         amazons::Amazons,
-        board::{Board, Cells, Pieces, each_cell},
         clobber::Clobber,
         domineering::Dominoes,
         konane::Konane,
         nogo::{NoGo, smothered},
     },
+    shapes::board::{Board, Cells, Pieces, each_cell},
 };
 
 /// What differs between the rulesets on boards.

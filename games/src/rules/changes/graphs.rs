@@ -3,10 +3,8 @@
 use super::{Changeable, Made, labelling::canonical_order};
 use crate::{
     Dice,
-    rules::{
-        colouring::{Colouring, Graph, each_vertex},
-        graph6::{Adjacency, MAX_VERTICES},
-    },
+    rules::colouring::{Colouring, Graph, each_vertex},
+    shapes::graph6::{Adjacency, MAX_VERTICES},
 };
 
 /// A graph that is being changed, with the letter of each vertex.

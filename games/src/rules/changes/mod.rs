@@ -12,7 +12,7 @@ use crate::Dice;
 /// What a throw of the dice made: nothing, if that would be no position or would fall apart.
 pub type Made<P> = Result<Option<P>, String>;
 
-/// All of this decides the rows of a search, so a change to it needs a new `hunt::REVISION`.
+/// All of this decides the rows of a search, so a change to it needs a new `records::REVISION`.
 pub trait Changeable: Ruleset {
     /// Where a search begins, unless it is told.
     fn smallest(&self) -> Result<Vec<Self::Position>, String>;

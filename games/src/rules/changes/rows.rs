@@ -7,10 +7,10 @@ use crate::{
         Ruleset, Sweepable,
         end_nim::EndNim,
         heap_rows::HeapRows,
-        strip::Strip,
         toads_and_frogs::{self, ToadsAndFrogs},
         toppling_dominoes::{self, TopplingDominoes},
     },
+    shapes::strip::Strip,
 };
 
 /// The most that every ruleset here holds.

@@ -4,8 +4,8 @@ use std::io::Write;
 
 use anyhow::Result;
 use gamesweep_games::{
-    facts::{Compute, FACTS, Fact},
     notation::{typeset, unknown},
+    values::facts::{Compute, FACTS, Fact},
 };
 use gamesweep_schemas::bad_input;
 

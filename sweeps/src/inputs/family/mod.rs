@@ -8,7 +8,7 @@ use anyhow::Result;
 use gamesweep_games::{
     Arena,
     notation::{Dollars, Expression},
-    rulesets::{Library, Rules},
+    solve::{AnyRules, Library},
 };
 use gamesweep_schemas::{counted, grouped};
 
@@ -73,7 +73,7 @@ impl<'a> Family<'a> {
     }
 
     /// The positions that `item` gives, written out.
-    pub fn positions(&self, loader: Loader, item: Item, rules: &Rules) -> Result<Entries> {
+    pub fn positions(&self, loader: Loader, item: Item, rules: &AnyRules) -> Result<Entries> {
         let mut grammar = Grammar {
             noun: "position",
             has_hashes: rules.read("#").is_ok(),

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use gamesweep_games::{Fault, notation::Expression, rulesets::Library};
+use gamesweep_games::{Fault, notation::Expression, solve::Library};
 
 use super::tuples::variables;
 use crate::{

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use gamesweep_games::{
     Arena, Fault,
     notation::{Dollars, Expression, Variable, may_be_pattern},
-    rulesets::Library,
+    solve::Library,
 };
 
 use crate::inputs::entries::Grammar;

@@ -4,7 +4,7 @@ use anyhow::Result;
 use gamesweep_games::{
     Arena,
     notation::{Expression, Type, Variable},
-    rulesets::Library,
+    solve::Library,
 };
 use gamesweep_schemas::grouped;
 

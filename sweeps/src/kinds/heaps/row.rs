@@ -3,7 +3,7 @@
 use gamesweep_games::{
     Arena, Error, Fault,
     heaps::{HeapRules, Means, Sequence, outcome_period},
-    rulesets::Library,
+    solve::Library,
     watch,
 };
 use gamesweep_schemas::grouped;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use gamesweep_games::{
     Arena, Dice, Error, Fault,
-    hunt::{self, HAND, Member, Merit},
-    rulesets::Position,
+    records::{self, Fitness, GROUP_SIZE, Member},
+    solve::Position,
     watch,
 };
 use gamesweep_schemas::{EachBatch, Size};
@@ -38,7 +38,7 @@ impl Extent for Explore {
     }
 
     fn rows(&self, inputs: &[Size]) -> Estimate {
-        let of_a_size = (2 * HAND + self.search.keep) as u64 * self.units(inputs);
+        let of_a_size = (2 * GROUP_SIZE + self.search.keep) as u64 * self.units(inputs);
         Estimate {
             rows: of_a_size * u64::from(self.search.sizes.greatest()),
             precision: Precision::About,
@@ -67,8 +67,8 @@ impl Stage for Explore {
                 let start = rules.position(text)?;
                 let size = start.size()?;
                 let difficulty = start.difficulty()?;
-                let merit = judge.merit(&*start)?.unwrap_or_else(|| Merit::unknown(text));
-                members.push(&Member { position: text.to_owned(), size, difficulty, merit })
+                let fitness = judge.fitness(&*start)?.unwrap_or_else(|| Fitness::unknown(text));
+                members.push(&Member { position: text.to_owned(), size, difficulty, fitness })
             })?;
         } else {
             Pile::Floors
@@ -76,7 +76,8 @@ impl Stage for Explore {
             let mut hand = Vec::new();
             read_hands(inputs, 0, unit.index..=unit.index, |member| hand.push(member))?;
             let dice = Dice::new(&[search.seed, self.round, unit.index]);
-            let best = hunt::explore(&rules, hand, search.sizes, dice, &mut |it| judge.merit(it))?;
+            let best =
+                records::explore(&rules, hand, search.sizes, dice, &mut |it| judge.fitness(it))?;
             best.iter().try_for_each(|member| members.push(member))?;
         }
         let mut piles = Piles::new(out);
@@ -95,9 +96,9 @@ impl MemberList {
         let parameters = &[
             Some(member.size.into()),
             Some(member.difficulty.into()),
-            Some(member.merit.counts.into()),
-            member.merit.score.map(|score| score.to_bits().cast_signed()),
-            Some(member.merit.niche.cast_signed()),
+            Some(member.fitness.counts.into()),
+            member.fitness.score.map(|score| score.to_bits().cast_signed()),
+            Some(member.fitness.niche.cast_signed()),
         ];
         self.0.push(Entry { text: &member.position, parameters })
     }
@@ -114,7 +115,7 @@ impl MemberList {
                 position: entry.text.to_owned(),
                 size: size.try_into()?,
                 difficulty: difficulty.try_into()?,
-                merit: Merit { counts: counts == 1, score, niche: niche.cast_unsigned() },
+                fitness: Fitness { counts: counts == 1, score, niche: niche.cast_unsigned() },
             })
         })
     }
@@ -133,25 +134,25 @@ struct Judge<'a> {
 
 impl Judge<'_> {
     /// `None` if the position passes the time limit.
-    fn merit(&mut self, position: &dyn Position) -> Result<Option<Merit>, Fault> {
+    fn fitness(&mut self, position: &dyn Position) -> Result<Option<Fitness>, Fault> {
         let (size, limit) = (position.size()?, self.search.limit);
         let is_wanted = self.search.sizes.sizes().contains(&size);
-        let (merit, verdict) = match watch::within(limit, || self.solve(position, size, is_wanted))
-        {
-            Ok((merit, verdict)) => (Some(merit), verdict),
-            Err(fault) => match (fault.engine_error(), limit) {
-                (Some(Error::OutOfTime), Some(_)) => (None, Some(Verdict::OutOfTime)),
-                (Some(Error::OutOfMemory), Some(_)) => (None, Some(Verdict::OutOfMemory)),
-                (error, _) => {
-                    let way_out = match error {
-                        Some(Error::OutOfMemory) => ", which a `time_limit` would pass over",
-                        _ => "",
-                    };
-                    let text = excerpt(&position.text());
-                    return Err(fault.at(|| format!("position \"{text}\"{way_out}")));
-                }
-            },
-        };
+        let (fitness, verdict) =
+            match watch::within(limit, || self.solve(position, size, is_wanted)) {
+                Ok((fitness, verdict)) => (Some(fitness), verdict),
+                Err(fault) => match (fault.engine_error(), limit) {
+                    (Some(Error::OutOfTime), Some(_)) => (None, Some(Verdict::OutOfTime)),
+                    (Some(Error::OutOfMemory), Some(_)) => (None, Some(Verdict::OutOfMemory)),
+                    (error, _) => {
+                        let way_out = match error {
+                            Some(Error::OutOfMemory) => ", which a `time_limit` would pass over",
+                            _ => "",
+                        };
+                        let text = excerpt(&position.text());
+                        return Err(fault.at(|| format!("position \"{text}\"{way_out}")));
+                    }
+                },
+            };
         if let Some(verdict) = verdict.filter(|_| is_wanted) {
             self.standings.add(Find {
                 position: position.text(),
@@ -160,34 +161,34 @@ impl Judge<'_> {
                 verdict,
             });
         }
-        Ok(merit)
+        Ok(fitness)
     }
 
-    /// Its merit, and its verdict if that is among the best.
+    /// Its fitness, and its verdict if that is among the best.
     fn solve(
         &mut self,
         position: &dyn Position,
         size: u32,
         is_wanted: bool,
-    ) -> Result<(Merit, Option<Verdict>), Fault> {
+    ) -> Result<(Fitness, Option<Verdict>), Fault> {
         let own = &|asked: &mut Asked| self.search.columns.give(asked, position, size);
         let floor = self.standings.floor(size).and_then(Find::score);
         let floor = floor.or(self.floors.get(&size).copied().flatten());
         self.arena.with_room(|arena| {
             if !self.scorer.may_count(arena, own)? {
-                return Ok((Merit::unknown(&position.text()), None));
+                return Ok((Fitness::unknown(&position.text()), None));
             }
             let game = position.value(arena)?;
             let row = Row { own, game: Some(game) };
             let (score, is_allowed) =
                 (self.scorer.score(arena, row)?, self.scorer.is_allowed(arena, row)?);
-            let merit = Merit::new(arena, game, score, is_allowed)?;
+            let fitness = Fitness::new(arena, game, score, is_allowed)?;
             let Some(score) = score.filter(|_| is_wanted && is_allowed && score > floor) else {
-                return Ok((merit, None));
+                return Ok((fitness, None));
             };
             let mut form = Vec::new();
             arena.write_form(game, &mut form)?;
-            Ok((merit, Some(Verdict::Scored { score, form })))
+            Ok((fitness, Some(Verdict::Scored { score, form })))
         })
     }
 }

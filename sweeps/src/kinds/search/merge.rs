@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use gamesweep_games::{
     Dice, Dyadic,
-    hunt::{HAND, Population},
+    records::{GROUP_SIZE, Population},
 };
 use gamesweep_schemas::{EachBatch, Size};
 
@@ -34,7 +34,7 @@ impl Extent for Merge {
 
     fn rows(&self, _: &[Size]) -> Estimate {
         let search = &self.search;
-        let of_a_size = search.hands * HAND as u64 + search.keep as u64;
+        let of_a_size = search.hands * GROUP_SIZE as u64 + search.keep as u64;
         Estimate {
             rows: of_a_size * u64::from(search.sizes.greatest()),
             precision: Precision::About,
@@ -64,9 +64,9 @@ impl Stage for Merge {
         records.iter().try_for_each(|find| piles.add_find(Pile::Records, find))?;
 
         let (hands, dice) = (search.hands as usize, &mut Dice::new(&[search.seed, self.round]));
-        let mut population = Population::new(hands * HAND, dice);
+        let mut population = Population::new(hands * GROUP_SIZE, dice);
         read_hands(inputs, FOUND, 0..=search.hands, |member| population.add(member))?;
-        for (index, hand) in (0..).zip(population.deal(hands, dice)) {
+        for (index, hand) in (0..).zip(population.split_into_groups(hands, dice)) {
             hand.into_iter().try_for_each(|member| piles.add_member(index, member))?;
         }
         piles.finish()

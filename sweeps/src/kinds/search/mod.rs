@@ -13,9 +13,9 @@ use std::{sync::Arc, time::Duration};
 
 use anyhow::Result;
 use gamesweep_games::{
-    hunt::{self, HAND},
-    rules::Bounds,
-    rulesets::Rules,
+    records::{self, GROUP_SIZE},
+    shapes::Bounds,
+    solve::AnyRules,
 };
 
 use self::{explore::Explore, merge::Merge, starts::starts_of};
@@ -82,7 +82,7 @@ fn plan(keys: Keys, planner: &mut dyn Planning) -> Result<Source> {
         seed: keys.required("seed")?.number(0..=u64::MAX)?,
         starts: Arc::new(starts_of(keys, planner, &rules)?),
         keep: keys.number("keep", 1..=MOST_KEPT.min(most))?.unwrap_or(USUAL_KEEP) as usize,
-        hands: population.div_ceil(HAND as u64),
+        hands: population.div_ceil(GROUP_SIZE as u64),
         limit: Shape::time_limit(keys)?,
         rules: name,
         sizes,
@@ -96,7 +96,7 @@ fn plan(keys: Keys, planner: &mut dyn Planning) -> Result<Source> {
 }
 
 impl Search {
-    fn definition(&self, rules: &Rules) -> Definition {
+    fn definition(&self, rules: &AnyRules) -> Definition {
         let definition = Definition::new(KIND.name)
             .with("rules", &self.rules)
             .with("sizes", (self.sizes.least(), self.sizes.greatest()))
@@ -106,7 +106,7 @@ impl Search {
             .with("hands", self.hands)
             .bound("time_limit", self.limit)
             .revision(&self.rules, rules.revision())
-            .revision("hunt", hunt::REVISION);
+            .revision("hunt", records::REVISION);
         self.scoring.define(definition)
     }
 }

@@ -3,7 +3,7 @@
 use std::{cmp::Ordering, collections::BTreeMap};
 
 use anyhow::{Result, bail};
-use gamesweep_games::hunt::{Member, Merit};
+use gamesweep_games::records::{Fitness, Member};
 use gamesweep_schemas::{EachBatch, Selection, records::Raw};
 
 use crate::{
@@ -115,9 +115,9 @@ pub(super) fn read_hands(
             bail!("a position of a search is damaged");
         };
         let score = if let Double(score) = score { Some(score) } else { None };
-        let merit = Merit { counts, score, niche: niche.cast_unsigned() };
+        let fitness = Fitness { counts, score, niche: niche.cast_unsigned() };
         let (size, difficulty) = (size.try_into()?, difficulty.try_into()?);
-        each(Member { position: position.into_owned(), size, difficulty, merit });
+        each(Member { position: position.into_owned(), size, difficulty, fitness });
         Ok(())
     })
 }
@@ -160,9 +160,9 @@ impl<'a, 'b> Piles<'a, 'b> {
             Cell::text(member.position.clone()),
             Cell::Integer(member.size.into()),
             Cell::Integer(member.difficulty.into()),
-            Cell::Boolean(member.merit.counts),
-            member.merit.score.map_or(Cell::Null, Cell::Double),
-            Cell::Integer(member.merit.niche.cast_signed()),
+            Cell::Boolean(member.fitness.counts),
+            member.fitness.score.map_or(Cell::Null, Cell::Double),
+            Cell::Integer(member.fitness.niche.cast_signed()),
         ];
         self.add(Pile::Hand(unit), &cells)
     }

@@ -10,7 +10,7 @@ use std::{
 use anyhow::Result;
 use gamesweep_games::{
     Dice, Fault,
-    rulesets::{Rules, Step},
+    solve::{AnyRules, Mutation},
 };
 
 use crate::{
@@ -30,7 +30,11 @@ const PIECES_IN_A_RUN: u64 = 256;
 
 /// The positions of round 0, each as the representative of its symmetries, in order and with no
 /// repeats. The rules must be able to change them.
-pub(super) fn starts_of(keys: Keys, planner: &mut dyn Planning, rules: &Rules) -> Result<Entries> {
+pub(super) fn starts_of(
+    keys: Keys,
+    planner: &mut dyn Planning,
+    rules: &AnyRules,
+) -> Result<Entries> {
     let named = keys.required("rules")?;
     let given = keys.get("start");
     let refusal = |fault: Fault| match given {
@@ -56,9 +60,9 @@ pub(super) fn starts_of(keys: Keys, planner: &mut dyn Planning, rules: &Rules) -
     let mut sorter = TextSorter::new(RUN_BYTES);
     written.each(0..written.len(), |place, Entry { text, .. }| {
         if place == 0 {
-            rules.varied(text, &[Step::Change], dice).map_err(refusal)?;
+            rules.mutated(text, &[Mutation::Change], dice).map_err(refusal)?;
         }
-        match rules.varied(text, &[], dice).map_err(refusal)? {
+        match rules.mutated(text, &[], dice).map_err(refusal)? {
             Some(start) => sorter.add(start.text()),
             None => Ok(()),
         }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use gamesweep_games::{Arena, Error, Fault, rulesets::Library};
+use gamesweep_games::{Arena, Error, Fault, solve::Library};
 use gamesweep_schemas::Size;
 
 use super::{

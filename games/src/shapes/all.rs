@@ -1,0 +1,128 @@
+//! What `all` asks for, and how that is cut into slices that stay the same when it grows.
+
+use std::{fmt, ops::RangeInclusive};
+
+/// Up to here each largest heap has a slice of its own, and beyond it they share one by so many.
+const HEAP_BLOCK: u32 = 32;
+
+/// The sizes from one to another, both included. Nothing has size 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Bounds {
+    from: u32,
+    to: u32,
+}
+
+impl Bounds {
+    pub fn new(from: u32, to: u32) -> Self {
+        Self { from: from.max(1), to }
+    }
+
+    pub fn up_to(to: u32) -> Self {
+        Self::new(1, to)
+    }
+
+    pub fn just(size: u32) -> Self {
+        Self::new(size, size)
+    }
+
+    pub fn least(self) -> u32 {
+        self.from
+    }
+
+    pub fn greatest(self) -> u32 {
+        self.to
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.from > self.to
+    }
+
+    pub fn sizes(self) -> RangeInclusive<u32> {
+        self.from..=self.to
+    }
+
+    /// These bounds on the largest heap, cut at the ends of the blocks.
+    fn heap_blocks(self) -> Vec<Self> {
+        let (mut blocks, mut from) = (Vec::new(), self.from);
+        while from <= self.to {
+            let end = if from <= HEAP_BLOCK { from } else { from.next_multiple_of(HEAP_BLOCK) };
+            blocks.push(Self::new(from, end.min(self.to)));
+            from = end + 1;
+        }
+        blocks
+    }
+}
+
+impl fmt::Display for Bounds {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.from == self.to {
+            true => write!(f, "{}", self.to),
+            false => write!(f, "{}-{}", self.from, self.to),
+        }
+    }
+}
+
+/// Which positions a census takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum All {
+    /// Every row of so many heaps, the largest of which has so many counters.
+    Heaps { heaps: Bounds, counters: Bounds },
+    /// Every strip of so many cells.
+    Length(Bounds),
+    /// Every board of these sizes.
+    Boards { rows: Bounds, columns: Bounds },
+    /// Every connected region of so many cells, up to the two reflections.
+    Cells(Bounds),
+    /// What a user's rules list for these sizes.
+    Size(Bounds),
+}
+
+impl All {
+    /// Disjoint censuses that make up this one, smallest first. A ruleset must have accepted the
+    /// bounds, or there may be billions.
+    pub(crate) fn slices(self) -> Vec<Self> {
+        let each = |bounds: Bounds| bounds.sizes().map(Bounds::just);
+        match self {
+            Self::Length(lengths) => each(lengths).map(Self::Length).collect(),
+            Self::Cells(cells) => each(cells).map(Self::Cells).collect(),
+            Self::Size(sizes) => each(sizes).map(Self::Size).collect(),
+            Self::Boards { rows, columns } => {
+                let board = |(rows, columns)| Self::Boards {
+                    rows: Bounds::just(rows),
+                    columns: Bounds::just(columns),
+                };
+                board_sizes(rows, columns).into_iter().map(board).collect()
+            }
+            Self::Heaps { heaps, counters } => {
+                let (blocks, mut slices) = (counters.heap_blocks(), Vec::new());
+                for heaps in each(heaps) {
+                    slices.extend(blocks.iter().map(|&counters| Self::Heaps { heaps, counters }));
+                }
+                slices
+            }
+        }
+    }
+}
+
+/// Runs are stored under these names, so they never change.
+impl fmt::Display for All {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Heaps { heaps, counters } => write!(f, "heaps={heaps} counters={counters}"),
+            Self::Length(lengths) => write!(f, "length={lengths}"),
+            Self::Boards { rows, columns } => write!(f, "rows={rows} columns={columns}"),
+            Self::Cells(cells) => write!(f, "cells={cells}"),
+            Self::Size(sizes) => write!(f, "size={sizes}"),
+        }
+    }
+}
+
+/// Each number of rows with each number of columns, by area.
+pub(crate) fn board_sizes(rows: Bounds, columns: Bounds) -> Vec<(u32, u32)> {
+    let mut sizes = Vec::new();
+    for rows in rows.sizes() {
+        sizes.extend(columns.sizes().map(|columns| (rows, columns)));
+    }
+    sizes.sort_by_key(|&(rows, columns)| rows * columns);
+    sizes
+}

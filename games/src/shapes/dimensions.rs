@@ -1,0 +1,14 @@
+//! `5x7`, which stands for a ruleset's starting board.
+
+/// The rows and columns, if `text` is written so. A board with no cells has neither.
+pub(crate) fn parse(text: &str) -> Option<(usize, usize)> {
+    let side = |digits: &str| {
+        let is_number = !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
+        is_number.then(|| digits.parse::<u32>().ok())?.map(|side| side as usize)
+    };
+    let (rows, columns) = text.split_once(['x', 'X', '×'])?;
+    match (side(rows.trim())?, side(columns.trim())?) {
+        (0, _) | (_, 0) => Some((0, 0)),
+        sides => Some(sides),
+    }
+}

@@ -1,0 +1,71 @@
+//! What an arena remembers of its values. The chapters that fill these tables in are built on the
+//! arena, and the arena on the tables. An entry is made only once its answer is complete, so an
+//! interrupted computation leaves them sound.
+
+mod fights;
+mod layouts;
+mod proofs;
+mod searches;
+mod thermographs;
+
+use fights::Fights;
+pub use fights::Report;
+use layouts::Layouts;
+pub(crate) use layouts::{Layout, Style, Uptimal};
+pub use proofs::Key;
+pub(crate) use searches::{Searches, Summary};
+use thermographs::Thermographs;
+pub(crate) use thermographs::{Thermograph, WallId};
+
+use crate::{Game, values::cache::Memo};
+
+/// The properties that are worked out on demand.
+#[derive(Default)]
+pub(crate) struct Known {
+    pub negatives: Memo<u32>,
+    pub stops: Memo<Option<[Game; 2]>>,
+    pub birthdays: Memo<u64>,
+    pub all_small: Memo<Option<bool>>,
+    pub ids: Memo<u128>,
+    /// The pool again, with each side in id order, for the nodes whose id is known.
+    pub pool_by_id: Vec<Game>,
+    pub weights: Memo<Option<Game>>,
+    pub reduced: Memo<Option<Game>>,
+    pub thermographs: Thermographs,
+    pub layouts: Layouts,
+    pub encoder: Encoder,
+    pub fights: Fights,
+    pub searches: Searches,
+}
+
+impl Known {
+    pub fn bytes(&self) -> usize {
+        self.negatives.bytes()
+            + self.stops.bytes()
+            + self.birthdays.bytes()
+            + self.all_small.bytes()
+            + self.ids.bytes()
+            + size_of_val(&self.pool_by_id[..])
+            + self.weights.bytes()
+            + self.reduced.bytes()
+            + self.thermographs.bytes()
+            + self.layouts.bytes()
+            + self.encoder.bytes()
+            + self.fights.bytes()
+            + self.searches.bytes()
+    }
+}
+
+/// Numbers the entries of all forms in one sequence, so nothing is reset between forms.
+#[derive(Default)]
+pub(crate) struct Encoder {
+    pub entries: Memo<u64>,
+    pub written: u64,
+    pub written_before: u64,
+}
+
+impl Encoder {
+    pub fn bytes(&self) -> usize {
+        self.entries.bytes()
+    }
+}

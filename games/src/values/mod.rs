@@ -1,0 +1,36 @@
+//! Values: numbers, the arena of canonical forms, and a chapter for each thing done with them.
+
+mod arena;
+mod atomic_weight;
+mod birthday;
+mod cache;
+mod canonical;
+mod dyadic;
+pub mod facts;
+mod feet;
+mod followers;
+mod form;
+mod game;
+mod glance;
+mod id;
+pub mod kernel;
+pub(crate) mod known;
+mod landmarks;
+mod leaf;
+mod operators;
+mod order;
+mod player;
+mod reduced;
+mod stops;
+mod sum;
+mod thermograph;
+mod wall;
+
+pub use arena::{Arena, MAX_DEPTH};
+pub use dyadic::{Dyadic, Rational};
+pub use game::{Game, Options};
+pub use id::Id;
+pub use known::Report;
+pub use leaf::Leaf;
+pub use player::{Outcome, Player};
+pub use thermograph::Level;
