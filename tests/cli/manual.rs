@@ -1,6 +1,10 @@
 //! The manual's sweeps, queries and scripts do what it says.
 
-use crate::lab::{Lab, Output};
+use std::path::Path;
+
+use crate::lab::{GAMESWEEP, Lab, Output};
+
+const FIRST_WALK: &str = include_str!("../../docs/first-walk.md");
 
 /// The fenced blocks of a page in one language.
 pub fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
@@ -46,9 +50,9 @@ fn the_cookbooks_sweeps_give_the_tables_that_it_shows() {
 #[test]
 fn the_readme_query_gives_the_table_that_it_shows() {
     let (lab, page) = (Lab::new(), include_str!("../../README.md"));
-    lab.example("survey");
+    lab.example("domineering");
     let (command, table) = blocks(page, "console")[0].split_once('\n').unwrap();
-    assert_eq!(lab.ok(&["sql", "runs/survey", command.split('"').nth(1).unwrap()]), table);
+    assert_eq!(lab.ok(&["sql", "runs/domineering", command.split('"').nth(1).unwrap()]), table);
 }
 
 #[test]
@@ -68,15 +72,66 @@ fn the_sweep_with_a_time_limit_completes() {
     );
 }
 
+/// Runs shell commands with the binary under test on the `PATH`, and returns their standard output.
+fn shell(lab: &Lab, commands: &str) -> String {
+    let directory = Path::new(GAMESWEEP).parent().unwrap();
+    let path = format!("{}:{}", directory.display(), std::env::var("PATH").unwrap());
+    let mut shell = lab.program("sh", &["-e", "-c", commands]);
+    Output::of(shell.env("PATH", path)).is(0, &[]).stdout
+}
+
+/// Runs the lines of a `console` block that start with `$`, and asserts that they print the rest.
+fn replay(lab: &Lab, block: &str) {
+    let mut commands = String::new();
+    let mut shown = String::new();
+    for line in block.split_inclusive('\n') {
+        match line.strip_prefix("$ ") {
+            Some(command) => commands.push_str(command),
+            None => shown.push_str(line),
+        }
+    }
+    assert_eq!(shell(lab, &commands), shown, "{commands}");
+}
+
+/// The arguments of a `gamesweep` command that has no quotes.
+fn arguments(command: &str) -> Vec<&str> {
+    command.split_whitespace().skip(1).collect()
+}
+
+#[test]
+fn the_first_walk_prints_and_draws_what_it_shows() {
+    let lab = Lab::new();
+    let (alone, shared) = FIRST_WALK.split_once("## Share the work").unwrap();
+    lab.write("hop.lua", blocks(alone, "lua")[0]);
+    lab.write("hop.toml", blocks(alone, "toml")[0]);
+    for block in blocks(alone, "console") {
+        replay(&lab, block);
+    }
+    assert_eq!(lab.read("hop.svg"), include_str!("../../docs/hop.svg"));
+
+    let commands = blocks(shared, "sh");
+    let (coordinator, worker) = commands[0].split_once('\n').unwrap();
+    let coordinator = lab.start(&arguments(coordinator));
+    let worker = lab.start(&arguments(worker));
+    coordinator.wait().is(0, &[]);
+    worker.wait().is(0, &[]);
+    replay(&lab, blocks(shared, "console")[0]);
+    lab.run("runs/shared").equals(&lab.run("runs/hop").contents());
+
+    let mut submit = arguments(commands[1]);
+    submit.push("--dry-run");
+    lab.gamesweep(&submit).is(0, &["sbatch", "--array=1-20"]);
+}
+
 #[test]
 fn the_lua_tutorial_works() {
     let (lab, page) = (Lab::new(), include_str!("../../docs/your-ruleset.md"));
-    lab.write("hop.lua", blocks(page, "lua").concat());
+    lab.write("hop.lua", [blocks(FIRST_WALK, "lua"), blocks(page, "lua")].concat().concat());
     lab.gamesweep(&["check-rules", "hop.lua"]).is(0, &["agree"]);
-    lab.sweep("hop", blocks(page, "toml")[0]);
-    assert_eq!(
-        lab.ok(&["sql", "runs/hop", "FROM hottest", "--format", "csv"]),
-        blocks(page, "csv")[0]
+    lab.sweep("hop", blocks(FIRST_WALK, "toml")[0]).expect(
+        "SELECT size, count(DISTINCT id), max(temperature)
+         FROM strips WHERE size >= 4 GROUP BY size ORDER BY size",
+        &["4,10,0.5", "5,18,1.0", "6,37,1.5"],
     );
     let search = "steps.hot = { kind = 'search', rules = 'hop.lua', maximize = 'temperature', \
                   sizes = 6, rounds = 1, seed = 1 }";
