@@ -95,8 +95,8 @@ impl FromStr for HeapRules {
         match &*word {
             "grundy" if rest.is_empty() => Ok(Self::Grundy),
             "subtract" => read_subtraction(rest),
-            // *Winning Ways* raises the point.
-            "" if Self::is_meant_by(rest) => read_octal(&rest.replace('·', ".")),
+            // *Winning Ways* raises the point, and many languages write a comma for it.
+            "" if Self::is_meant_by(rest) => read_octal(&rest.replace(['·', ','], ".")),
             _ => Err("heap rules are written `0.77`, `grundy`, `subtract 2 4 7` or \
                       `subtract 1 2 | 2 3`"
                 .into()),
@@ -118,7 +118,7 @@ fn read_octal(text: &str) -> Result<HeapRules, String> {
     // A spreadsheet saves `4.0` as `4`.
     let (before, after) = text.split_once('.').unwrap_or((text, ""));
     if after.contains('.') {
-        return Err("an octal code has only one point".into());
+        return Err("an octal code has only one point, or one comma in its place".into());
     }
     let first = match before {
         "" if after.is_empty() => return Err("an octal code needs a digit".into()),
@@ -138,6 +138,11 @@ fn read_octal(text: &str) -> Result<HeapRules, String> {
 }
 
 fn read_subtraction(text: &str) -> Result<HeapRules, String> {
+    // One pair of brackets may hold both sets, as in `{1, 2 | 3}`.
+    let text = match inside_brackets(text) {
+        Some(both) if both.contains('|') => both,
+        _ => text,
+    };
     match text.split('|').collect::<Vec<_>>()[..] {
         [both] => Ok(HeapRules::Subtraction(read_set(both)?)),
         [left, right] => Ok(HeapRules::Partizan([read_set(left)?, read_set(right)?])),
@@ -145,19 +150,54 @@ fn read_subtraction(text: &str) -> Result<HeapRules, String> {
     }
 }
 
+/// What is inside the one pair of brackets that encloses some text, if there is such a pair.
+fn inside_brackets(text: &str) -> Option<&str> {
+    [('{', '}'), ('(', ')'), ('[', ']')].into_iter().find_map(|(open, close)| {
+        let inside = text.trim().strip_prefix(open)?.strip_suffix(close)?;
+        (!inside.contains([open, close])).then_some(inside)
+    })
+}
+
+/// Whether a word could be one number with commas between its thousands, such as `1,200`.
+fn may_have_thousands(word: &str) -> bool {
+    let Some((first, rest)) = word.split_once(',') else { return false };
+    (1..=3).contains(&first.len())
+        && rest.split(',').all(|group| group.len() == 3)
+        && word.bytes().all(|byte| byte.is_ascii_digit() || byte == b',')
+}
+
+fn read_move(word: &str) -> Result<u32, String> {
+    match word.parse() {
+        Ok(0) => Err("a move of 0 takes nothing, so the game would never end".into()),
+        Ok(taken) => Ok(taken),
+        Err(_) => Err(format!(
+            "`{word}` is not a move: write whole numbers from 1 to {}, with spaces or commas \
+             between",
+            u32::MAX
+        )),
+    }
+}
+
 fn read_set(text: &str) -> Result<MoveSet, String> {
+    let inside = inside_brackets(text);
+    let words = Vec::from_iter(inside.unwrap_or(text).split_whitespace());
+    // In a set such as `{100,200}`, commas are all that parts the members.
+    let is_plain_set = inside.is_some() && words.len() == 1;
     let mut set = Vec::new();
-    for word in text.split_whitespace() {
-        // A comma inside a word might part two moves, or the thousands of one.
-        match word.strip_suffix(',').unwrap_or(word).parse() {
-            Ok(0) => return Err("a move of 0 takes nothing, so the game would never end".into()),
-            Ok(taken) => set.push(taken),
-            Err(_) => {
-                return Err(format!(
-                    "`{word}` is not a move: write whole numbers from 1 to {}, with spaces between",
-                    u32::MAX
-                ));
+    for word in words {
+        let word = word.trim_matches(',');
+        if may_have_thousands(word) && (!is_plain_set || word.contains(",0")) {
+            return Err(format!(
+                "`{word}` is not a move as it stands, since a comma may part moves or thousands: \
+                 write `{}` for one move, or a space after each comma for several",
+                word.replace(',', "")
+            ));
+        }
+        for number in word.split(',').filter(|number| !number.is_empty()) {
+            if number.len() == 3 && number.starts_with('0') && word.contains(',') {
+                return Err(format!("`{word}` seems to have a comma between thousands: drop it"));
             }
+            set.push(read_move(number)?);
         }
     }
     if set.is_empty() {
