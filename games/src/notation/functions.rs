@@ -30,8 +30,8 @@ const fn arithmetic(name: &'static str, parameters: Names, apply: Arithmetic) ->
 }
 
 pub(super) static FUNCTIONS: &[Function] = &[
-    operator("tiny", &["g"], |arena, x| tiny(arena, x[0])),
-    operator("miny", &["g"], |arena, x| tiny(arena, x[0]).and_then(|g| arena.negate(g))),
+    operator("tiny", &["g"], tiny),
+    operator("miny", &["g"], miny),
     operator("cool", &["g", "t"], |arena, x| arena.cool(x[0], x[1])),
     operator("heat", &["g", "t"], |arena, x| arena.heat(x[0], x[1])),
     operator("overheat", &["g", "s", "t"], |arena, x| arena.overheat(x[0], x[1], x[2])),
@@ -55,10 +55,16 @@ pub(super) static INCENTIVES: &[(&str, &[Player])] = &[
 ];
 
 /// `{0 || 0 | -g}`.
-fn tiny(arena: &mut Arena, game: Game) -> Result<Game> {
-    let threat = arena.negate(game)?;
+pub(super) fn tiny(arena: &mut Arena, g: &[Game]) -> Result<Game> {
+    let threat = arena.negate(g[0])?;
     let reply = arena.game(&[Game::ZERO], &[threat])?;
     arena.game(&[Game::ZERO], &[reply])
+}
+
+/// `{g | 0 || 0}`.
+pub(super) fn miny(arena: &mut Arena, g: &[Game]) -> Result<Game> {
+    let negative = tiny(arena, g)?;
+    arena.negate(negative)
 }
 
 /// The sum of the two pieces of a literal such as `2Tiny(2)`.

@@ -49,7 +49,7 @@ pub(super) struct Scanner<'a> {
 
 fn ascii(symbol: char) -> Option<&'static str> {
     Some(match symbol {
-        '∗' | '＊' | '⁎' => "*",
+        '∗' | '＊' | '⁎' | '⋆' | '★' | '✱' => "*",
         '↑' => "^",
         '↓' => "v",
         '⇑' => "^^",

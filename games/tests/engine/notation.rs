@@ -40,6 +40,14 @@ fn other_spellings_are_read() {
         ("3±1", "{4|2}"),
         ("TINY(2)", "{0||0|-2}"),
         ("VV*", "vv*"),
+        ("1↑⋆2", "1^*2"),
+        ("⧾2", "{0||0|-2}"),
+        ("⧿₁₂", "{12|0||0}"),
+        ("3⧾_1/2", "3 + Tiny(1/2)"),
+        ("⧿_{½} + ⋆", "Miny(1/2) + *"),
+        ("⋆⧾{2|1}", "* + Tiny({2|1})"),
+        ("{⧾(1 + 1)|-⧿2}", "{Tiny(2)|Tiny(2)}"),
+        ("⧾⧾⧾1", "^"),
     ] {
         same(text, value);
     }
@@ -52,6 +60,8 @@ fn mistakes_are_named() {
         ("1/3", "power of two"),
         ("0.1", "power of two"),
         ("1/0", "zero"),
+        ("⧾", "expected a game"),
+        ("⧾2*", "may belong to the subscript"),
         ("{2|1|0}", "ambiguous"),
         ("{1|0", "never closed"),
         ("{1}", "needs a `|`"),

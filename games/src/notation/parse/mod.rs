@@ -20,6 +20,7 @@ mod calls;
 mod logic;
 mod position;
 mod terms;
+mod tiny;
 
 use super::{
     functions::INCENTIVES,

@@ -43,7 +43,7 @@ fn classify(text: &mut Scanner) -> Parsed<Numeral> {
         } else {
             Numeral::Game
         }
-    } else if text.sees("v") || text.sees("tiny") || text.sees("miny") {
+    } else if text.sees("v") || text.sees_tiny() {
         Numeral::Game
     } else {
         Numeral::Number
@@ -98,6 +98,7 @@ impl Parser<'_> {
             Some('(') => Ok(Operand { start, ..self.bracketed(Self::expression)? }),
             Some('*') if has_games => self.star(),
             Some('^') if has_games => self.literal(),
+            Some('⧾' | '⧿') if has_games => self.tiny_symbol(),
             Some('"' | '\'') if self.dialect == Dialect::Columns => {
                 let text = self.text.quoted()?.to_owned();
                 Ok(self.constant(Quantity::Text(text.into()), Type::Text, start))
@@ -149,7 +150,7 @@ impl Parser<'_> {
             }
             game = self.joined_literal(game, ups);
         }
-        if self.text.sees("tiny") || self.text.sees("miny") {
+        if self.text.sees_tiny() {
             let tiny = self.term()?;
             let tiny = self.as_game(tiny)?;
             game = self.joined_literal(game, tiny);
