@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Result, anyhow};
 use gamesweep_games::Fault;
 use gamesweep_schemas::{BadInput, bad_input, counted};
-use gamesweep_sweeps::TextLines;
+use gamesweep_sweeps::stream_lines;
 use serde_json::{Map, Value, json};
 
 use crate::log;
@@ -108,7 +108,7 @@ impl Expressions {
             print("", text)?;
         }
         if self.expressions.is_empty() {
-            for (line, number) in TextLines::new(io::stdin().lock())?.zip(1u64..) {
+            for (line, number) in stream_lines(io::stdin().lock()).zip(1u64..) {
                 let line = line.map_err(|cause| bad_input!("standard input: {cause}"))?;
                 let text = line.trim();
                 if !text.is_empty() && !text.starts_with('#') {

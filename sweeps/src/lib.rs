@@ -16,7 +16,7 @@ mod table;
 
 pub use execution::{Estimate, Precision, ReadInput, Workspace};
 pub use file::files::Files;
-pub use file::text::{TextLines, decode};
+pub use file::text::{decode, stream_lines};
 pub use gamesweep_scripts::set_script_memory;
 pub use graph::Past;
 pub use inputs::rules::add_script;

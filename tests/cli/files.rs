@@ -1,5 +1,7 @@
 //! Files as people have them.
 
+mod typed;
+
 use crate::lab::{Lab, Output};
 
 fn utf16(text: &str) -> Vec<u8> {
@@ -35,6 +37,8 @@ fn games_read_alike_however_they_are_saved() {
         ("csv", "game", "sep=;\nname;game\na;-1/2\nb;{1,*|^}\nc;+-1\nd;Tiny(2)\n".into()),
         ("csv", "game", "name,game\na,-1/2\nname,game\nname,game\nb,\"{1,*|^}\"\nc,+-1\n\u{feff}Name,Game\nd,Tiny(2)\n".into()),
         ("csv", "", "game\n-1/2\n{1,*|^}\ngame\n+-1\nTiny(2)\n".into()),
+        ("csv", "game", b"By M\xFCller\nname,game\n\xE9,-1/2\nb,\"{1,*|^}\"\nc,+-1\nd,Tiny(2)\n".into()),
+        ("csv", "", "value,Input\na,-1/2\nb,\"{1,⋆|^}\"\nc,+-1\nd,⧾₂\n".into()),
         ("txt", "game", utf16("n\tgame\r\n1\t-1/2\r\n2\t{1,*|^}\r\n3\t+-1\r\n4\tTiny(2)\r\n")),
     ]);
 }
@@ -48,6 +52,28 @@ fn a_board_may_start_with_a_hash() {
             ("txt", "", "#x.|..o\n##\nx.\n".into()),
             ("txt", "", "# My boards\r\n#X.|..O\r\n## \r\n// Last.\r\nx. # small\r\n".into()),
             ("csv", "board", "board,n\n#x.|..o,1\n# A comment, with a comma\n##,2\nx.,3\n".into()),
+        ],
+    );
+}
+
+#[test]
+fn heap_rules_read_alike_however_they_are_typed() {
+    let clean = "0.77\n0.4\nsubtract 1 3 4\nsubtract 1 2 | 3\n";
+    all_alike(
+        "kind = 'heaps', heaps = 50",
+        "rules",
+        &[
+            ("txt", "", clean.into()),
+            ("txt", "", "0,77\n0,4\nsubtract 1,3,4\nsubtract {1,2} | {3}\n".into()),
+            ("csv", "", "0,77\n0,4\nsubtract {1,3,4}\nsubtract 1,2|3\n".into()),
+            ("csv", "", "Rules\n0,77\n0,4\nsubtract 1,3,4\n\"subtract {1, 2 | 3}\"\n".into()),
+            ("csv", "", "name;rules\na;0,77\nb;0,4\nc;subtract 1,3,4\nd;subtract 1,2|3\n".into()),
+            (
+                "csv",
+                "",
+                "rule,n\n\"0,77\",1\n0.4,2\n\"subtract 1,3,4\",3\nsubtract 1 2|3,4\n".into(),
+            ),
+            ("txt", "", utf16("n\trules\n1\t0,77\n2\t0,4\n3\tsubtract 1,3,4\n4\tsubtract 1,2|3\n")),
         ],
     );
 }
@@ -78,7 +104,7 @@ fn what_the_ruleset_parses_is_an_entry() {
     let cases: [(&str, &str, &[u8], &str); 11] = [
         (script, "txt", b"3-4-5\n10-11-12\n2-Jan\n#N/A\n", "#N/A 10-11-12 2-Jan 3-4-5"),
         (script, "csv", b"position\n3-4-5\n40-50-60\n'10-11-12'\n", "10-11-12 3-4-5 40-50-60"),
-        (script, "txt", b"a\x8A\na\x9A\na\x85\na\x80\n", "aŠ aš a… a€"),
+        (script, "txt", "aŠ\naš\na…\na€\n".as_bytes(), "aŠ aš a… a€"),
         (script, "csv", b"sep=;\nposition;\na;\n\"b;\";\n", "a b;"),
         (script, "txt", b"cat\nrow\n", "cat row"),
         (script, "txt", b"'row'\n'//'\n''a'\n'b # c'\n// Done.\n", "'a // b # c row"),
@@ -188,6 +214,9 @@ fn what_is_wrong_or_ambiguous_is_refused_with_its_line() {
         ("kind = 'list', column = 'game'", "a.csv", "game,name\n*,\"a\n^,b\n", "a.csv:2: a quote"),
         ("kind = 'list', column = 'game'", "a.csv", "n,game\n\"b,^\n\"d\",2\n", "a.csv:2: a quote"),
         ("kind = 'list', column = 'game'", "a.csv", "n,game\n# of moves,*\n", "a row or a comment"),
+        ("kind = 'heaps'", "a.csv", "0.77\n0,4\n", "a.csv:2: `0,4` may be a heap rule or two"),
+        ("kind = 'heaps'", "a.csv", "rules,note\n0,77,\n", "a.csv:2: 3 cells under 2"),
+        ("kind = 'heaps'", "a.csv", "n,rules\n1,subtract 1,3\n", "a.csv:2: 3 cells under 2"),
         (games, "a.tsv", "1\t-2\n", "a.tsv:1: a tab"),
         (games, "a.csv", "12-11-26\n", "a date"),
         (boards, "a.txt", "..\t..\n", "a.txt:1: a tab"),
@@ -203,6 +232,38 @@ fn what_is_wrong_or_ambiguous_is_refused_with_its_line() {
         lab.write("s.toml", format!("steps.a = {{ {kind}, file = '{name}' }}"));
         lab.gamesweep(&["run", "s.toml"]).is(2, &[cause]);
     }
+}
+
+#[test]
+fn text_in_another_encoding_is_refused_with_its_line() {
+    let lab = Lab::new();
+    let games = "steps.a = { kind = 'list', file = 'a.txt' }";
+    lab.write("a.txt", b"1\n\xB11\n");
+    lab.attempt(games, &[]).is(2, &["a.txt:2:", "Save it as UTF-8"]);
+    lab.write("a.txt", b"1\0\n\0");
+    lab.attempt(games, &[]).is(2, &["UTF-16 with a byte-order mark"]);
+    lab.write("a.lua", b"function options() return {} end\n-- M\xFCller\n");
+    lab.attempt("steps.a = { kind = 'ruleset', rules = 'a.lua', positions = ['x'] }", &[])
+        .is(2, &["a.lua: line 2 is not UTF-8"]);
+}
+
+/// The run holds a script and a list in Windows-1252, a list in UTF-16 with no byte-order mark, and
+/// a Parquet file with the double 2^53.
+#[test]
+fn a_stored_run_keeps_the_files_that_would_now_be_refused() {
+    let lab = Lab::new();
+    let stored = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stored/format-2-encodings");
+    Output::of(&mut lab.program("cp", &["-R", stored, "old"])).is(0, &[]);
+    lab.gamesweep(&["resume", "old"]).is(0, &["nothing to compute"]);
+    lab.gamesweep(&["verify", "old", "--recompute", "100%"]).is(0, &["all gave the stored rows"]);
+    lab.run("old").expect("SELECT position, value FROM words ORDER BY ALL", &["aŠ,0", "é,1"]);
+    let imported = lab.sweep(
+        "new",
+        "[steps]
+         words = { kind = 'import', run = 'old', step = 'words' }
+         negatives = { kind = 'map', over = { g = 'words' }, expression = '-g' }",
+    );
+    imported.expect("SELECT value FROM negatives ORDER BY ALL", &["-1", "0"]);
 }
 
 #[test]

@@ -1,161 +1,135 @@
-//! Text as editors and spreadsheets save it: UTF-8, UTF-16 or Windows-1252, with any line endings.
+//! Text: UTF-8, or UTF-16 if it starts with a byte-order mark, with any line endings.
 
-use std::io::{self, BufRead, BufReader, Cursor, Read, Seek};
+use std::{
+    collections::VecDeque,
+    fs::File,
+    io::{self, BufRead, BufReader, Read, Seek},
+};
 
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use encoding_rs::{Decoder, Encoding, UTF_8};
 
 const LONGEST_LINE: usize = 64 << 20;
-/// The characters of Windows-1252 that the first release read as U+FFFD.
-const LOST_BY_FIRST_RELEASE: &str = "€\u{81}‚ƒ„…†‡ˆ‰Š‹Œ\u{8d}Ž\u{8f}\u{90}˜™š›œ\u{9d}žŸ";
+const NOT_TEXT: &str = "it is not text in UTF-8, or in UTF-16 with a byte-order mark: save it so \
+                        or, if it is a table, as Parquet or as .xlsx with no password";
 
 /// A whole text, with its line endings and invisible marks evened out.
 pub fn decode(bytes: &[u8]) -> Result<String, String> {
-    decode_as(bytes, false)
-}
-
-pub(crate) fn decode_as(bytes: &[u8], as_first_release: bool) -> Result<String, String> {
-    let read = || -> io::Result<String> {
-        let mut file = TextFile::new(Cursor::new(bytes), as_first_release)?;
-        let (mut lines, mut text) = (file.lines()?, String::new());
-        while let Some(line) = lines.next() {
-            text += &line?;
-            text.extend(lines.ending.map(|_| '\n'));
-        }
-        Ok(text)
-    };
-    read().map_err(|error| error.to_string())
-}
-
-/// The encoding that the start of a text shows. UTF-16 that lacks its mark, as `iconv` and `bcp`
-/// write it, still has a zero in every other byte.
-fn evident_encoding(start: &[u8]) -> Option<&'static Encoding> {
-    let start = &start[..start.len().min(256)];
-    let has_zeros_from = |first| {
-        start.iter().skip(first).step_by(2).filter(|&&byte| byte == 0).count() * 4 > start.len()
-    };
-    match Encoding::for_bom(start) {
-        Some((encoding, _)) => Some(encoding),
-        None if has_zeros_from(1) => Some(UTF_16LE),
-        None => has_zeros_from(0).then_some(UTF_16BE),
+    let (text, _, is_malformed) = UTF_8.decode(bytes);
+    if text.contains('\0') {
+        return Err(NOT_TEXT.to_owned());
     }
-}
-
-/// A text that can be read many times, and so has one encoding throughout.
-pub(crate) struct TextFile<F> {
-    file: F,
-    /// `None` for valid UTF-8, which needs no decoder.
-    encoding: Option<&'static Encoding>,
-    as_first_release: bool,
-}
-
-impl<F: Read + Seek> TextFile<F> {
-    pub fn new(mut file: F, as_first_release: bool) -> io::Result<Self> {
-        file.rewind()?;
-        let mut input = BufReader::new(&mut file);
-        let mut encoding = evident_encoding(input.fill_buf()?);
-        let mut lines = TextLines::decoding(input, None);
-        while encoding.is_none() && lines.advance()? {
-            encoding = str::from_utf8(&lines.line).is_err().then_some(WINDOWS_1252);
-        }
-        drop(lines);
-        Ok(Self { file, encoding, as_first_release })
+    let text = tidy(&text);
+    if is_malformed {
+        let sound = text.lines().take_while(|line| !line.contains(char::REPLACEMENT_CHARACTER));
+        return Err(not_utf_8(sound.count() + 1));
     }
+    Ok(text)
+}
 
+fn not_utf_8(line: usize) -> String {
+    format!("line {line} is not UTF-8: save the file as UTF-8")
+}
+
+/// Ends every line with a line feed, and removes the marks that nobody can see in an editor.
+/// A script is known to a run by a hash of the result, so this must never change.
+pub(crate) fn tidy(text: &str) -> String {
+    let mut tidied = String::with_capacity(text.len());
+    for line in text.split_inclusive('\n') {
+        match line.strip_suffix('\n') {
+            // There may be several, since Python's `csv` on Windows ends a line with CR CR LF.
+            Some(line) => tidied.extend([line.trim_end_matches('\r'), "\n"]),
+            None => tidied.push_str(line),
+        }
+    }
+    tidied.retain(|c| !matches!(c, '\u{feff}' | '\u{200b}' | '\u{1a}'));
+    tidied.replace('\r', "\n").replace('\u{a0}', " ")
+}
+
+/// A file of text that can be read many times. Bytes that are not of its encoding become U+FFFD,
+/// so that they do no harm in a comment or in a column that is not used.
+#[derive(Clone, Copy)]
+pub(crate) struct TextFile<'a> {
+    pub file: &'a File,
+    /// The encoding, unless a byte-order mark says otherwise.
+    pub encoding: &'static Encoding,
+}
+
+impl<'a> TextFile<'a> {
     /// The lines, from the first.
-    pub fn lines(&mut self) -> io::Result<TextLines<'_>> {
+    pub fn lines(mut self) -> io::Result<TextLines<'a>> {
         self.file.rewind()?;
-        let mut lines = TextLines::decoding(BufReader::new(&mut self.file), self.encoding);
-        if self.as_first_release && self.encoding == Some(WINDOWS_1252) {
-            lines.lost = LOST_BY_FIRST_RELEASE;
-        }
-        Ok(lines)
+        Ok(TextLines::new(self.file, self.encoding))
     }
 }
 
-/// The lines of a text as they come, without their endings and invisible marks. What is not text
-/// gives an error of the kind `InvalidData`.
-pub struct TextLines<'a> {
+/// The lines of a stream such as standard input, each as soon as it has come. A line that is not
+/// UTF-8 is an error.
+pub fn stream_lines<'a>(input: impl Read + 'a) -> impl Iterator<Item = io::Result<String>> + 'a {
+    TextLines::new(input, UTF_8).zip(1..).map(|(line, number)| match line {
+        Ok(line) if line.contains(char::REPLACEMENT_CHARACTER) => Err(invalid(&not_utf_8(number))),
+        line => line,
+    })
+}
+
+fn invalid(cause: &str) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, cause)
+}
+
+/// The lines of a text, without their endings and invisible marks. What is not text gives an error
+/// of the kind `InvalidData`, and then no more lines.
+pub(crate) struct TextLines<'a> {
     input: Box<dyn BufRead + 'a>,
-    /// The latest line, and the byte that ended it.
-    line: Vec<u8>,
-    ending: Option<u8>,
-    /// Blank lines that have been read, and not yet given.
-    blanks: usize,
-    /// Characters to give as U+FFFD.
-    lost: &'static str,
+    decoder: Decoder,
+    has_ended: bool,
+    /// Whole lines that have been read and not yet returned.
+    ready: VecDeque<String>,
+    /// What has been read of the line after them.
+    unfinished: String,
 }
 
 impl<'a> TextLines<'a> {
-    /// Reads a stream, never waiting for more than the next line.
-    pub fn new(input: impl Read + 'a) -> io::Result<Self> {
-        let mut input = BufReader::new(input);
-        let encoding = evident_encoding(input.fill_buf()?);
-        Ok(Self::decoding(input, encoding))
+    fn new(input: impl Read + 'a, encoding: &'static Encoding) -> Self {
+        Self {
+            input: Box::new(BufReader::new(input)),
+            decoder: encoding.new_decoder(),
+            has_ended: false,
+            ready: VecDeque::new(),
+            unfinished: String::new(),
+        }
     }
 
-    fn decoding(input: impl BufRead + 'a, encoding: Option<&'static Encoding>) -> Self {
-        let input: Box<dyn BufRead> = match encoding {
-            None => Box::new(input),
-            Some(_) => Box::new(BufReader::new(
-                DecodeReaderBytesBuilder::new().encoding(encoding).build(input),
-            )),
+    /// Decodes whatever the input has next.
+    fn read_text(&mut self) -> io::Result<String> {
+        let bytes = self.input.fill_buf()?;
+        self.has_ended = bytes.is_empty();
+        let room = self.decoder.max_utf8_buffer_length(bytes.len()).expect("the buffer is small");
+        let mut text = String::with_capacity(room);
+        let (_, used, _) = self.decoder.decode_to_string(bytes, &mut text, self.has_ended);
+        self.input.consume(used);
+        Ok(text)
+    }
+
+    /// Reads once from the input, and moves the lines that are then whole to `ready`.
+    fn read_lines(&mut self) -> io::Result<()> {
+        let text = self.read_text()?;
+        if text.contains('\0') {
+            return Err(invalid(NOT_TEXT));
+        }
+        self.unfinished += &text;
+        let end = if self.has_ended {
+            self.unfinished.len()
+        } else if text.contains(['\n', '\r']) {
+            // A carriage return at the very end may still be followed by a line feed.
+            self.unfinished.trim_end_matches('\r').rfind(['\n', '\r']).map_or(0, |last| last + 1)
+        } else {
+            0
         };
-        Self { input, line: Vec::new(), ending: None, blanks: 0, lost: "" }
-    }
-
-    fn skip_byte(&mut self, byte: u8) -> io::Result<bool> {
-        let found = self.input.fill_buf()?.first() == Some(&byte);
-        self.input.consume(usize::from(found));
-        Ok(found)
-    }
-
-    /// Reads the bytes of the next line, if there is one.
-    fn advance(&mut self) -> io::Result<bool> {
-        self.line.clear();
-        if self.ending.take() == Some(b'\r') {
-            while self.skip_byte(b'\r')? {
-                self.blanks += 1;
-            }
-            // Python's `csv` on Windows ends a line with CR CR LF.
-            if self.skip_byte(b'\n')? {
-                self.blanks = 0;
-            }
+        self.ready.extend(tidy(&self.unfinished[..end]).lines().map(str::to_owned));
+        self.unfinished.drain(..end);
+        if self.unfinished.len() > LONGEST_LINE {
+            return Err(invalid("it has a line of more than 64 MiB"));
         }
-        if self.blanks > 0 {
-            self.blanks -= 1;
-            self.ending = Some(b'\n');
-        }
-        while self.ending.is_none() {
-            let bytes = self.input.fill_buf()?;
-            if bytes.is_empty() {
-                return Ok(!self.line.is_empty());
-            }
-            let end = bytes.iter().position(|byte| matches!(byte, b'\n' | b'\r' | 0));
-            let end = end.unwrap_or(bytes.len());
-            self.line.extend(&bytes[..end]);
-            self.ending = bytes.get(end).copied();
-            self.input.consume(end + usize::from(self.ending.is_some()));
-            if self.ending == Some(0) || self.line.len() > LONGEST_LINE {
-                let cause = match self.ending {
-                    Some(0) => "it is not text: save it as CSV, TSV, plain text or Parquet",
-                    _ => "it has a line of more than 64 MiB",
-                };
-                return Err(io::Error::new(io::ErrorKind::InvalidData, cause));
-            }
-        }
-        Ok(true)
-    }
-
-    fn text(&self) -> String {
-        let text = match str::from_utf8(&self.line) {
-            Ok(text) if text.is_ascii() && !text.contains('\u{1a}') => return text.to_owned(),
-            Ok(text) => text.into(),
-            // A stream cannot be judged as a whole.
-            Err(_) => WINDOWS_1252.decode_without_bom_handling(&self.line).0,
-        };
-        let text = text.replace(|c| self.lost.contains(c), "\u{fffd}");
-        text.replace(['\u{feff}', '\u{200b}', '\u{1a}'], "").replace('\u{a0}', " ")
+        Ok(())
     }
 }
 
@@ -163,7 +137,13 @@ impl Iterator for TextLines<'_> {
     type Item = io::Result<String>;
 
     fn next(&mut self) -> Option<io::Result<String>> {
-        self.advance().map(|found| found.then(|| self.text())).transpose()
+        while self.ready.is_empty() && !self.has_ended {
+            if let Err(error) = self.read_lines() {
+                self.has_ended = true;
+                return Some(Err(error));
+            }
+        }
+        self.ready.pop_front().map(Ok)
     }
 }
 
@@ -172,25 +152,39 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_encoding_and_ending_gives_the_same_text() {
+    fn every_encoding_and_ending_gives_the_same_text_wherever_a_read_ends() {
         let text = "Š…\n\nš ±1\nlast";
         for ending in ["\n", "\r\n", "\r", "\r\r\n"] {
             let plain = text.replace('\n', ending);
-            let mut saved = vec![WINDOWS_1252.encode(&plain).0.into_owned()];
-            for text in [plain.clone(), format!("\u{feff}{plain}")] {
-                saved.push(text.encode_utf16().flat_map(u16::to_le_bytes).collect());
-                saved.push(text.encode_utf16().flat_map(u16::to_be_bytes).collect());
-                saved.push(text.into_bytes());
-            }
+            let marked = format!("\u{feff}{plain}");
+            let saved = [
+                marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+                marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+                marked.into_bytes(),
+                plain.into_bytes(),
+            ];
             for bytes in saved {
                 assert_eq!(decode(&bytes).unwrap(), text);
-                let lines = TextLines::new(&bytes[..]).unwrap().map(Result::unwrap);
-                assert_eq!(Vec::from_iter(lines), Vec::from_iter(text.lines()));
+                for cut in 0..bytes.len() {
+                    let lines = stream_lines(bytes[..cut].chain(&bytes[cut..]));
+                    assert!(lines.map(Result::unwrap).eq(text.lines()));
+                }
             }
         }
         assert_eq!(decode(b"a\r\r").unwrap(), "a\n\n");
-        assert_eq!(decode(b"\xC3\xA9\n\xE9\n").unwrap(), "Ã©\né\n");
-        assert!(decode(b"PK\x03\x04\x14\0\0\0").unwrap_err().contains("not text"));
+    }
+
+    #[test]
+    fn other_encodings_are_refused_with_their_cause() {
+        for (bytes, cause) in [
+            (&b"\xC3\xA9\n\xE9\n"[..], "line 2 is not UTF-8"),
+            (b"1\0\n\0", "UTF-16 with a byte-order mark"),
+            (b"PK\x03\x04\x14\0\0\0", "not text"),
+        ] {
+            assert!(decode(bytes).unwrap_err().contains(cause));
+            let error = stream_lines(bytes).find_map(Result::err).unwrap();
+            assert!(error.to_string().contains(cause));
+        }
     }
 
     #[test]
@@ -201,8 +195,8 @@ mod tests {
                 panic!("this would wait for the user")
             }
         }
-        for typed in [&b"1\n"[..], b"1\r"] {
-            assert_eq!(TextLines::new(typed.chain(Silent)).unwrap().next().unwrap().unwrap(), "1");
+        for typed in [&b"1\n"[..], b"1\r\n"] {
+            assert_eq!(stream_lines(typed.chain(Silent)).next().unwrap().unwrap(), "1");
         }
     }
 }

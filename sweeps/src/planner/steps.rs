@@ -17,6 +17,7 @@ use crate::{
     file::{
         document::{Document, Item, Keys},
         files::Files,
+        released::StoredFiles,
     },
     graph::{Graph, Pool},
     inputs::entries::Loader,
@@ -79,6 +80,7 @@ fn kind_of(definition: Item) -> Result<&'static Kind> {
 impl<'a, 'b> Planner<'a, 'b> {
     pub fn new(draft: &'b mut Draft, files: Arc<dyn Files>, definitions: Keys<'a>) -> Self {
         let is_format_1_reading = draft.graph.past.history().format_1_reading;
+        let files = if draft.thorough { files } else { Arc::new(StoredFiles(files)) };
         Self {
             draft,
             files,
@@ -181,6 +183,7 @@ impl Planning for Planner<'_, '_> {
         Loader {
             files: &*self.files,
             thorough: *thorough,
+            is_stored: !*thorough || self.importer.is_some(),
             as_first_release: self.is_format_1_reading,
             notes,
         }
@@ -238,7 +241,7 @@ impl Planning for Planner<'_, '_> {
         let mut planner = Planner {
             importer,
             is_format_1_reading,
-            ..Planner::new(self.draft, sweep.files, definitions)
+            ..Planner::new(self.draft, Arc::new(StoredFiles(sweep.files)), definitions)
         };
         let step = planner.step(definitions.required(step)?)?;
         let is_limited = planner.steps.values().any(|step| step.shape.time_limit.is_some());

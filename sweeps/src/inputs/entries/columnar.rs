@@ -1,6 +1,6 @@
 //! Entries from a column of a Parquet file.
 
-use std::fs::File;
+use std::{fs::File, sync::Arc};
 
 use anyhow::{Error, Result};
 use arrow::{
@@ -8,76 +8,98 @@ use arrow::{
     compute::cast,
     datatypes::{DataType, Float64Type},
 };
-use gamesweep_games::{Dyadic, notation::unknown};
-use parquet::arrow::{ProjectionMask, arrow_reader::ParquetRecordBatchReaderBuilder};
+use gamesweep_games::notation::unknown;
+use parquet::{
+    arrow::{
+        ProjectionMask, arrow_reader::ParquetRecordBatchReader, parquet_to_arrow_field_levels,
+    },
+    file::reader::{FileReader, SerializedFileReader},
+};
 
-use super::reader::{Mistake, Reader};
+use super::{
+    float::Float,
+    grammar::Subject,
+    reader::{Mistake, Reader},
+};
+
+const BATCH_ROWS: usize = 1024;
 
 fn unreadable(error: impl std::fmt::Display) -> Error {
     Mistake::of_file(format!("cannot be read as Parquet: {error}"))
 }
 
 pub(super) fn read(file: File, column: Option<&str>, reader: &mut Reader) -> Result<()> {
-    let file = ParquetRecordBatchReaderBuilder::try_new(file).map_err(unreadable)?;
-    let names = Vec::from_iter(file.schema().fields().iter().map(|field| field.name().clone()));
-    let place = match column {
-        Some(column) => {
-            let alike =
-                || names.iter().position(|name| name.trim().eq_ignore_ascii_case(column.trim()));
-            names
-                .iter()
-                .position(|name| name == column)
-                .or_else(alike)
-                .ok_or_else(|| Mistake::of_file(unknown("column", column, &names)))?
-        }
-        None if names.len() == 1 => 0,
-        None => return Err(Mistake::several_columns(&names)),
-    };
-    let kind = match file.schema().field(place).data_type() {
-        DataType::Dictionary(_, values) => (**values).clone(),
-        kind => kind.clone(),
-    };
-    if !kind.is_numeric()
-        && !matches!(kind, DataType::Utf8 | DataType::LargeUtf8 | DataType::Utf8View)
-    {
-        return Err(Mistake::of_file(format!(
-            "the column `{}` holds {kind}, and entries are text or numbers",
-            names[place]
-        )));
+    let file: Arc<dyn FileReader> = Arc::new(SerializedFileReader::new(file).map_err(unreadable)?);
+    let schema = file.metadata().file_metadata().schema_descr();
+    let fields = schema.root_schema().get_fields();
+    let names = Vec::from_iter(fields.iter().map(|field| field.name().to_owned()));
+    let place = find_column(&names, column, reader.grammar.subject)?;
+    // Only this column gets an Arrow type, since another may have one that Arrow does not know.
+    let projection = ProjectionMask::roots(schema, [place]);
+    let levels = parquet_to_arrow_field_levels(schema, projection, None).map_err(unreadable)?;
+    let batches =
+        ParquetRecordBatchReader::try_new_with_row_groups(&levels, &file, BATCH_ROWS, None);
+    let mut rows_read = 0;
+    for batch in batches.map_err(unreadable)? {
+        let batch = batch.map_err(unreadable)?;
+        read_cells(batch.column(0), &names[place], rows_read + 1, reader)?;
+        rows_read += batch.num_rows() as u64;
     }
-    let projection = ProjectionMask::roots(file.parquet_schema(), [place]);
-    let mut line = 0;
-    for batch in file.with_projection(projection).build().map_err(unreadable)? {
-        let wanted = if kind.is_floating() { DataType::Float64 } else { DataType::Utf8 };
-        let cells = cast(batch.map_err(unreadable)?.column(0), &wanted).map_err(unreadable)?;
-        for row in 0..cells.len() {
-            line += 1;
-            if cells.is_null(row)
-                || (!kind.is_floating() && cells.as_string::<i32>().value(row).trim().is_empty())
-            {
-                return Err(Mistake::at(
-                    line,
-                    format!("the column `{}` is NULL or empty", names[place]),
-                ));
-            }
-            let Some(number) =
-                cells.as_primitive_opt::<Float64Type>().map(|numbers| numbers.value(row))
-            else {
-                reader.take(line, cells.as_string::<i32>().value(row).trim())?;
-                continue;
-            };
-            // Every double is a dyadic, but the one nearest to 0.1 is not what anybody meant.
-            let digits = if kind == DataType::Float64 { 40 } else { 16 };
-            let meant = Dyadic::from_f64(number).filter(|exact| {
-                exact.parts().0.unsigned_abs() < 1 << digits || exact.parts().1 <= 4
-            });
-            let text = match meant {
-                Some(exact) => exact.to_string(),
-                None if kind == DataType::Float64 => number.to_string(),
-                None => (number as f32).to_string(),
-            };
-            reader.take(line, &text)?;
+    Ok(())
+}
+
+fn find_column(names: &[String], column: Option<&str>, subject: Subject) -> Result<usize> {
+    let Some(column) = column else {
+        let own = names.iter().position(|name| subject.is_own_column(name));
+        let only = (names.len() == 1).then_some(0);
+        return only.or(own).ok_or_else(|| Mistake::several_columns(names));
+    };
+    let exact = names.iter().position(|name| name == column);
+    let alike = names.iter().position(|name| name.trim().eq_ignore_ascii_case(column.trim()));
+    exact.or(alike).ok_or_else(|| Mistake::of_file(unknown("column", column, names)))
+}
+
+fn read_cells(cells: &dyn Array, name: &str, first_row: u64, reader: &mut Reader) -> Result<()> {
+    let float = match cells.data_type() {
+        DataType::Float16 => Float::Half,
+        DataType::Float32 => Float::Single,
+        DataType::Float64 => Float::Double,
+        kind if kind.is_numeric() || *kind == DataType::Utf8 => {
+            return read_texts(cells, name, first_row, reader);
+        }
+        kind => {
+            return Err(Mistake::of_file(format!(
+                "the column `{name}` holds {kind}, and entries are text, decimals, floats or \
+                 integers of up to 64 bits"
+            )));
+        }
+    };
+    let numbers = cast(cells, &DataType::Float64).map_err(unreadable)?;
+    for (row, number) in (first_row..).zip(numbers.as_primitive::<Float64Type>()) {
+        let number = number.ok_or_else(|| empty(row, name))?;
+        let written = match reader.grammar.subject {
+            Subject::HeapRules => float.decimal(number),
+            Subject::Games | Subject::Positions => float.fraction(number),
+        };
+        if let Some(doubt) = written.doubt.filter(|_| reader.thorough) {
+            return Err(Mistake::at(row, doubt));
+        }
+        reader.take(row, &written.text)?;
+    }
+    Ok(())
+}
+
+fn read_texts(cells: &dyn Array, name: &str, first_row: u64, reader: &mut Reader) -> Result<()> {
+    let texts = cast(cells, &DataType::Utf8).map_err(unreadable)?;
+    for (row, text) in (first_row..).zip(texts.as_string::<i32>()) {
+        match text.map(str::trim) {
+            None | Some("") => return Err(empty(row, name)),
+            Some(text) => reader.take(row, text)?,
         }
     }
     Ok(())
+}
+
+fn empty(row: u64, name: &str) -> Error {
+    Mistake::at(row, format!("the column `{name}` is NULL or empty"))
 }

@@ -1,86 +1,79 @@
 //! The rows of CSV and TSV, each with its line.
 
 use anyhow::Result;
+use csv_core::ReadFieldResult;
 
-use super::reader::Mistake;
+use super::{reader::Mistake, table::Row};
 use crate::file::text::TextLines;
 
 /// A quote that is still open after this many bytes is taken to be a stray one.
 const LONGEST_CELL: usize = 10_000;
 
-#[derive(Clone)]
-pub(super) struct Row {
-    pub line: u64,
-    /// Without the empty ones at the end.
-    pub cells: Vec<String>,
-}
-
 /// The rows that are not blank.
 pub(super) fn rows(lines: TextLines, delimiter: u8) -> impl Iterator<Item = Result<Row>> {
-    let mut lines = (1..).zip(lines);
-    let mut builder = csv::ReaderBuilder::new();
-    builder.has_headers(false).flexible(true).delimiter(delimiter).buffer_capacity(256);
-    let mut next = move || -> Result<Option<Row>> {
-        let Some((number, line)) = lines.next() else { return Ok(None) };
-        let line = line?;
-        let is_remark = ["# ", "//"].iter().any(|start| line.trim_start().starts_with(start));
-        let mut cells = if line.contains('"') && !is_remark {
-            let mut record = Record::new(char::from(delimiter));
-            let mut line = Some(line);
-            while let Some(more) = line {
-                record.extend(&more).map_err(|cause| Mistake::at(number, cause))?;
-                line = (record.inside && record.text.len() < LONGEST_CELL)
-                    .then(|| lines.next())
-                    .flatten()
-                    .map(|(_, line)| line)
-                    .transpose()?;
-            }
-            if record.inside {
-                return Err(Mistake::at(number, "a quote here is never closed"));
-            }
-            let cells =
-                builder.from_reader(record.text.as_bytes()).records().next().and_then(Result::ok);
-            Vec::from_iter(cells.iter().flatten().map(|cell| cell.trim().to_owned()))
-        } else {
-            line.split(char::from(delimiter)).map(|cell| cell.trim().to_owned()).collect()
-        };
-        while cells.pop_if(|cell| cell.is_empty()).is_some() {}
-        Ok(Some(Row { line: number, cells }))
-    };
-    std::iter::from_fn(move || next().transpose())
+    let parser = csv_core::ReaderBuilder::new().delimiter(delimiter).build();
+    let mut rows = Rows { lines, lines_read: 0, delimiter: char::from(delimiter), parser };
+    std::iter::from_fn(move || rows.next_row().transpose())
         .filter(|row| !matches!(row, Ok(row) if row.cells.is_empty()))
 }
 
-/// A record on its way to the `csv` crate, which would take a quote after a space for text, and
-/// would let a stray quote swallow the rows after it.
-struct Record {
+struct Rows<'a> {
+    lines: TextLines<'a>,
+    lines_read: u64,
     delimiter: char,
-    text: String,
-    at_start: bool,
-    /// Whether the current cell began with a quote, and whether that is still open.
-    quoted: bool,
-    inside: bool,
+    parser: csv_core::Reader,
 }
 
-impl Record {
-    fn new(delimiter: char) -> Self {
-        Self { delimiter, text: String::new(), at_start: true, quoted: false, inside: false }
+impl Rows<'_> {
+    fn next_line(&mut self) -> Result<Option<String>> {
+        self.lines_read += 1;
+        Ok(self.lines.next().transpose()?.map(|line| line + "\n"))
     }
 
-    fn extend(&mut self, line: &str) -> Result<(), &'static str> {
-        self.text.extend(self.inside.then_some('\n'));
-        for c in line.chars() {
-            if self.at_start && c == ' ' {
+    fn next_row(&mut self) -> Result<Option<Row>> {
+        let Some(text) = self.next_line()? else { return Ok(None) };
+        let line = self.lines_read;
+        // A quote in a comment opens no cell.
+        let is_comment = ["# ", "//"].iter().any(|start| text.trim_start().starts_with(start));
+        let cells = if is_comment || !text.contains('"') {
+            text.split(self.delimiter).map(|cell| cell.trim().to_owned()).collect()
+        } else {
+            self.quoted_cells(line, text)?
+        };
+        Ok(Some(Row::new(line, cells)))
+    }
+
+    /// The cells of a row that starts with `text`, and may go on in the following lines.
+    fn quoted_cells(&mut self, line: u64, mut text: String) -> Result<Vec<String>> {
+        let mut cells = Vec::new();
+        let mut start = 0;
+        let mut cell = Vec::new();
+        while start < text.len() {
+            // People type a space after a comma, and a quote after it still opens the cell.
+            let rest = text[start..].trim_start_matches(' ');
+            if rest == "\n" {
+                cells.push(String::new());
+                break;
+            }
+            cell.resize(rest.len(), 0);
+            self.parser.reset();
+            let (result, read, written) = self.parser.read_field(rest.as_bytes(), &mut cell);
+            if !matches!(result, ReadFieldResult::Field { .. }) {
+                match self.next_line()? {
+                    Some(more) if text.len() <= LONGEST_CELL => text += &more,
+                    _ => return Err(Mistake::at(line, "a quote here is never closed")),
+                }
                 continue;
             }
-            self.quoted = if self.at_start { c == '"' } else { self.quoted };
-            self.inside ^= self.quoted && c == '"';
-            if self.quoted && !self.inside && ![self.delimiter, '"', ' '].contains(&c) {
-                return Err("a quote that opens here closes in the middle of a cell");
+            // A stray quote pairs with one in a later row, and would swallow the rows between.
+            let mut outside_quotes = rest[..read - 1].split('"').step_by(2);
+            if rest.starts_with('"') && outside_quotes.any(|part| !part.trim().is_empty()) {
+                let cause = "a quote that opens here closes in the middle of a cell";
+                return Err(Mistake::at(line, cause));
             }
-            self.at_start = !self.inside && c == self.delimiter;
-            self.text.push(c);
+            cells.push(String::from_utf8_lossy(&cell[..written]).trim().to_owned());
+            start = text.len() - rest.len() + read;
         }
-        Ok(())
+        Ok(cells)
     }
 }

@@ -1,10 +1,40 @@
 //! What tells an entry from a comment or a title.
 
-use super::spreadsheet;
+use super::{header::same_name, spreadsheet};
+
+/// What the entries of a step are.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Subject {
+    Games,
+    Positions,
+    HeapRules,
+}
+
+impl Subject {
+    /// What messages call one entry.
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Games => "game",
+            Self::Positions => "position",
+            Self::HeapRules => "heap rule",
+        }
+    }
+
+    /// Whether a heading names the column that holds the entries in the step's own table, in the
+    /// singular or the plural.
+    pub(super) fn is_own_column(self, heading: &str) -> bool {
+        let names = match self {
+            Self::Games => ["input", "inputs"],
+            Self::Positions => ["position", "positions"],
+            Self::HeapRules => ["rules", "rule"],
+        };
+        !heading.starts_with('#') && names.iter().any(|name| same_name(heading, name))
+    }
+}
 
 /// What entries look like.
 pub(crate) struct Grammar<'a> {
-    pub noun: &'static str,
+    pub subject: Subject,
     /// Whether an entry may start with `#`.
     pub has_hashes: bool,
     pub check: &'a mut dyn FnMut(&str) -> Result<(), String>,

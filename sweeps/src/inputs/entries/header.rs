@@ -1,24 +1,22 @@
-//! Finding the header of a text file, and with it the delimiter.
-
-use std::fs::File;
+//! Finding the header of a table, and with it the delimiter.
 
 use anyhow::Result;
 use gamesweep_games::notation::unknown;
 
 use super::{
-    delimited::{Row, rows},
     reader::{Mistake, Reader},
+    table::Row,
 };
-use crate::file::text::TextFile;
 
 /// A header is looked for in this many rows.
-const HEADER_ROWS: usize = 30;
+pub(super) const HEADER_ROWS: usize = 30;
 /// Without `column`, only these are taken for a header: any other word may be a mistyped entry.
 const USUAL_HEADERS: &str =
     "game value position board input expression graph graph6 sparse6 strip row heap entry";
 
 pub(super) struct Header {
-    pub delimiter: u8,
+    /// `None` in a workbook.
+    pub delimiter: Option<u8>,
     pub row: Row,
     /// The place of the entries' column.
     pub place: usize,
@@ -30,12 +28,16 @@ impl Header {
     }
 }
 
-/// What is known of a text file before it is read.
+/// The first rows of a sheet, or of a text as one delimiter parts it into cells.
+pub(super) struct Beginning {
+    pub delimiter: Option<u8>,
+    pub rows: Vec<Row>,
+}
+
+/// What is known of a file before it is read.
 pub(super) struct Layout<'a> {
     pub column: Option<&'a str>,
-    /// Those that it may have, the likeliest last.
-    pub delimiters: Vec<u8>,
-    /// Whether it is CSV or TSV, and not plain lines.
+    /// Whether it is CSV, TSV or a workbook, and not plain lines.
     pub is_table: bool,
     /// 1 if the first line names the delimiter, as in `sep=;`, and otherwise 0.
     pub skipped: u64,
@@ -53,35 +55,46 @@ fn is_usual_header(cell: &str) -> bool {
 }
 
 impl Layout<'_> {
-    /// The header, by the delimiter that makes the most of it. Without one, each line is an entry.
-    pub fn header(&self, text: &mut TextFile<File>, reader: &mut Reader) -> Result<Option<Header>> {
-        let (mut headers, mut first_rows) = (Vec::new(), Vec::new());
-        for &delimiter in &self.delimiters {
-            // A row that cannot be read may be one only by this delimiter.
-            let mut rows =
-                Vec::from_iter(rows(text.lines()?, delimiter).take(HEADER_ROWS).flatten());
-            rows.retain(|Row { cells, .. }| {
-                !reader.grammar.is_comment(&cells[0]) || (self.column.is_some() && cells.len() > 1)
-            });
-            rows.retain(|row| row.line > self.skipped || reader.as_first_release);
-            headers.extend(self.header_among(&rows, delimiter, reader));
-            first_rows.push(rows);
+    /// The header, from the beginning that makes the most of it, or else from the last of them.
+    /// Without a header, each line is an entry.
+    pub fn header(
+        &self,
+        mut beginnings: Vec<Beginning>,
+        reader: &mut Reader,
+    ) -> Result<Option<Header>> {
+        let mut headers = Vec::new();
+        for beginning in &mut beginnings {
+            self.drop_comments(beginning, reader);
+            headers.extend(self.header_in(beginning, reader));
         }
         let header =
             headers.into_iter().max_by_key(|header| (header.row.line, header.row.cells.len()));
         match &header {
             Some(header) => self.check(header, reader)?,
-            None => self.check_without_header(&first_rows, reader)?,
+            None => self.check_without_header(&beginnings, reader)?,
         }
         Ok(header)
     }
 
+    pub fn has_header(&self, mut beginning: Beginning, reader: &mut Reader) -> bool {
+        self.drop_comments(&mut beginning, reader);
+        self.header_in(&beginning, reader).is_some()
+    }
+
+    fn drop_comments(&self, Beginning { rows, .. }: &mut Beginning, reader: &Reader) {
+        rows.retain(|Row { cells, .. }| {
+            !reader.grammar.is_comment(&cells[0]) || (self.column.is_some() && cells.len() > 1)
+        });
+        rows.retain(|row| row.line > self.skipped || reader.as_first_release);
+    }
+
     /// The last row that names the column before the entries start; a title may name it too.
-    fn header_among(&self, rows: &[Row], delimiter: u8, reader: &mut Reader) -> Option<Header> {
+    fn header_in(&self, beginning: &Beginning, reader: &mut Reader) -> Option<Header> {
+        let &Beginning { delimiter, ref rows } = beginning;
         let only_first = reader.takes_anything && self.column.is_none();
         let mut found: Option<Header> = None;
         for row in rows.iter().take(if only_first { 1 } else { HEADER_ROWS }) {
-            let place = self.place_in(row, reader);
+            let place = self.place_in(row, delimiter, reader);
             if let Some(header) = &found
                 && !reader.as_first_release
             {
@@ -100,13 +113,19 @@ impl Layout<'_> {
     }
 
     /// Where a row names the column.
-    fn place_in(&self, row: &Row, reader: &mut Reader) -> Option<usize> {
+    fn place_in(&self, row: &Row, delimiter: Option<u8>, reader: &mut Reader) -> Option<usize> {
         if let Some(name) = self.column {
             return row.cells.iter().position(|cell| same_name(cell, name));
         }
-        let place = row.cells.iter().position(|cell| is_usual_header(cell))?;
+        let own = row.cells.iter().position(|cell| reader.grammar.subject.is_own_column(cell));
+        let place = own.or_else(|| row.cells.iter().position(|cell| is_usual_header(cell)))?;
         if row.cells.len() > 1 {
-            return self.is_table.then_some(place);
+            // A spreadsheet saves a table with tabs as `.txt`.
+            let has_tabs = delimiter == Some(b'\t')
+                && own.is_some()
+                && !reader.takes_anything
+                && !row.cells.iter().any(|cell| cell.contains(['#', '/', '{']));
+            return (self.is_table || has_tabs).then_some(place);
         }
         // `Graphs` is a graph on eight vertices.
         let is_entry = !reader.takes_anything && reader.grammar.is_entry(&row.cells[place]);
@@ -114,8 +133,10 @@ impl Layout<'_> {
     }
 
     fn check(&self, header: &Header, reader: &Reader) -> Result<()> {
-        let (Row { line, cells: names }, name) = (&header.row, header.name());
-        if self.column.is_none() && names.iter().filter(|name| !name.is_empty()).count() > 1 {
+        let Row { line, cells: names, .. } = &header.row;
+        let name = header.name();
+        let is_chosen = self.column.is_some() || reader.grammar.subject.is_own_column(name);
+        if !is_chosen && names.iter().filter(|name| !name.is_empty()).count() > 1 {
             return Err(Mistake::several_columns(names));
         }
         if names[header.place + 1..].iter().any(|other| same_name(other, name)) {
@@ -128,9 +149,9 @@ impl Layout<'_> {
     }
 
     /// Refuses a file that seems to have a header all the same.
-    fn check_without_header(&self, first_rows: &[Vec<Row>], reader: &mut Reader) -> Result<()> {
+    fn check_without_header(&self, beginnings: &[Beginning], reader: &mut Reader) -> Result<()> {
         let depth = if reader.takes_anything && self.column.is_none() { 1 } else { HEADER_ROWS };
-        let rows = first_rows.iter().flat_map(|rows| rows.iter().take(depth));
+        let rows = beginnings.iter().flat_map(|beginning| beginning.rows.iter().take(depth));
         let wordy = rows.filter(|row| !row.cells.iter().any(|cell| cell.contains(['{', '}', '|'])));
         let widest = wordy.max_by_key(|row| (row.cells.len(), std::cmp::Reverse(row.line)));
         let names = widest.map_or(&[][..], |row| &row.cells);
@@ -145,7 +166,7 @@ impl Layout<'_> {
         {
             return Err(Mistake::several_columns(names));
         }
-        for row in first_rows.iter().flatten() {
+        for row in beginnings.iter().flat_map(|beginning| &beginning.rows) {
             if let Some(word) = row.cells.iter().find(|cell| is_usual_header(cell)) {
                 doubt_header(row.line, word, reader)?;
             }

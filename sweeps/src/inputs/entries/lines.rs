@@ -1,19 +1,17 @@
 //! Entries from text: one to a line, or one column of CSV or TSV.
 
-use std::fs::File;
-
 use anyhow::Result;
 
 use super::{
-    delimited::{Row, rows},
-    grammar::excerpt,
-    header::{Header, Layout, same_name},
+    delimited::rows,
+    grammar::{Subject, excerpt},
+    header::{Beginning, HEADER_ROWS, Layout, same_name},
     reader::{Mistake, Reader},
 };
 use crate::file::text::TextFile;
 
 pub(super) fn read(
-    mut text: TextFile<File>,
+    text: TextFile,
     extension: &str,
     column: Option<&str>,
     reader: &mut Reader,
@@ -23,105 +21,65 @@ pub(super) fn read(
         first.trim_matches('"').strip_prefix("sep=").and_then(|rest| rest.bytes().next());
     let layout = Layout {
         column,
-        delimiters: match (declared, extension) {
-            (Some(delimiter), _) => vec![delimiter],
-            (_, "csv") => b"\t;,".into(),
-            _ => b",;\t".into(),
-        },
         is_table: column.is_some() || matches!(extension, "csv" | "tsv" | "tab"),
         skipped: u64::from(declared.is_some()),
     };
-    reader.may_be_mangled = layout.is_table || !reader.takes_anything;
-    let Some(header) = layout.header(&mut text, reader)? else {
-        return reader.read_lines(&mut text, layout.skipped, layout.is_table, None);
+    // The likeliest delimiter comes last.
+    let delimiters = match (declared.filter(u8::is_ascii), extension) {
+        (Some(delimiter), _) => vec![delimiter],
+        (_, "csv") => b"\t;,".into(),
+        _ => b",;\t".into(),
     };
-    reader.read_rows(&mut text, &header)?;
+    let mut beginnings = Vec::new();
+    for delimiter in delimiters {
+        // A row that cannot be read with this delimiter may be sound with another.
+        let rows = rows(text.lines()?, delimiter).take(HEADER_ROWS).flatten().collect();
+        beginnings.push(Beginning { delimiter: Some(delimiter), rows });
+    }
+    reader.may_be_mangled = layout.is_table || !reader.takes_anything;
+    let Some(header) = layout.header(beginnings, reader)? else {
+        reader.read_lines(text, layout.skipped, layout.is_table, None)?;
+        return reader.check_decimal_commas(text);
+    };
+    let delimiter = header.delimiter.expect("a text has a delimiter");
+    reader.read_table(rows(text.lines()?, delimiter), &header)?;
     if header.row.cells.len() == 1 {
-        reader.read_lines(&mut text, header.row.line, true, Some(header.name()))?;
+        reader.read_lines(text, header.row.line, true, Some(header.name()))?;
     }
     Ok(())
 }
 
 impl Reader<'_, '_> {
-    /// Reads the titles above a header, and if it has several columns, the rows under it.
-    fn read_rows(&mut self, text: &mut TextFile<File>, header: &Header) -> Result<()> {
-        let Row { line: header_line, cells: names } = &header.row;
-        for row in rows(text.lines()?, header.delimiter) {
-            let Row { line, cells } = row?;
-            let cell = cells.get(header.place).map_or("", String::as_str);
-            let is_remark =
-                cells.len() == 1 || cells[0].starts_with("# ") || cells[0].starts_with("//");
-            if line == *header_line {
-                self.passed.header = Some(line);
-                if names.len() == 1 {
-                    break;
-                }
-            } else if line > *header_line && self.is_repeated(header, line, &cells)? {
-                self.passed.repeated_headers += 1;
-            } else if is_remark && self.grammar.is_comment(&cells[0]) {
-                if self.thorough && line > *header_line && self.may_be_row(header, &cells) {
-                    let cause = "this may be a row or a comment: delete it, or its `#`";
-                    return Err(Mistake::at(line, cause));
-                }
-                self.pass_comment(line, &cells[0])?;
-            } else if line < *header_line {
-                // A script's table has no titles as wide as its rows.
-                let is_wide = names.len() > 1 && cells.len() == names.len();
-                if self.thorough
-                    && self.grammar.is_entry(cell)
-                    && (is_wide || !self.takes_anything)
-                    && !same_name(cell, header.name())
-                {
-                    let cell = excerpt(cell);
-                    let cause = format!("`{cell}` stands above the header on line {header_line}");
-                    return Err(Mistake::at(line, cause));
-                }
-                self.passed.titles += 1;
-            } else if cells.len() > names.len() {
-                let (found, wanted) = (cells.len(), names.len());
-                let delimiter = char::from(header.delimiter);
-                let way_out = format!("put quotes around a cell that holds `{delimiter}`");
-                let cause = format!("{found} cells under {wanted} headings: {way_out}");
-                return Err(Mistake::at(line, cause));
-            } else if cell.is_empty() {
-                let cause = format!("the column `{}` is empty here", header.name());
-                return Err(Mistake::at(line, cause));
-            } else {
-                self.take(line, cell)?;
+    /// Refuses a line such as `0,4` in a file with no header, where it may be the two codes 0 and
+    /// 4, unless a line such as `0,77` shows that the file has decimal commas.
+    fn check_decimal_commas(&mut self, text: TextFile) -> Result<()> {
+        if self.grammar.subject != Subject::HeapRules || !self.thorough {
+            return Ok(());
+        }
+        let mut doubtful = None;
+        for (number, line) in (1..).zip(text.lines()?) {
+            let line = line?;
+            let Some(("0" | "4", digits)) = line.trim().split_once(',') else { continue };
+            if self.grammar.is_entry(digits) {
+                doubtful.get_or_insert((number, line));
+            } else if digits.starts_with(|c: char| c.is_ascii_digit()) {
+                return Ok(());
             }
         }
-        Ok(())
-    }
-
-    /// Whether a row that starts as a comment has an entry further on.
-    fn may_be_row(&mut self, header: &Header, cells: &[String]) -> bool {
-        let has_room = !self.takes_anything || cells.len() == header.row.cells.len();
-        let cell = cells.get(header.place).filter(|_| header.place > 0 && has_room);
-        cell.is_some_and(|cell| self.grammar.is_entry(cell))
-    }
-
-    /// Whether a row is the header again, as where files were joined end to end.
-    fn is_repeated(&self, header: &Header, line: u64, cells: &[String]) -> Result<bool> {
-        let names = &header.row.cells;
-        let has = |name: &String| cells.iter().any(|cell| same_name(cell, name));
-        if self.as_first_release || cells.len() < names.len() || !names.iter().all(has) {
-            return Ok(false);
-        }
-        if !same_name(&cells[header.place], header.name()) {
-            return Err(Mistake::at(line, "the header is repeated here with its columns moved"));
-        }
-        Ok(true)
+        let Some((number, line)) = doubtful else { return Ok(()) };
+        self.doubt(number, line.trim(), "two", "write a point, or put each on a line of its own")
     }
 
     /// Reads one entry a line, after the first `skipped`. A comma in a game is then no delimiter.
     fn read_lines(
         &mut self,
-        text: &mut TextFile<File>,
+        text: TextFile,
         skipped: u64,
         is_table: bool,
         header: Option<&str>,
     ) -> Result<()> {
-        let (mut after_comment, mut header_is_padded) = (false, false);
+        let mut after_comment = false;
+        let mut header_is_padded = false;
         for (number, whole) in (1..).zip(text.lines()?) {
             let whole = whole?;
             // A spreadsheet saves its empty columns too.
@@ -155,8 +113,7 @@ impl Reader<'_, '_> {
                     self.passed.repeated_headers += 1;
                     continue;
                 }
-                let way_out = "delete a header, or put an entry in single quotes";
-                self.doubt(number, line, "the header again", way_out)?;
+                self.doubt_repeated_header(number, line)?;
             }
             if self.takes_anything && is_table && unquoted.is_none() {
                 let way_out = "put the whole position in quotes, on one line";

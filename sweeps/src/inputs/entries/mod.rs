@@ -2,26 +2,35 @@
 
 mod columnar;
 mod delimited;
+mod float;
 mod grammar;
 mod header;
 mod lines;
 mod list;
 mod reader;
 mod spreadsheet;
+mod table;
+mod workbook;
 
-use std::{fs::File, io, os::unix::fs::FileExt};
+use std::{
+    fs::File,
+    io::{self, BufReader, Seek},
+    os::unix::fs::FileExt,
+};
 
-use anyhow::Result;
+use anyhow::{Error, Result};
+use encoding_rs::{UTF_8, WINDOWS_1252};
 use gamesweep_schemas::{bad_input, counted};
 
-use self::reader::{Mistake, Reader};
+use self::reader::{Mistake, Passed, Reader};
 pub(crate) use self::{
-    grammar::{Grammar, excerpt},
+    grammar::{Grammar, Subject, excerpt},
     list::{Entries, Entry},
 };
 use crate::file::{
     document::{Item, Keys},
     files::Files,
+    released,
     text::TextFile,
 };
 
@@ -30,6 +39,8 @@ pub(crate) struct Loader<'a> {
     pub files: &'a dyn Files,
     /// Whether to check each entry of a file. Those of a stored run have been checked.
     pub thorough: bool,
+    /// Whether the files are the copies that a run holds, be it this run or one that is imported.
+    pub is_stored: bool,
     /// The first release misread a few things, and a run that it stored can be resumed only if its
     /// files are read as it read them.
     pub as_first_release: bool,
@@ -47,11 +58,12 @@ impl Loader<'_> {
         if let Some(column) = column {
             return Err(column.key_error("`column` goes with `file`"));
         }
+        let noun = grammar.subject.noun();
         let mut entries = Entries::default();
         for member in item.list() {
             let entry = member.entry()?;
             (grammar.check)(entry.trim()).map_err(|cause| {
-                member.error(format!("`{}` is not a {}: {cause}", excerpt(&entry), grammar.noun))
+                member.error(format!("`{}` is not a {noun}: {cause}", excerpt(&entry)))
             })?;
             entries.push(Entry::plain(entry.trim()))?;
         }
@@ -59,44 +71,95 @@ impl Loader<'_> {
     }
 
     fn load_file(self, item: Item, column: Option<&str>, grammar: &mut Grammar) -> Result<Entries> {
-        let (path, noun) = (item.text()?, grammar.noun);
+        let path = item.text()?;
+        let noun = grammar.subject.noun();
         let file = self.files.open(path).map_err(|error| item.error(format!("{error:#}")))?;
-        let as_first_release = self.as_first_release;
-        let mut reader = Reader::new(grammar, self.thorough, as_first_release);
+        let mut reader = Reader::new(grammar, self.thorough, self.as_first_release);
         let extension = path.rsplit('.').next().unwrap_or_default().to_lowercase();
-        let is_parquet = extension == "parquet" || is_parquet(&file);
-        let read = if is_parquet {
-            columnar::read(file, column, &mut reader)
-        } else {
-            let text = TextFile::new(file, as_first_release).map_err(anyhow::Error::from);
-            text.and_then(|text| lines::read(text, &extension, column, &mut reader))
+        let format = Format::of(&file, &extension);
+        let read = match format {
+            Format::Parquet => columnar::read(file, column, &mut reader),
+            Format::Workbook => workbook::read(file, column, &mut reader),
+            Format::Text => self.read_text(&file, &extension, column, &mut reader),
         };
-        if let Err(error) = read {
-            let kind = error.downcast_ref::<io::Error>().map(io::Error::kind);
-            return Err(match error.downcast_ref::<Mistake>().map(|mistake| mistake.line) {
-                Some(Some(row)) if is_parquet => bad_input!("{path}, row {row}: {error}"),
-                Some(Some(line)) => bad_input!("{path}:{line}: {error}"),
-                None if kind != Some(io::ErrorKind::InvalidData) => {
-                    error.context(format!("cannot read {path}"))
-                }
-                _ => item.error(format!("{path}: {error}")),
-            });
-        }
+        let source = match &reader.sheet {
+            Some(sheet) => format!("{path}, sheet `{sheet}`"),
+            None => path.to_owned(),
+        };
+        read.map_err(|error| locate(error, item, &source, format))?;
         if reader.entries.len() == 0 {
-            return Err(item.error(format!("{path} holds no {noun}")));
+            return Err(item.error(format!("{source} holds no {noun}")));
         }
         if let Some(passed) = reader.passed.describe() {
             let read = counted(reader.entries.len(), noun);
-            self.notes.push(format!("{path}: read {read}, passing over {passed}"));
+            self.notes.push(format!("{source}: read {read}, passing over {passed}"));
         }
         Ok(reader.entries)
     }
+
+    fn read_text(
+        &self,
+        mut file: &File,
+        extension: &str,
+        column: Option<&str>,
+        reader: &mut Reader,
+    ) -> Result<()> {
+        if !self.as_first_release {
+            let read = lines::read(TextFile { file, encoding: UTF_8 }, extension, column, reader);
+            if read.is_ok() || !self.is_stored {
+                return read;
+            }
+        }
+        // An earlier release stored this file, and may have accepted it in another encoding.
+        reader.entries = Entries::default();
+        reader.passed = Passed::default();
+        file.rewind()?;
+        let encoding = released::encoding(BufReader::new(file))?;
+        reader.loses_characters = self.as_first_release && encoding == WINDOWS_1252;
+        lines::read(TextFile { file, encoding }, extension, column, reader)
+    }
 }
 
-fn is_parquet(file: &File) -> bool {
-    let has_mark = |offset| {
-        let mut mark = [0; 4];
-        file.read_exact_at(&mut mark, offset).is_ok() && mark == *b"PAR1"
-    };
-    has_mark(0) && file.metadata().is_ok_and(|about| has_mark(about.len() - 4))
+#[derive(Clone, Copy, PartialEq)]
+enum Format {
+    Parquet,
+    Workbook,
+    Text,
+}
+
+impl Format {
+    fn of(file: &File, extension: &str) -> Self {
+        let has_mark = |wanted: &[u8; 4], offset| {
+            let mut mark = [0; 4];
+            file.read_exact_at(&mut mark, offset).is_ok() && mark == *wanted
+        };
+        let is_parquet = has_mark(b"PAR1", 0)
+            && file.metadata().is_ok_and(|about| has_mark(b"PAR1", about.len() - 4));
+        if is_parquet || extension == "parquet" {
+            Self::Parquet
+        } else if has_mark(b"PK\x03\x04", 0) {
+            // A workbook is a ZIP archive.
+            Self::Workbook
+        } else {
+            Self::Text
+        }
+    }
+}
+
+/// Adds to an error the place in `source` where it was met. `item` is the key that names the file.
+fn locate(error: Error, item: Item, source: &str, format: Format) -> Error {
+    let mut cause = error.to_string();
+    if cause.contains(char::REPLACEMENT_CHARACTER) {
+        cause += ": the file is not UTF-8, or a character was lost when it was saved. Save it as \
+                  UTF-8, which a spreadsheet calls `CSV UTF-8`";
+    }
+    let kind = error.downcast_ref::<io::Error>().map(io::Error::kind);
+    match error.downcast_ref::<Mistake>().map(|mistake| mistake.line) {
+        Some(Some(line)) if format == Format::Text => bad_input!("{source}:{line}: {cause}"),
+        Some(Some(row)) => bad_input!("{source}, row {row}: {cause}"),
+        None if kind != Some(io::ErrorKind::InvalidData) => {
+            error.context(format!("cannot read {source}"))
+        }
+        _ => item.error(format!("{source}: {cause}")),
+    }
 }

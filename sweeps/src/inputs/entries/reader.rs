@@ -6,8 +6,9 @@ use gamesweep_schemas::counted;
 use super::{
     grammar::{Grammar, excerpt},
     list::{Entries, Entry},
-    spreadsheet,
+    spreadsheet::{self, RETYPE},
 };
+use crate::file::released;
 
 /// What is wrong in a file.
 #[derive(Debug)]
@@ -47,6 +48,8 @@ pub(super) struct Passed {
     /// The header's line.
     pub header: Option<u64>,
     pub repeated_headers: u64,
+    /// The other sheets of a workbook.
+    pub sheets: u64,
 }
 
 impl Passed {
@@ -57,6 +60,7 @@ impl Passed {
         parts.extend((self.titles > 0).then(|| "the title above it".to_owned()));
         let repeats = self.repeated_headers;
         parts.extend((repeats > 0).then(|| counted(repeats, "repeated header")));
+        parts.extend((self.sheets > 0).then(|| counted(self.sheets, "other sheet")));
         (!parts.is_empty()).then(|| parts.join(" and "))
     }
 }
@@ -70,8 +74,12 @@ pub(super) struct Reader<'a, 'b> {
     pub thorough: bool,
     /// Whether to keep the misreadings of a run that the first release stored.
     pub as_first_release: bool,
+    /// Whether those misreadings include some characters of this file's encoding.
+    pub loses_characters: bool,
     /// Whether a cell may be what a spreadsheet made of an entry.
     pub may_be_mangled: bool,
+    /// The sheet that is being read, if the file is a workbook.
+    pub sheet: Option<String>,
     pub entries: Entries,
     pub passed: Passed,
 }
@@ -83,7 +91,9 @@ impl<'a, 'b> Reader<'a, 'b> {
             grammar,
             thorough: thorough && !as_first_release,
             as_first_release,
+            loses_characters: false,
             may_be_mangled: false,
+            sheet: None,
             entries: Entries::default(),
             passed: Passed::default(),
         }
@@ -94,7 +104,8 @@ impl<'a, 'b> Reader<'a, 'b> {
         if !self.thorough {
             return Ok(());
         }
-        let (text, noun) = (excerpt(text), self.grammar.noun);
+        let text = excerpt(text);
+        let noun = self.grammar.subject.noun();
         Err(Mistake::at(line, format!("`{text}` may be a {noun} or {other}: {way_out}")))
     }
 
@@ -112,29 +123,31 @@ impl<'a, 'b> Reader<'a, 'b> {
 
     pub fn take(&mut self, line: u64, cell: &str) -> Result<()> {
         let entry = spreadsheet::unwrapped(cell);
+        if entry.contains(char::REPLACEMENT_CHARACTER) && !self.as_first_release {
+            let noun = self.grammar.subject.noun();
+            return Err(Mistake::at(line, format!("`{}` is not a {noun}", excerpt(entry))));
+        }
         if self.thorough {
             self.check(line, cell, entry)?;
+        }
+        if self.loses_characters {
+            return self.entries.push(Entry::plain(&released::as_in_format_1(entry)));
         }
         self.entries.push(Entry::plain(entry))
     }
 
     fn check(&mut self, line: u64, cell: &str, entry: &str) -> Result<()> {
-        let noun = self.grammar.noun;
+        let noun = self.grammar.subject.noun();
         let refuse = |cause: &str| {
             Err(Mistake::at(line, format!("`{}` is not a {noun}: {cause}", excerpt(entry))))
         };
-        if entry.contains(char::REPLACEMENT_CHARACTER) {
-            return refuse("a character was lost when the file was saved; save it as UTF-8");
-        }
         let parsed = (self.grammar.check)(entry);
         if (parsed.is_err() || (self.may_be_mangled && cell == entry))
             && let Some(what) = spreadsheet::mangling(entry)
         {
             let or =
                 if parsed.is_ok() { ", or put it in single quotes if it is meant" } else { "" };
-            return refuse(&format!(
-                "it looks like {what}. Format the column as text and type it again{or}"
-            ));
+            return refuse(&format!("it looks like {what}. {RETYPE}{or}"));
         }
         if let Err(cause) = parsed {
             let may_be_header = self.entries.len() == 0 && self.passed.header.is_none();

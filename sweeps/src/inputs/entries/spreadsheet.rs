@@ -1,9 +1,11 @@
 //! What spreadsheets do to cells.
 
-const MONTHS: [&str; 18] = [
-    "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec", "mrz",
-    "mai", "okt", "dez", "ene", "fév",
-];
+use chrono::Month;
+
+pub(super) const DATE: &str = "a date, which a spreadsheet makes of a fraction such as `1/2`";
+pub(super) const ERROR: &str =
+    "a spreadsheet's error, from reading a game such as `+-1` as a formula";
+pub(super) const RETYPE: &str = "Format the column as text and type it again";
 
 /// A cell without the marks that keep a spreadsheet from changing it: `="1/2"` or `'1/2`.
 pub(super) fn unwrapped(cell: &str) -> &str {
@@ -32,45 +34,33 @@ fn is_numbered_day(parts: &[&str]) -> bool {
     })
 }
 
-/// Some dates, such as `2026-01-02`, would read as a difference of numbers.
-fn is_date(cell: &str) -> bool {
+/// Whether some pieces of text are the parts of a date, which had `mark` between them.
+fn are_date(parts: &[&str], mark: char) -> bool {
     let is_number = |part: &str| {
         (1..=4).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_digit())
     };
-    let is_month = |part: &str| {
-        let part = part.trim_matches([' ', '.']).to_lowercase();
-        part.len() <= 9
-            && part.chars().all(char::is_alphabetic)
-            && MONTHS.iter().any(|month| part.starts_with(month))
+    let is_month = |part: &str| part.trim_matches([' ', '.']).parse::<Month>().is_ok();
+    let numbers = parts.iter().filter(|part| is_number(part)).count();
+    let months = parts.iter().filter(|part| is_month(part)).count();
+    match (parts.len(), numbers, months) {
+        (2, 1, 1) | (3, 2, 1) => true,
+        (3, 3, 0) => mark != ' ' && is_numbered_day(parts),
+        (2, 2, 0) => mark == '-' && parts.iter().any(|it| it.len() == 2 && it.starts_with('0')),
+        _ => false,
+    }
+}
+
+/// Some dates, such as `2026-01-02`, would read as a difference of numbers.
+fn is_date(cell: &str) -> bool {
+    let day = match cell.split_once([' ', 'T']) {
+        Some((day, time)) if time.contains(':') => day,
+        _ => cell,
     };
-    let day = cell
-        .split_once([' ', 'T'])
-        .filter(|(_, time)| time.contains(':'))
-        .map_or(cell, |(day, _)| day);
-    day.len() <= 20
-        && ['-', '/', '.', ' '].into_iter().any(|mark| {
-            let parts = Vec::from_iter(day.split(mark));
-            let (numbers, months) = (
-                parts.iter().filter(|p| is_number(p)).count(),
-                parts.iter().filter(|p| is_month(p)).count(),
-            );
-            numbers + months == parts.len()
-                && match (numbers, months) {
-                    (1 | 2, 1) => true,
-                    (3, 0) => mark != ' ' && is_numbered_day(&parts),
-                    (2, 0) => {
-                        mark == '-'
-                            && parts.iter().any(|part| part.len() == 2 && part.starts_with('0'))
-                    }
-                    _ => false,
-                }
-        })
+    let is_parted_by = |mark| are_date(&Vec::from_iter(day.split(mark)), mark);
+    day.len() <= 20 && ['-', '/', '.', ' '].into_iter().any(is_parted_by)
 }
 
 /// What a spreadsheet seems to have made of an entry, if anything.
 pub(super) fn mangling(cell: &str) -> Option<&'static str> {
-    if is_error(cell) {
-        return Some("a spreadsheet's error, from reading a game such as `+-1` as a formula");
-    }
-    is_date(cell).then_some("a date, which a spreadsheet makes of a fraction such as `1/2`")
+    if is_error(cell) { Some(ERROR) } else { is_date(cell).then_some(DATE) }
 }

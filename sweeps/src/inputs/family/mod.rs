@@ -17,7 +17,7 @@ use self::{
     template::Templates,
     tuples::{ARITHMETIC_BUDGET, MOST_MEMBERS, Parameter, Walk, variables, with_tuple},
 };
-use super::entries::{Entries, Entry, Grammar, Loader, excerpt};
+use super::entries::{Entries, Entry, Grammar, Loader, Subject, excerpt};
 use crate::{
     file::document::{Item, Keys},
     table::{Heading, Role, check_column_name},
@@ -75,7 +75,7 @@ impl<'a> Family<'a> {
     /// The positions that `item` gives, written out.
     pub fn positions(&self, loader: Loader, item: Item, rules: &AnyRules) -> Result<Entries> {
         let mut grammar = Grammar {
-            noun: "position",
+            subject: Subject::Positions,
             has_hashes: rules.read("#").is_ok(),
             check: &mut |text| rules.read(text).map(drop).map_err(|fault| fault.to_string()),
         };
@@ -86,7 +86,7 @@ impl<'a> Family<'a> {
     pub fn games(&self, loader: Loader, item: Item) -> Result<Entries> {
         let mut library = self.library.sibling();
         let mut grammar = Grammar {
-            noun: "game",
+            subject: Subject::Games,
             has_hashes: false,
             check: &mut |text| {
                 let parsed = Expression::parse_game(text, &[], &mut library);
@@ -109,7 +109,8 @@ impl<'a> Family<'a> {
             Some(item) if item.key == "for" || !loader.as_first_release => Dollars::WriteNumbers,
             _ => Dollars::AreText,
         };
-        let (noun, has_hashes, is_checked) = (grammar.noun, grammar.has_hashes, loader.thorough);
+        let Grammar { subject, has_hashes, .. } = *grammar;
+        let is_checked = loader.thorough;
         let mut templates = Templates {
             syntax,
             variables: variables(self.parameters.iter().map(|parameter| parameter.item.key)),
@@ -119,7 +120,7 @@ impl<'a> Family<'a> {
             library: self.library.sibling(),
         };
         let check = &mut |text: &str| self.check_first_member(text, &mut templates);
-        let written = loader.load(self.keys, item, &mut Grammar { noun, has_hashes, check })?;
+        let written = loader.load(self.keys, item, &mut Grammar { subject, has_hashes, check })?;
         if !self.needs_writing_out(&written, item, &mut templates)? {
             return Ok(written);
         }
@@ -157,7 +158,8 @@ impl<'a> Family<'a> {
         })?;
         for (place, Parameter { item, .. }) in self.parameters.iter().enumerate() {
             if !is_used[place] && (varying == 0 || !self.is_used_elsewhere(place)) {
-                let (noun, name) = (templates.grammar.noun, item.key);
+                let noun = templates.grammar.subject.noun();
+                let name = item.key;
                 let example = match templates.syntax {
                     Syntax::Games => format!("`{{{name}|0}}`"),
                     Syntax::Patterns { .. } => format!("`(xxo)^{name}` or `${name}`"),
@@ -198,7 +200,8 @@ impl<'a> Family<'a> {
         is_checked: bool,
     ) -> Result<Entries> {
         let (mut members, mut bytes, mut cells) = (Entries::default(), 0, Vec::new());
-        let (noun, items) = (templates.grammar.noun, item.list());
+        let noun = templates.grammar.subject.noun();
+        let items = item.list();
         written.each(0..written.len(), |place, Entry { text, .. }| {
             // The entry itself, or else the file that holds it.
             let item = items.get(place as usize).unwrap_or(&item);

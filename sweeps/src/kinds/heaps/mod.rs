@@ -20,7 +20,7 @@ use crate::{
     file::document::{Item, Keys},
     graph::Definition,
     inputs::{
-        entries::{Entries, Grammar},
+        entries::{Entries, Grammar, Subject},
         family::{Family, Syntax},
     },
     kind::{Kind, Planning},
@@ -87,7 +87,7 @@ fn plan_list(
     let family = Family::parse(keys, planner.catalogue().library())?;
     let parameters = family.add_columns(&mut heading)?;
     let check = &mut |text: &str| text.parse::<HeapRules>().map(drop);
-    let mut grammar = Grammar { noun: "heap rule", has_hashes: false, check };
+    let mut grammar = Grammar { subject: Subject::HeapRules, has_hashes: false, check };
     let syntax = Syntax::Patterns { separator: "" };
     let entries = Arc::new(family.entries(planner.loader(), item, syntax, &mut grammar)?);
     let definition = definition("heaps", reach).with("for", &parameters.names);
