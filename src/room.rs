@@ -29,11 +29,23 @@ pub fn check_units(sweep: &Sweep) -> Result<()> {
     Ok(())
 }
 
-/// Refuses tables whose parts that are still to come are known not to fit.
+/// Refuses tables and drawn forms whose parts that are still to come are known not to fit.
 pub fn check_tables(sweep: &Sweep, run: &RunDirectory) -> Result<()> {
     let is_new = |&&part: &&usize| {
         !run.path(&layout::stage_record(sweep.plan.stages[part].fingerprint)).exists()
     };
+    for step in &sweep.plan.steps {
+        let stages = Vec::from_iter(stages_of(sweep, step));
+        let kept = stages.iter().filter(is_new).map(|&stage| sweep.kept_bytes(stage)).sum();
+        if let Some(free) = lacks_room(run, kept) {
+            return Err(bad_input!(
+                "step `{step}` keeps about {} of drawn forms, whatever its columns, and the disk of {} \
+                 has {free} free. Draw fewer `values`",
+                ByteSize(kept),
+                run.root().display(),
+            ));
+        }
+    }
     for table in sweep.plan.tables() {
         let rows = table.parts.iter().filter(is_new).map(|&part| sweep.forecast(part).0);
         check_rows(sweep, run, table.parts[0], Estimate::total(rows))?;
@@ -49,19 +61,27 @@ pub fn check_rows(
     estimate: Estimate,
 ) -> Result<()> {
     let bytes = sweep.table_bytes(stage, estimate.rows);
-    match run.free_space() {
-        // A disk that is all but full is met like one that fills up: the run stops, and resumes.
-        Some(free) if estimate.precision != Precision::AtMost && bytes > free.max(1 << 30) => {
-            Err(bad_input!(
-                "step `{}` has {} rows, about {}, and the disk of {} has {} free. Keep fewer rows with \
+    match lacks_room(run, bytes) {
+        Some(free) if estimate.precision != Precision::AtMost => Err(bad_input!(
+            "step `{}` has {} rows, about {}, and the disk of {} has {} free. Keep fewer rows with \
                  `where`, count them with `count_by`, or choose fewer `columns`",
-                sweep.plan.stages[stage].step,
-                preview::estimated(estimate),
-                ByteSize(bytes),
-                run.root().display(),
-                ByteSize(free),
-            ))
-        }
+            sweep.plan.stages[stage].step,
+            preview::estimated(estimate),
+            ByteSize(bytes),
+            run.root().display(),
+            free,
+        )),
         _ => Ok(()),
     }
+}
+
+/// The places in the plan of a step's stages.
+pub fn stages_of(sweep: &Sweep, step: &str) -> impl Iterator<Item = usize> {
+    (0..sweep.plan.stages.len()).filter(move |&stage| sweep.plan.stages[stage].step == step)
+}
+
+/// The free space of a run's disk, if so many bytes do not fit in it.
+fn lacks_room(run: &RunDirectory, bytes: u64) -> Option<ByteSize> {
+    // A disk that is all but full is met like one that fills up: the run stops, and resumes.
+    run.free_space().filter(|&free| bytes > free.max(1 << 30)).map(ByteSize)
 }

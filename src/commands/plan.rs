@@ -22,8 +22,7 @@ pub fn run(sweep: &Path, catalogue: Catalogue) -> Result<()> {
     for table in sweep.plan.tables() {
         let stage = table.parts[0];
         let step = &sweep.plan.stages[stage].step;
-        let own =
-            (0..sweep.plan.stages.len()).filter(|&other| sweep.plan.stages[other].step == *step);
+        let own = room::stages_of(&sweep, step);
         let units = own.fold(0, |units: u64, other| units.saturating_add(sweep.forecast(other).1));
         let (estimate, is_first) = (
             Estimate::total(table.parts.iter().map(|&part| sweep.forecast(part).0)),
@@ -41,6 +40,12 @@ pub fn run(sweep: &Path, catalogue: Catalogue) -> Result<()> {
         out,
         "\nUnits are a guess where they depend on how many values an earlier step finds."
     )?;
+    for step in &sweep.plan.steps {
+        let kept: u64 = room::stages_of(&sweep, step).map(|stage| sweep.kept_bytes(stage)).sum();
+        if kept > 0 {
+            writeln!(out, "`{step}` also keeps about {} of drawn forms.", ByteSize(kept))?;
+        }
+    }
     room::check_units(&sweep)?;
     if let Ok(run) = RunDirectory::for_output(&written.default_out)
         && let Err(error) = room::check_tables(&sweep, &run)

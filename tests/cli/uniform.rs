@@ -71,3 +71,43 @@ fn threads_and_workers_change_no_bit() {
     server.wait().is(0, &[]);
     lab.run("served").equals(&expected);
 }
+
+#[test]
+fn the_memory_changes_no_row_of_the_steps_that_hold_forms() {
+    let lab = Lab::new();
+    let text = steps(&[
+        "wide = { kind = 'list', games = ['{n, *(n % 40)|-n, ^ + *(n % 37)}'], n = { from = 1, to = 3000 } }",
+        "drawn = { kind = 'sample', options_from = 'wide', forms = 20_000, min_options = 3, max_options = 6, seed = 1, columns = ['mean'] }",
+        "both = { kind = 'union', of = ['wide', 'drawn'], columns = ['birthday'] }",
+        "negated = { kind = 'map', over = { g = 'drawn' }, expression = '-g', columns = [] }",
+    ]);
+    let expected = lab.sweep("s", &text).contents();
+    lab.ok(&["run", "s.toml", "--out", "small", "--memory", "6MB", "--threads", "1"]);
+    lab.run("small").equals(&expected);
+}
+
+#[test]
+fn plan_sizes_the_rows_and_draws_that_cannot_fit_on_the_disk_are_refused() {
+    let lab = Lab::new();
+    let step = |keys: &str| format!("steps.u = {{ kind = 'uniform', seed = 1, {keys} }}");
+    for keys in ["", ", count_by = []", ", between = [-2, 2], where = ['mean > 9']"] {
+        lab.attempt(&step(&format!("day = 4, values = 100_000_000_000{keys}")), &[])
+            .is(2, &["TiB of drawn forms", "Draw fewer `values`"]);
+        lab.gamesweep(&["plan", "s.toml"]).is(0, &["needs an --out with more room"]);
+        assert!(!lab.path("runs").exists());
+    }
+    lab.write("s.toml", step("day = 3, values = 1_000_000"));
+    lab.gamesweep(&["plan", "s.toml"]).is(0, &["at most 1,474"]);
+
+    let run = lab.sweep("s", &step("day = 4, values = 3_000"));
+    let plan = lab.ok(&["plan", "s.toml"]);
+    let sizes = plan.split("about ").filter_map(|rest| rest.split_once(" MiB"));
+    let planned = Vec::from_iter(sizes.map(|(size, _)| size.parse::<f64>().unwrap()));
+    assert_eq!(planned.len(), 2, "{plan}");
+    for (directory, planned) in ["tables", "kept"].into_iter().zip(planned) {
+        let files = run.files(directory);
+        let bytes: u64 = files.iter().map(|file| file.metadata().unwrap().len()).sum();
+        let ratio = bytes as f64 / f64::from(1 << 20) / planned;
+        assert!((0.67..1.5).contains(&ratio), "{directory} has {bytes} bytes:\n{plan}");
+    }
+}

@@ -51,6 +51,8 @@ pub struct Fact {
     pub survives_merging: bool,
     /// Typical bytes a row, once compressed.
     pub bytes: f64,
+    /// For a column that grows with the form, its compressed bytes for each byte of a large one.
+    pub share_of_form: f64,
 }
 
 impl Fact {
@@ -88,21 +90,33 @@ impl Fact {
         Self { revision, ..self }
     }
 
+    const fn growing(self, share_of_form: f64) -> Self {
+        Self { share_of_form, ..self }
+    }
+
     const fn taking(self, bytes: f64) -> Self {
         Self { bytes, ..self }
     }
 }
 
 const fn fact(name: &'static str, compute: Compute) -> Fact {
-    Fact { name, compute, is_default: false, revision: 1, survives_merging: false, bytes: 0.3 }
+    Fact {
+        name,
+        compute,
+        is_default: false,
+        revision: 1,
+        survives_merging: false,
+        bytes: 0.3,
+        share_of_form: 0.0,
+    }
 }
 
 use Compute::{Boolean, Bytes, Ids, Integer, Number, Text};
 
 pub static FACTS: &[Fact] = &[
     fact("id", Compute::Id(Arena::id)).by_default().taking(16.0),
-    fact("value", Compute::Game(|_, g| Ok(Some(g)))).by_default().taking(12.0),
-    fact("form", Bytes(form)).by_default().taking(20.0),
+    fact("value", Compute::Game(|_, g| Ok(Some(g)))).by_default().taking(12.0).growing(0.38),
+    fact("form", Bytes(form)).by_default().taking(20.0).growing(0.56),
     fact("birthday", Integer(|a, g| integer(a.birthday(g)?))).by_default().merged(),
     fact("left_options", Integer(|a, g| integer(a.option_count(g, Left)?))).by_default().merged(),
     fact("right_options", Integer(|a, g| integer(a.option_count(g, Right)?))).by_default().merged(),
@@ -119,8 +133,8 @@ pub static FACTS: &[Fact] = &[
     fact("stop_count", Integer(stop_count)).taking(2.0).revised(2),
     fact("is_bent", Boolean(Arena::is_bent)).merged(),
     fact("negative_id", Compute::Id(|a, g| a.negate(g).and_then(|g| a.id(g)))).taking(16.0),
-    fact("left_option_ids", Ids(|a, g| option_ids(a, g, Left))).taking(4.0),
-    fact("right_option_ids", Ids(|a, g| option_ids(a, g, Right))).taking(4.0),
+    fact("left_option_ids", Ids(|a, g| option_ids(a, g, Left))).taking(4.0).growing(0.08),
+    fact("right_option_ids", Ids(|a, g| option_ids(a, g, Right))).taking(4.0).growing(0.08),
     fact("atomic_weight", Compute::Game(atomic_weight)),
     fact("reduced", Compute::Game(|a, g| a.reduced(g).map(Some))).taking(1.0),
     fact("ups_below", Integer(|a, g| a.ups_bound(g, Left))),

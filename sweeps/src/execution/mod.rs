@@ -5,6 +5,7 @@ mod contexts;
 mod inputs;
 mod sorter;
 mod stage;
+mod trimmer;
 mod unit;
 mod values;
 
@@ -15,6 +16,7 @@ pub(crate) use inputs::{Inputs, Span};
 pub(crate) use sorter::{Combine, SHORT_RUN, Sorter};
 pub use stage::{Estimate, Precision};
 pub(crate) use stage::{Extent, Stage, units_for};
+pub(crate) use trimmer::Trimmer;
 pub(crate) use unit::Unit;
 pub use unit::Workspace;
 pub(crate) use values::{Mark, Members, ValueRecord, ValueSorter, Width, mark, name_of};

@@ -49,6 +49,11 @@ pub(crate) trait Extent: Send + Sync {
         self.rows(inputs).rows
     }
 
+    /// The length of a typical form among its values, if that is known before they are computed.
+    fn form_bytes(&self) -> Option<u64> {
+        None
+    }
+
     /// What people may want to know when it starts.
     fn remark(&self, _inputs: &[Size]) -> Option<String> {
         None

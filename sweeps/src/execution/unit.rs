@@ -10,6 +10,9 @@ use super::{
     inputs::{Inputs, Span},
 };
 
+/// A slice of a bucket holds at least this much, however little memory there is.
+const LEAST_SLICE_BYTES: usize = 2 << 20;
+
 /// What one thread keeps warm between units.
 pub struct Workspace {
     pub(crate) arena: Arena,
@@ -54,5 +57,14 @@ impl Unit<'_> {
     /// Its part of the keys.
     pub fn bucket(&self) -> records::Keys {
         records::bucket(self.index, self.division.units)
+    }
+
+    /// Its part of the keys, in ascending slices whose records each fit in its spare memory. `size`
+    /// is that of the records of all the buckets.
+    pub fn bucket_slices(&self, size: Size) -> Vec<records::Keys> {
+        let room = self.spare_memory().max(LEAST_SLICE_BYTES) as u64;
+        let slices = (size.bytes / self.division.units).div_ceil(room).max(1);
+        let slice = |place| records::bucket(place, self.division.units * slices);
+        (self.index * slices..(self.index + 1) * slices).map(slice).collect()
     }
 }

@@ -44,6 +44,9 @@ impl Extent for Gather {
 
 impl Stage for Gather {
     fn run(&self, unit: &mut Unit, out: &mut EachBatch) -> Result<()> {
-        self.shuffle.values::<Width>(unit)?.flush(out)
+        for keys in self.shuffle.slices(unit) {
+            self.shuffle.values::<Width>(unit.inputs, keys)?.flush(out)?;
+        }
+        Ok(())
     }
 }

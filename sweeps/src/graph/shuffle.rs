@@ -89,10 +89,15 @@ impl Shuffle {
         read_keys(inputs, units, &keys, each)
     }
 
-    /// The distinct values in a unit's bucket.
-    pub fn values<M: Mark>(self, unit: &Unit) -> Result<ValueSorter<M>> {
+    /// A unit's bucket, in slices that it can hold.
+    pub fn slices(self, unit: &Unit) -> Vec<Keys> {
+        unit.bucket_slices(self.size(unit.inputs.sizes))
+    }
+
+    /// The distinct values whose ids are in a range.
+    pub fn values<M: Mark>(self, inputs: Inputs, keys: Keys) -> Result<ValueSorter<M>> {
         let mut values = ValueSorter::new();
-        self.read(unit.inputs, unit.bucket(), |raw| values.add_record(raw.into()))?;
+        self.read(inputs, keys, |raw| values.add_record(raw.into()))?;
         Ok(values)
     }
 }

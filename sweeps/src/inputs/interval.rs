@@ -52,6 +52,27 @@ impl DayInterval {
         Definition::new(name).with("day", self.day).with("between", &self.end_ids)
     }
 
+    /// How many values it has, if that is at most `most`.
+    pub fn count_up_to(&self, most: u64) -> Option<u64> {
+        self.interval.count_up_to(self.lattice.order(), most)
+    }
+
+    /// A lower bound on the number of its values.
+    pub fn fewest_values(&self) -> u64 {
+        self.interval.fewest_down_sets(self.lattice.order())
+    }
+
+    /// The length of the form of a typical value.
+    pub fn typical_form_bytes(&self) -> Result<u64> {
+        let arena = &mut Arena::default();
+        let options = self.lattice.options_in(arena)?;
+        let set = self.interval.typical_down_set(self.lattice.order());
+        let game = self.lattice.value(arena, &options, &set)?;
+        let mut form = Vec::new();
+        arena.write_form(game, &mut form)?;
+        Ok(form.len() as u64)
+    }
+
     /// The first call may take a second, so planning makes none.
     pub fn pieces(&self) -> &Pieces {
         let (order, mirror) = (self.lattice.order(), self.lattice.mirror());

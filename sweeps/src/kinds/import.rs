@@ -16,7 +16,7 @@ use gamesweep_schemas::{
 use parquet::arrow::{ProjectionMask, arrow_reader::ParquetRecordBatchReaderBuilder};
 
 use crate::{
-    execution::{Estimate, Unit},
+    execution::{Estimate, Trimmer, Unit},
     file::{document::Keys, files::Files},
     graph::Definition,
     kind::{ForeignSweep, Kind, Planning},
@@ -248,8 +248,10 @@ impl Producer for Imported {
             ParquetRecordBatchReaderBuilder::try_new(files.read(&paths[unit.index as usize])?)?;
         let projection =
             ProjectionMask::roots(file.parquet_schema(), reader.places.iter().copied());
+        let mut trimmer = Trimmer::new(unit.memory);
         for batch in file.with_projection(projection).build()? {
             reader.each(&batch?, |stored| {
+                trimmer.before_row(unit.arena);
                 Ok(unit.arena.with_room(|arena| {
                     let game =
                         stored.form.as_ref().map(|form| arena.read_form(form)).transpose()?;

@@ -1,6 +1,6 @@
 //! `map`: an expression, for each tuple from some pools.
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
 use anyhow::Result;
 use gamesweep_games::{
@@ -11,7 +11,7 @@ use gamesweep_games::{
 use gamesweep_schemas::Size;
 
 use crate::{
-    execution::{Estimate, Members, Unit, name_of, units_for},
+    execution::{Estimate, Members, Trimmer, Unit, name_of, units_for},
     file::document::Keys,
     graph::Definition,
     kind::{Kind, Planning},
@@ -126,11 +126,25 @@ impl Producer for Map {
     }
 
     fn produce(&self, unit: &mut Unit, _: &Needs, rows: &mut Rows) -> Result<()> {
-        let mut stride = self.rows(unit.inputs.sizes).rows;
-        let tuples = unit.share(stride);
-        if tuples.is_empty() {
-            return Ok(());
+        let tuples = unit.share(self.rows(unit.inputs.sizes).rows);
+        let at_once = tuples_at_once(unit);
+        for start in tuples.clone().step_by(at_once) {
+            self.solve_tuples(unit, start..tuples.end.min(start + at_once as u64), rows)?;
         }
+        Ok(())
+    }
+}
+
+/// How many tuples a unit takes at a time, so that their members fit in its spare memory.
+fn tuples_at_once(unit: &Unit) -> usize {
+    let member_bytes = |pool: &Size| pool.bytes.div_ceil(pool.rows.max(1)) as usize;
+    let tuple_bytes: usize = unit.inputs.sizes.iter().map(member_bytes).sum();
+    (unit.spare_memory() / tuple_bytes.max(1)).max(1024)
+}
+
+impl Map {
+    fn solve_tuples(&self, unit: &mut Unit, tuples: Range<u64>, rows: &mut Rows) -> Result<()> {
+        let mut stride = self.rows(unit.inputs.sizes).rows;
         let mut axes = Vec::new();
         for (input, pool) in unit.inputs.sizes.iter().enumerate() {
             stride /= pool.rows;
@@ -141,7 +155,9 @@ impl Producer for Map {
             members.extend(unit.inputs, input, 0..end.saturating_sub(pool.rows))?;
             axes.push(Axis { members, stride, first_step });
         }
+        let mut trimmer = Trimmer::new(unit.memory);
         for tuple in tuples {
+            trimmer.before_row(unit.arena);
             let own = |asked: &mut Asked| {
                 for (variable, axis) in self.variables.iter().zip(&axes) {
                     asked.give(variable.id, || axis.members.ids[axis.place(tuple)]);

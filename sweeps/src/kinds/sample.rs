@@ -1,13 +1,16 @@
 //! `sample`: the distinct values of random forms over a pool.
 
-use std::{collections::BTreeSet, ops::RangeInclusive};
+use std::{
+    collections::BTreeSet,
+    ops::{Range, RangeInclusive},
+};
 
 use anyhow::Result;
 use gamesweep_games::Options;
 use gamesweep_schemas::{EachBatch, Size, bad_input};
 
 use crate::{
-    execution::{Estimate, Extent, Members, Stage, Unit, ValueSorter, units_for},
+    execution::{Estimate, Extent, Members, Stage, Trimmer, Unit, ValueSorter, units_for},
     file::document::Keys,
     graph::{Definition, NewStage},
     kind::{Kind, Planning},
@@ -24,6 +27,8 @@ const MAX_FORMS: u64 = 1_000_000_000_000;
 const MAX_OPTIONS: u64 = 1000;
 /// A larger pool is not held whole: each unit picks out the members that it draws.
 const HELD_POOL_BYTES: u64 = 16 << 20;
+/// What a member that is picked out takes in memory, beyond the bytes of its record.
+const MEMBER_OVERHEAD: u64 = 48;
 /// Few values are met twice, so the arena is emptied while it still fits the processor's cache.
 const VALUES_KEPT: usize = 200_000;
 
@@ -45,7 +50,7 @@ fn plan(keys: Keys, planner: &mut dyn Planning) -> Result<Source> {
     let draw = Draw { forms, seed, options: least..=most };
     let drawn =
         planner.graph().add(NewStage::new("draw", definition.clone(), vec![pool.stage], draw));
-    Ok(drawn_values(planner.graph(), definition, &[drawn]))
+    Ok(drawn_values(planner.graph(), definition, &[drawn], None))
 }
 
 /// SplitMix64 (Steele, Lea and Flood, 2014). Samples must never change, so it is spelled out here
@@ -102,20 +107,27 @@ impl Draw {
         Ok(())
     }
 
-    /// The members that a unit needs, and their places in the pool unless it is held whole.
-    fn members(&self, unit: &Unit) -> Result<(Members, Option<Vec<u64>>)> {
+    /// The members for as many of these forms, from the first on, as the unit can hold.
+    fn load(&self, unit: &Unit, forms: Range<u64>) -> Result<Loaded> {
         let pool = unit.inputs.sizes[0];
         if pool.bytes <= HELD_POOL_BYTES {
-            return Ok((Members::load(unit.inputs, 0, 0..pool.rows)?, None));
+            let members = Members::load(unit.inputs, 0, 0..pool.rows)?;
+            return Ok(Loaded { forms, members, places: None });
         }
+        let room = (2 * unit.spare_memory() as u64).max(HELD_POOL_BYTES / 2);
+        let most_members = room / (pool.bytes / pool.rows + MEMBER_OVERHEAD);
         let mut places = BTreeSet::new();
-        for index in unit.share(self.forms) {
-            self.form(index, pool.rows, |_, place| {
+        let mut end = forms.start;
+        while end < forms.end && places.len() as u64 <= most_members {
+            self.form(end, pool.rows, |_, place| {
                 places.insert(place);
                 anyhow::Ok(())
             })?;
+            end += 1;
         }
-        let (places, mut members, mut place) = (Vec::from_iter(places), Members::new(), 0);
+        let places = Vec::from_iter(places);
+        let mut members = Members::new();
+        let mut place = 0;
         unit.inputs.all_records(0, |raw| {
             if places.get(members.len()) == Some(&place) {
                 members.push(raw.into());
@@ -123,8 +135,49 @@ impl Draw {
             place += 1;
             Ok(())
         })?;
-        Ok((members, Some(places)))
+        Ok(Loaded { forms: forms.start..end, members, places: Some(places) })
     }
+
+    /// Adds the values of the forms whose members are loaded.
+    fn draw(
+        &self,
+        unit: &mut Unit,
+        Loaded { forms, members, places }: Loaded,
+        sorter: &mut ValueSorter<Draws>,
+        out: &mut EachBatch,
+    ) -> Result<()> {
+        let pool = unit.inputs.sizes[0].rows;
+        let mut trimmer = Trimmer::new(unit.memory);
+        let kept = VALUES_KEPT + 20 * members.len();
+        for index in forms {
+            if unit.arena.values() > kept {
+                unit.arena.clear();
+            }
+            trimmer.before_row(unit.arena);
+            let drawn = unit.arena.with_room(|arena| {
+                let mut sides = [Options::new(), Options::new()];
+                self.form(index, pool, |side, place| {
+                    let held = places
+                        .as_ref()
+                        .map_or(place as usize, |places| places.partition_point(|&p| p < place));
+                    members.get(arena, held).map(|option| sides[side].push(option))
+                })?;
+                let game = arena.game(&sides[0], &sides[1])?;
+                Ok(sorter.add(arena, game, Draws(1))?)
+            });
+            drawn.map_err(|fault| fault.at(|| format!("form {index}")))?;
+            sorter.flush_if_full(out)?;
+        }
+        Ok(())
+    }
+}
+
+/// Some forms, with the members of the pool that they have as options.
+struct Loaded {
+    forms: Range<u64>,
+    members: Members,
+    /// The members' places in the pool, unless it is held whole.
+    places: Option<Vec<u64>>,
 }
 
 impl Extent for Draw {
@@ -144,26 +197,12 @@ impl Stage for Draw {
         if pool == 0 && self.forms > 0 && *self.options.end() > 0 {
             return Err(bad_input!("the pool of `options_from` is empty"));
         }
-        let (members, places) = self.members(unit)?;
         let mut sorter = ValueSorter::new();
-        let kept = VALUES_KEPT + 20 * members.len();
-        for index in unit.share(self.forms) {
-            if unit.arena.values() > kept {
-                unit.arena.clear();
-            }
-            let drawn = unit.arena.with_room(|arena| {
-                let mut sides = [Options::new(), Options::new()];
-                self.form(index, pool, |side, place| {
-                    let held = places
-                        .as_ref()
-                        .map_or(place as usize, |places| places.partition_point(|&p| p < place));
-                    members.get(arena, held).map(|option| sides[side].push(option))
-                })?;
-                let game = arena.game(&sides[0], &sides[1])?;
-                Ok(sorter.add(arena, game, Draws(1))?)
-            });
-            drawn.map_err(|fault| fault.at(|| format!("form {index}")))?;
-            sorter.flush_if_full(out)?;
+        let mut forms = unit.share(self.forms);
+        while !forms.is_empty() {
+            let loaded = self.load(unit, forms.clone())?;
+            forms.start = loaded.forms.end;
+            self.draw(unit, loaded, &mut sorter, out)?;
         }
         sorter.flush(out)
     }

@@ -10,15 +10,15 @@ use anyhow::Result;
 use gamesweep_games::{Arena, Game};
 use gamesweep_schemas::{
     EachBatch, Selection, Size,
-    records::{self, Raw},
+    records::{self, Keys as KeyRange, Raw},
     share,
 };
 use serde_json::json;
 
 use crate::{
     execution::{
-        Estimate, Extent, Members, Stage, Unit, ValueRecord, ValueSorter, Width, mark, name_of,
-        units_for,
+        Estimate, Extent, Members, Stage, Trimmer, Unit, ValueRecord, ValueSorter, Width, mark,
+        name_of, units_for,
     },
     file::document::Keys,
     graph::{Definition, NewStage, Shuffle, buckets},
@@ -131,7 +131,9 @@ impl Stage for Extend {
             );
         }
         let mut sorter = ValueSorter::new();
+        let mut trimmer = Trimmer::new(unit.memory);
         for (held, place) in value_rows.enumerate() {
+            trimmer.before_row(unit.arena);
             let earliest = match self.first {
                 true => unit.arena.with_room(|arena| {
                     Ok(values.get(arena, held).map(|g| rank(arena, g, place))?)
@@ -158,14 +160,15 @@ impl Stage for Extend {
     }
 }
 
-/// Calls `each` with the records of one width that are in this unit's bucket.
+/// Calls `each` with the records of one width whose keys are in a range.
 fn read_level(
     unit: &Unit,
     input: usize,
     width: u64,
+    keys: KeyRange,
     each: impl FnMut(Raw) -> Result<()>,
 ) -> Result<()> {
-    let (keys, units) = (unit.bucket(), unit.inputs.sizes[input].units);
+    let units = unit.inputs.sizes[input].units;
     // The first level is the pool, whose units need not be equal buckets.
     let units = if width == 1 { 0..units } else { records::buckets_holding(&keys, units) };
     unit.inputs.records(input, &Selection::Keys { units, keys }, each)
@@ -188,14 +191,17 @@ impl Extent for KeepNew {
 
 impl Stage for KeepNew {
     fn run(&self, unit: &mut Unit, out: &mut EachBatch) -> Result<()> {
-        let mut sums = self.shuffle.values::<Rank>(unit)?;
-        for (width, input) in (1..).zip(self.shuffle.end()..unit.inputs.sizes.len()) {
-            read_level(unit, input, width, |raw| {
-                sums.remove(raw.key);
-                Ok(())
-            })?;
+        for keys in self.shuffle.slices(unit) {
+            let mut sums = self.shuffle.values::<Rank>(unit.inputs, keys.clone())?;
+            for (width, input) in (1..).zip(self.shuffle.end()..unit.inputs.sizes.len()) {
+                read_level(unit, input, width, keys.clone(), |raw| {
+                    sums.remove(raw.key);
+                    Ok(())
+                })?;
+            }
+            sums.flush(out)?;
         }
-        sums.flush(out)
+        Ok(())
     }
 }
 
@@ -229,12 +235,15 @@ impl Producer for Universe {
     }
 
     fn produce(&self, unit: &mut Unit, _: &Needs, rows: &mut Rows) -> Result<()> {
-        let mut values = ValueSorter::new();
-        for width in self.least..=unit.inputs.sizes.len() as u64 {
-            read_level(unit, width as usize - 1, width, |raw| {
-                values.add_record(ValueRecord { mark: Width(width as i64), ..raw.into() })
-            })?;
+        for keys in unit.bucket_slices(self.size(unit.inputs.sizes)) {
+            let mut values = ValueSorter::new();
+            for width in self.least..=unit.inputs.sizes.len() as u64 {
+                read_level(unit, width as usize - 1, width, keys.clone(), |raw| {
+                    values.add_record(ValueRecord { mark: Width(width as i64), ..raw.into() })
+                })?;
+            }
+            push_values(&mut values, self.column, unit, rows)?;
         }
-        push_values(&mut values, self.column, unit, rows)
+        Ok(())
     }
 }

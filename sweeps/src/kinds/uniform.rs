@@ -7,7 +7,7 @@ use gamesweep_games::days::lattice::{DRAWS_IN_A_BATCH, LAST_DAY};
 use gamesweep_schemas::{EachBatch, Size};
 
 use crate::{
-    execution::{Estimate, Extent, Stage, Unit, ValueSorter},
+    execution::{Estimate, Extent, Precision, Stage, Unit, ValueSorter},
     file::document::Keys,
     graph::NewStage,
     inputs::interval::DayInterval,
@@ -28,13 +28,26 @@ fn plan(keys: Keys, planner: &mut dyn Planning) -> Result<Source> {
     let seed = keys.required("seed")?.number(0..=u64::MAX)?;
     let definition = interval.definition("uniform").with("seed", seed);
 
-    let (graph, mut drawn) = (planner.graph(), Vec::new());
+    let count = interval.count_up_to(DRAWS_IN_A_BATCH);
+    let fewest_values = count.unwrap_or(interval.fewest_values().max(DRAWS_IN_A_BATCH));
+    let form_bytes = interval.typical_form_bytes()?;
+    let expected = match count {
+        Some(count) => Estimate::at_most(count.min(values)),
+        // Few draws are repeats.
+        None if values <= fewest_values / 4 => {
+            Estimate { rows: values, precision: Precision::About }
+        }
+        None => Estimate::at_most(values),
+    };
+
+    let graph = planner.graph();
+    let mut drawn = Vec::new();
     for draws in stretches(values) {
         let definition = definition.clone().bound("draws", &draws);
-        let draw = Draw { interval: interval.clone(), seed, draws };
+        let draw = Draw { interval: interval.clone(), seed, draws, fewest_values, form_bytes };
         drawn.push(graph.add(NewStage::new("draw", definition, Vec::new(), draw).lasting()));
     }
-    Ok(drawn_values(graph, definition, &drawn))
+    Ok(drawn_values(graph, definition, &drawn, Some(expected)))
 }
 
 /// Cuts the draws at the round numbers 10,000, 15,000, 20,000, 30,000, 50,000, 70,000, 100,000…
@@ -54,6 +67,9 @@ struct Draw {
     interval: Arc<DayInterval>,
     seed: u64,
     draws: Range<u64>,
+    /// The interval has at least so many values.
+    fewest_values: u64,
+    form_bytes: u64,
 }
 
 impl Draw {
@@ -75,8 +91,15 @@ impl Extent for Draw {
         self.draws.end.div_ceil(size) - self.draws.start / size
     }
 
-    fn rows(&self, _: &[Size]) -> Estimate {
-        Estimate::at_most(self.draws.end - self.draws.start)
+    /// A unit gives one record for each distinct value that it draws.
+    fn rows(&self, inputs: &[Size]) -> Estimate {
+        let distinct = self.units(inputs).saturating_mul(self.fewest_values);
+        let rows = distinct.min(self.draws.end - self.draws.start);
+        Estimate { rows, precision: Precision::About }
+    }
+
+    fn form_bytes(&self) -> Option<u64> {
+        Some(self.form_bytes)
     }
 }
 

@@ -5,7 +5,7 @@ use gamesweep_games::Fault;
 use gamesweep_schemas::Size;
 
 use crate::{
-    execution::{Estimate, Unit, ValueRecord, Width, name_of},
+    execution::{Estimate, Trimmer, Unit, ValueRecord, Width, name_of},
     file::document::Keys,
     graph::{Definition, Shuffle},
     kind::{Kind, Planning},
@@ -50,12 +50,17 @@ impl Producer for Union {
     }
 
     fn produce(&self, unit: &mut Unit, _: &Needs, rows: &mut Rows) -> Result<()> {
-        for ValueRecord { id, form, .. } in self.shuffle.values::<Width>(unit)?.sorted() {
-            let pushed = unit.arena.with_room(|arena| {
-                let game = Some(arena.read_form(form)?);
-                rows.push(arena, Row { own: NO_CELLS, game })
-            });
-            pushed.map_err(|fault: Fault| fault.at(|| name_of(id)))?;
+        let mut trimmer = Trimmer::new(unit.memory);
+        for keys in self.shuffle.slices(unit) {
+            let mut values = self.shuffle.values::<Width>(unit.inputs, keys)?;
+            for ValueRecord { id, form, .. } in values.sorted() {
+                trimmer.before_row(unit.arena);
+                let pushed = unit.arena.with_room(|arena| {
+                    let game = Some(arena.read_form(form)?);
+                    rows.push(arena, Row { own: NO_CELLS, game })
+                });
+                pushed.map_err(|fault: Fault| fault.at(|| name_of(id)))?;
+            }
         }
         Ok(())
     }

@@ -26,6 +26,9 @@ use crate::{
     table::ValueColumn,
 };
 
+/// What a stored record of a value takes beside its form.
+const RECORD_OVERHEAD: u64 = 44;
+
 /// A sweep file that is to be planned.
 pub struct SweepFile<'a> {
     /// For messages.
@@ -134,12 +137,23 @@ impl Sweep {
 
     /// A guess at the bytes that so many rows of a table take.
     pub fn table_bytes(&self, stage: usize, rows: u64) -> u64 {
+        let inputs = self.plan.stages[stage].inputs.iter();
+        let drawn = inputs.filter_map(|&input| self.stages[input].stage.form_bytes());
+        let form_bytes = drawn.max().unwrap_or(0) as f64;
         let bytes = |column: &Column| match (ValueColumn::find(&column.name), column.kind) {
-            (Some(value), _) => value.bytes,
+            (Some(value), _) => value.bytes.max(value.share_of_form * form_bytes),
             (None, Type::Text) => 2.0,
             (None, _) => 0.5,
         };
         (self.plan.stages[stage].columns.iter().map(bytes).sum::<f64>() * rows as f64) as u64
+    }
+
+    /// A guess at the bytes of the forms that a stage draws, which the run keeps beside its tables.
+    /// It is 0 for any other stage.
+    pub fn kept_bytes(&self, stage: usize) -> u64 {
+        let node = &self.stages[stage];
+        let record_bytes = node.stage.form_bytes().map_or(0, |form| form + RECORD_OVERHEAD);
+        node.estimate.rows.saturating_mul(record_bytes)
     }
 
     /// What one thread needs to run units within `memory` bytes.

@@ -23,16 +23,23 @@ mark! {
     pub(crate) Draws, Add
 }
 
-/// The rows of the values that some stages scatter, marked with their [`Draws`].
-pub(crate) fn drawn_values(graph: &mut Graph, definition: Definition, drawn: &[StageId]) -> Source {
+/// The rows of the values that some stages scatter, marked with their [`Draws`]. `expected` is
+/// their number, if the kind knows more of that than how many records there are.
+pub(crate) fn drawn_values(
+    graph: &mut Graph,
+    definition: Definition,
+    drawn: &[StageId],
+    expected: Option<Estimate>,
+) -> Source {
     let (shuffle, inputs) = graph.shuffle(drawn);
     let mut heading = Heading::of_values(Order::Sorted);
-    let distinct = Distinct { shuffle, draws: heading.add("draws", Role::Given) };
+    let distinct = Distinct { shuffle, expected, draws: heading.add("draws", Role::Given) };
     Source::new(definition, heading, Part::new(distinct).reading(inputs))
 }
 
 struct Distinct {
     shuffle: Shuffle,
+    expected: Option<Estimate>,
     draws: Own<i64>,
 }
 
@@ -42,13 +49,17 @@ impl Producer for Distinct {
     }
 
     fn rows(&self, inputs: &[Size]) -> Estimate {
-        Estimate::at_most(self.shuffle.size(inputs).rows)
+        self.expected.unwrap_or(Estimate::at_most(self.shuffle.size(inputs).rows))
     }
 
     fn produce(&self, unit: &mut Unit, _: &Needs, rows: &mut Rows) -> Result<()> {
         if unit.arena.values() > VALUES_KEPT {
             unit.arena.clear();
         }
-        push_values(&mut self.shuffle.values::<Draws>(unit)?, self.draws, unit, rows)
+        for keys in self.shuffle.slices(unit) {
+            let mut values = self.shuffle.values::<Draws>(unit.inputs, keys)?;
+            push_values(&mut values, self.draws, unit, rows)?;
+        }
+        Ok(())
     }
 }

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::{solver::Needs, taker::Rows};
 use crate::{
-    execution::{Estimate, Mark, Unit, ValueRecord, ValueSorter, name_of},
+    execution::{Estimate, Mark, Trimmer, Unit, ValueRecord, ValueSorter, name_of},
     graph::StageId,
     table::{Own, Row},
 };
@@ -66,7 +66,9 @@ pub(crate) fn push_values<M: Mark>(
     unit: &mut Unit,
     rows: &mut Rows,
 ) -> Result<()> {
+    let mut trimmer = Trimmer::new(unit.memory);
     for ValueRecord { id, form, mark } in values.sorted() {
+        trimmer.before_row(unit.arena);
         let pushed = unit.arena.with_room(|arena| {
             let game = Some(arena.read_form(form)?);
             rows.push(arena, Row { own: &|asked| asked.give(column, || mark), game })

@@ -15,7 +15,7 @@ use super::{
     taker::Rows,
 };
 use crate::{
-    execution::{Estimate, Extent, Span, Stage, Unit, units_for},
+    execution::{Estimate, Extent, Span, Stage, Trimmer, Unit, units_for},
     graph::{Definition, StageId},
     table::{Asked, Heading, Role, Row, StoredRow, StoredRows},
 };
@@ -157,6 +157,7 @@ impl Producer for Revival {
         let reader = StoredRows::new(&self.columns, &self.heading, |_| true);
         let (given, found) =
             (self.lacks(needs, Role::is_known_at_once), self.lacks(needs, Role::is_found));
+        let mut trimmer = Trimmer::new(unit.memory);
         for Span { input, units } in unit.spans() {
             for index in units {
                 let lacking = Lacking {
@@ -169,6 +170,7 @@ impl Producer for Revival {
                     Selection::Table { units: index..index + 1, columns: reader.places.clone() };
                 unit.inputs.read(input, &selection, &mut |batch| {
                     reader.each(&batch, |stored| {
+                        trimmer.before_row(unit.arena);
                         let task = |arena: &mut Arena| {
                             let Answer { game, found } =
                                 self.answer(arena, unit.library, stored, &lacking)?;

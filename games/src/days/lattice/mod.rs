@@ -15,6 +15,7 @@ mod draw;
 mod estimate;
 mod lanes;
 mod order;
+mod outlook;
 mod pieces;
 #[cfg(test)]
 mod tests;
