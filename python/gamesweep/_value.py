@@ -63,8 +63,8 @@ class Value:
     is_all_small: bool
     is_nimber: bool
     grundy: int | None
-    followers: int | None
-    stop_count: int | None
+    followers: int
+    stop_count: int
     is_bent: bool
     negative_id: UUID
     left_option_ids: list[UUID]

@@ -155,7 +155,15 @@ def test_solve_agrees_with_the_command() -> None:
     for text, flags in [('clobber("2x3") + {1|0}', []), ('cram("3x4")', ["misere", "grundy"])]:
         printed = gamesweep("solve", "--json", *(f"--{flag}" for flag in flags), text).stdout
         solution = gs.solve(text, **dict.fromkeys(flags, True))
-        assert solution == gs.Solution(**{"grundy": None, **json.loads(printed)})
+        fields = json.loads(printed)
+        assert fields.pop("input") == text
+        assert solution == gs.Solution(**{"grundy": None, **fields})
+
+
+def test_a_count_past_its_limit_is_an_error() -> None:
+    assert Value("*40").stop_count == 2 * 3**39
+    with pytest.raises(gs.BadInput, match="`stop_count` is out of range"):
+        _ = Value("*41").stop_count
 
 
 def test_rules_in_lua() -> None:
@@ -164,3 +172,7 @@ def test_rules_in_lua() -> None:
     assert gs.solve('push(".ox")', rules=[Path("push.lua")]).outcome == "L"
     with pytest.raises(gs.BadInput, match="cannot read none"):
         Value("0", rules="none.lua")
+    Path("other").mkdir()
+    Path("other/push.lua").write_text("function options() return {} end")
+    with pytest.raises(gs.BadInput, match="would both be called `push`"):
+        gs.solve('push(".ox")', rules=["push.lua", "other/push.lua"])

@@ -263,3 +263,37 @@ fn a_run_in_format_1_with_n_and_where_resumes_and_grows() {
     lab.attempt(&grown, &[]).is(0, &["`strips`: computing 2 new rows"]);
     lab.is_as_if_fresh();
 }
+
+/// The stored run was made by the second release. It must never be made again.
+#[test]
+fn a_resumed_run_loses_the_rows_that_were_corrected_and_keeps_the_others() {
+    let lab = Lab::new();
+    let stored = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stored/format-2-corrected");
+    Output::of(&mut lab.program("cp", &["-R", stored, "old"])).is(0, &[]);
+    let run = lab.run("old");
+    run.verify().is(0, &["the run is complete"]);
+    run.expect("SELECT value, x FROM switches, fine", &["NULL,1.0"]);
+    let right = run.files("tables/halves");
+    lab.gamesweep(&["resume", "old"])
+        .is(2, &["kept 1 unit", "no double equals", "n = 41: `stop_count` is out of range"]);
+    run.expect("SELECT value FROM switches", &["+-3/2"]);
+    assert_eq!(run.files("tables/halves"), right);
+    assert_eq!(run.ask("SELECT n FROM stars_partial"), "40");
+}
+
+#[test]
+fn a_count_past_its_limit_is_an_error_wherever_it_is_used() {
+    let lab = Lab::new();
+    let cause = ["`stop_count` is out of range"];
+    lab.gamesweep(&["eval", "stop_count(*41)"]).is(2, &cause);
+    lab.gamesweep(&["eval", "followers(+-4611686018427387904) is null"]).is(2, &["`followers`"]);
+    for keys in [
+        "where = ['stop_count > 1']",
+        "with = { x = 'stop_count(value) % 2' }",
+        "count_by = ['stop_count']",
+        "top = { by = 'stop_count' }",
+    ] {
+        let sweep = format!("steps.a = {{ kind = 'list', games = ['*40', '*41'], {keys} }}");
+        lab.attempt(&sweep, &["--recompute"]).is(2, &cause);
+    }
+}
