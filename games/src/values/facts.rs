@@ -47,6 +47,9 @@ pub struct Fact {
     pub is_default: bool,
     /// Raised when a correction changes its answers, so that what used it is computed again.
     pub revision: u32,
+    /// The last revision that changed an answer for a value born by day four. Steps that have only
+    /// such values are among the costliest, and go by this.
+    pub revision_to_day_four: u32,
     /// Whether it is the same for all the forms that `BornBy` merges.
     pub survives_merging: bool,
     /// Typical bytes a row, once compressed.
@@ -86,7 +89,8 @@ impl Fact {
         Self { survives_merging: true, ..self }
     }
 
-    const fn revised(self, revision: u32) -> Self {
+    /// Marks a correction that concerns only values born after day four.
+    const fn revised_past_day_four(self, revision: u32) -> Self {
         Self { revision, ..self }
     }
 
@@ -105,6 +109,7 @@ const fn fact(name: &'static str, compute: Compute) -> Fact {
         compute,
         is_default: false,
         revision: 1,
+        revision_to_day_four: 1,
         survives_merging: false,
         bytes: 0.3,
         share_of_form: 0.0,
@@ -129,8 +134,8 @@ pub static FACTS: &[Fact] = &[
     fact("is_all_small", Boolean(Arena::is_all_small)).by_default().merged(),
     fact("is_nimber", Boolean(|a, g| Ok(a.is_nimber(g)))),
     fact("grundy", Integer(|a, g| Ok(grundy(a, g)))),
-    fact("followers", Integer(followers)).taking(1.0).revised(2),
-    fact("stop_count", Integer(stop_count)).taking(2.0).revised(2),
+    fact("followers", Integer(followers)).taking(1.0).revised_past_day_four(2),
+    fact("stop_count", Integer(stop_count)).taking(2.0).revised_past_day_four(2),
     fact("is_bent", Boolean(Arena::is_bent)).merged(),
     fact("negative_id", Compute::Id(|a, g| a.negate(g).and_then(|g| a.id(g)))).taking(16.0),
     fact("left_option_ids", Ids(|a, g| option_ids(a, g, Left))).taking(4.0).growing(0.08),

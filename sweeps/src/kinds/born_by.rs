@@ -61,7 +61,8 @@ fn plan(keys: Keys, _: &mut dyn Planning) -> Result<Source> {
         .with("class", name)
         .with("max_options", max_options);
     let part = Part::new(Day { day, class, limit, every, merged: OnceLock::new() });
-    Ok(Source::new(definition, Heading::of_values(Order::Distinct), part))
+    let source = Source::new(definition, Heading::of_values(Order::Distinct), part);
+    Ok(Source { is_born_by_day_four: day <= 4, ..source })
 }
 
 struct Day {

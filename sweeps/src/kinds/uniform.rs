@@ -47,7 +47,8 @@ fn plan(keys: Keys, planner: &mut dyn Planning) -> Result<Source> {
         let draw = Draw { interval: interval.clone(), seed, draws, fewest_values, form_bytes };
         drawn.push(graph.add(NewStage::new("draw", definition, Vec::new(), draw).lasting()));
     }
-    Ok(drawn_values(graph, definition, &drawn, Some(expected)))
+    let source = drawn_values(graph, definition, &drawn, Some(expected));
+    Ok(Source { is_born_by_day_four: interval.day <= 4, ..source })
 }
 
 /// Cuts the draws at the round numbers 10,000, 15,000, 20,000, 30,000, 50,000, 70,000, 100,000…

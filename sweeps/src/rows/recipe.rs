@@ -71,7 +71,12 @@ impl Recipe {
             .revisions(conditions.iter().flat_map(|condition| &condition.revisions));
         for name in &columns {
             if let Some(Slot::Value(column)) = source.heading.slot(name) {
-                definition = definition.revision(column.name, column.revision);
+                let revision = if source.is_born_by_day_four {
+                    column.revision_to_day_four
+                } else {
+                    column.revision
+                };
+                definition = definition.revision(column.name, revision);
             }
         }
         let counted = matches!(output, Output::Summary { top: None, .. });

@@ -22,6 +22,8 @@ pub(crate) struct Source {
     pub drafts: Vec<Part>,
     /// Whether its kind has seen to `where`.
     pub is_filtered: bool,
+    /// Whether all its values are known to be born by day four.
+    pub is_born_by_day_four: bool,
     pub solver: Option<Arc<dyn Solver>>,
     /// Its solver again, if that is one.
     pub searcher: Option<Arc<dyn Searcher>>,
@@ -56,6 +58,7 @@ impl Source {
             grows: true,
             drafts: Vec::new(),
             is_filtered: false,
+            is_born_by_day_four: false,
             solver: None,
             searcher: None,
             listing: None,
