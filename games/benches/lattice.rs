@@ -22,7 +22,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("the order and its pieces: {:.2?}", start.elapsed());
 
     if wanted("draw") {
-        let (start, draws) = (Instant::now(), 4 * DRAWS_IN_A_BATCH);
+        let start = Instant::now();
+        let draws = 4 * DRAWS_IN_A_BATCH;
         pieces.draw(1, 0..draws, |_, set| {
             black_box(set);
             Ok::<_, Infallible>(())
@@ -30,9 +31,11 @@ fn main() -> Result<(), Box<dyn Error>> {
         println!("{draws} down-sets: {:.2?}", start.elapsed());
     }
     if wanted("estimate") {
-        let (start, mut estimate) = (Instant::now(), Estimate::default());
+        let start = Instant::now();
+        let mut estimate = Estimate::default();
         (0..5).flat_map(|share| pieces.tally(1, share)).for_each(|tally| estimate.add(tally));
-        let (count, error) = (estimate.count(), estimate.standard_error());
+        let count = estimate.count();
+        let error = estimate.standard_error();
         println!("{count:.3e} ± {error:.1e}: {:.2?}", start.elapsed());
     }
     Ok(())

@@ -37,11 +37,14 @@ fn solve(problem: &str) -> Result<Solved> {
         problem.rsplit_once(':').filter(|it| !it.0.contains('(')).unwrap_or(("", problem));
     let convention = if how.contains("misere") { Convention::Misere } else { Convention::Normal };
     let grundy = how.contains("grundy");
-    let (clock, cpu) = (Instant::now(), cpu_seconds());
-    let (arena, library) = (&mut Arena::with_budget(MEMORY), &mut Library::default());
+    let clock = Instant::now();
+    let cpu = cpu_seconds();
+    let arena = &mut Arena::with_budget(MEMORY);
+    let library = &mut Library::default();
     let expression = Expression::parse_value(text, Scope { variables: &[], library })?;
     let sum = expression.as_sum(arena, library, &[], convention)?;
-    let answers = sum.solve(arena, Wanted { outcome: !grundy, moves: !grundy, grundy })?;
+    let context = &mut library.context(arena);
+    let answers = sum.solve(context, Wanted { outcome: !grundy, moves: !grundy, grundy })?;
     let seconds = match (cpu, cpu_seconds()) {
         (Some(start), Some(end)) => end - start,
         _ => clock.elapsed().as_secs_f64(),
@@ -53,8 +56,8 @@ fn solve(problem: &str) -> Result<Solved> {
     Ok(Solved {
         answer,
         seconds,
-        options: arena.options_seen(),
-        megabytes: arena.bytes() / 1_000_000,
+        options: context.options_seen(),
+        megabytes: context.arena.bytes() / 1_000_000,
     })
 }
 

@@ -42,7 +42,8 @@ fn compute<T>(task: impl FnMut(&mut Arena) -> Result<T, Fault>) -> Result<T, Err
 impl Value {
     fn make(mut game: impl FnMut(&mut Arena) -> Result<Game, Fault>) -> Result<Self, Error> {
         compute(|arena| {
-            let (game, mut form) = (game(arena)?, Vec::new());
+            let game = game(arena)?;
+            let mut form = Vec::new();
             arena.write_form(game, &mut form)?;
             Ok(Self { form })
         })
@@ -79,7 +80,8 @@ impl Value {
     /// The disjunctive sum.
     pub fn plus(&self, other: &Self) -> Result<Self, Error> {
         Self::make(|arena| {
-            let (g, h) = (self.game(arena)?, other.game(arena)?);
+            let g = self.game(arena)?;
+            let h = other.game(arena)?;
             Ok(arena.add(g, h)?)
         })
     }

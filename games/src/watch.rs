@@ -8,6 +8,7 @@
 
 use std::{
     cell::{Cell, OnceCell},
+    fmt::Display,
     rc::Rc,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::{Duration, Instant},
@@ -20,8 +21,8 @@ const SLOW: Duration = Duration::from_secs(1);
 /// A row is asked for its name well before anyone may want it.
 const NAME_AFTER: Duration = Duration::from_millis(100);
 
-/// Says what a row is, when asked.
-pub type Namer = Rc<dyn Fn() -> String>;
+/// Something whose text is the name of a row.
+type Namer = Rc<dyn Display>;
 
 thread_local! {
     static ROW: Row = const {
@@ -138,7 +139,7 @@ pub fn check() -> Result<()> {
         if elapsed >= NAME_AFTER
             && let Some(namer) = row.namer.take()
         {
-            row.publish(Some(namer()), now);
+            row.publish(Some(namer.to_string()), now);
         }
         if row.is_out_of_time(now) {
             stop(Error::OutOfTime);
@@ -191,10 +192,10 @@ pub fn name(text: impl FnOnce() -> String) {
     }
 }
 
-/// Names the row for next to nothing: the namer is called only if the row turns out slow. A
-/// position does this for itself when it is evaluated. The first name holds.
+/// Names the row at almost no cost: the name is written out only if the row turns out to be slow.
+/// A position does this for itself when it is evaluated. The first name holds.
 #[inline]
-pub fn name_later(namer: impl FnOnce() -> Namer) {
+pub(crate) fn name_later(namer: impl FnOnce() -> Namer) {
     if ROW.with(|row| row.wants_name.replace(false)) {
         let namer = namer();
         ROW.with(|row| row.namer.set(Some(namer)));

@@ -150,7 +150,7 @@ fn winning_moves(
         return library.open(rules)?.position(position)?.winning_moves(arena, player);
     }
     let sum = expression.as_sum(arena, library, &[], Convention::Normal)?;
-    sum.winning_moves(arena, player)
+    sum.winning_moves(&mut library.context(arena), player)
 }
 
 /// The value on a line of its own, then what is known of it.

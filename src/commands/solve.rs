@@ -78,10 +78,11 @@ impl Solution {
     ) -> Result<Self, Fault> {
         let expression = Expression::parse_value(text, Scope { variables: &[], library })
             .map_err(|error| error.to_string())?;
-        arena.make_room_for_search();
+        library.make_room_for_search(arena);
         arena.with_room(|arena| {
             let sum = expression.as_sum(arena, library, &[], convention)?;
-            let answers = sum.solve(arena, Wanted { outcome: true, moves: true, grundy })?;
+            let wanted = Wanted { outcome: true, moves: true, grundy };
+            let answers = sum.solve(&mut library.context(arena), wanted)?;
             let [left, right] =
                 answers.moves.map(|option| option.map(|it| it.text(arena)).transpose());
             Ok(Self {

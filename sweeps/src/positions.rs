@@ -31,7 +31,8 @@ pub(crate) trait Question: Send + Sync + 'static {
     fn answer(
         &self,
         arena: &mut Arena,
-        position: &dyn Position,
+        library: &mut Library,
+        position: &Position,
         needs: &Needs,
     ) -> Result<Answer, Fault>;
 }
@@ -114,7 +115,7 @@ impl PositionColumns {
     }
 
     #[inline]
-    pub fn give(&self, asked: &mut Asked, position: &dyn Position, size: u32) {
+    pub fn give(&self, asked: &mut Asked, position: &Position, size: u32) {
         asked.give(self.position, || position.text());
         asked.give(self.size, || size);
         for &(name, column) in &self.own {
@@ -123,7 +124,7 @@ impl PositionColumns {
     }
 
     /// Fills them in, but for a size that is there already.
-    pub fn complete(&self, position: &dyn Position, cells: &mut Cells) -> Result<(), Fault> {
+    pub fn complete(&self, position: &Position, cells: &mut Cells) -> Result<(), Fault> {
         cells.set(self.position, position.text());
         if cells.get(self.size).is_none() {
             cells.set(self.size, position.size()?);
@@ -143,21 +144,14 @@ pub(crate) struct Positions<Q> {
 }
 
 impl<Q> Positions<Q> {
-    pub fn with_position<T>(
-        &self,
-        library: &mut Library,
-        cells: &Cells,
-        task: impl FnOnce(&dyn Position) -> Result<T, Fault>,
-    ) -> Result<T, Fault> {
-        task(&*library.open(&self.rules)?.position(cells.text(self.columns.position))?)
+    pub fn position(&self, library: &mut Library, cells: &Cells) -> Result<Position, Fault> {
+        library.open(&self.rules)?.position(cells.text(self.columns.position))
     }
 }
 
 impl<Q: Question> Solver for Positions<Q> {
     fn complete(&self, library: &mut Library, cells: &mut Cells) -> Result<(), Fault> {
-        let rules = library.open(&self.rules)?;
-        let position = rules.position(cells.text(self.columns.position))?;
-        self.columns.complete(&*position, cells)
+        self.columns.complete(&self.position(library, cells)?, cells)
     }
 
     fn solve(
@@ -167,7 +161,8 @@ impl<Q: Question> Solver for Positions<Q> {
         cells: &Cells,
         needs: &Needs,
     ) -> Result<Answer, Fault> {
-        self.with_position(library, cells, |position| self.question.answer(arena, position, needs))
+        let position = self.position(library, cells)?;
+        self.question.answer(arena, library, &position, needs)
     }
 
     fn describe(&self, cells: &Cells) -> String {
@@ -196,8 +191,9 @@ impl<Q: Question> Producer for Census<Q> {
         Ok(rules.visit(&self.slice, share, |position| {
             let size = position.size()?;
             let own = |asked: &mut Asked| solver.columns.give(asked, position, size);
-            let solved = rows
-                .solve(unit.arena, &own, |arena| solver.question.answer(arena, position, needs));
+            let solved = rows.solve(unit.arena, &own, |arena| {
+                solver.question.answer(arena, unit.library, position, needs)
+            });
             solved.map_err(|fault| fault.at(|| format!("position \"{}\"", position.text())))
         })?)
     }

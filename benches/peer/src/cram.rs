@@ -38,9 +38,11 @@ const METHODS: [(&str, Method); 4] = [
 ];
 
 fn ours(rows: u8, columns: u8) -> u32 {
-    let rules = Library::default().open("cram").expect("it is built in");
+    let mut library = Library::default();
+    let rules = library.open("cram").expect("it is built in");
     let board = rules.position(&format!("{rows}x{columns}")).expect("it fits").term();
-    let grundy = Sum::new(vec![board], Convention::Normal).grundy(&mut Arena::default());
+    let sum = Sum::new(vec![board], Convention::Normal);
+    let grundy = sum.grundy(&mut library.context(&mut Arena::default()));
     grundy.expect("it has room").expect("it is impartial")
 }
 

@@ -39,7 +39,7 @@ impl Expression {
         }
         let mut steps = FIRST_STEPS;
         loop {
-            if arena.has_room_for_values()
+            if library.context(arena).has_room_for_values()
                 && let Some(answer) = arena.within_steps(steps, |it| self.answer(it, library))?
             {
                 return Ok(answer);
@@ -56,7 +56,8 @@ impl Expression {
 
     fn holds_by_search(&self, arena: &mut Arena, library: &mut Library) -> Found<bool> {
         let written = self.as_written(arena, library, &[])?;
-        let order = match sum_of(arena, library, &written, Convention::Normal)?.outcome(arena)? {
+        let sum = sum_of(arena, library, &written, Convention::Normal)?;
+        let order = match sum.outcome(&mut library.context(arena))? {
             Outcome::L => Some(Ordering::Greater),
             Outcome::R => Some(Ordering::Less),
             Outcome::P => Some(Ordering::Equal),

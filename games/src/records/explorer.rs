@@ -12,21 +12,21 @@ use crate::{
 };
 
 /// Scores a position, or gives `None` if that took too long.
-pub type Judge<'a> = dyn FnMut(&dyn Position) -> Result<Option<Fitness>, Fault> + 'a;
+pub type Judge<'a> = dyn FnMut(&Position) -> Result<Option<Fitness>, Fault> + 'a;
 
-/// The least work of a unit, in the microseconds that difficulties guess.
-const WORK: u64 = 1 << 18;
-/// What a try costs before any value is found.
-const TRY: u64 = 4;
-/// So many tries are made from one member.
-const BURST: u64 = 8;
+/// The least work of a unit. Work is counted in the microseconds that difficulties predict.
+const UNIT_WORK: u64 = 1 << 18;
+/// The work of making a position, before its value is found.
+const TRY_WORK: u64 = 4;
+/// How many tries in a row are made from one member.
+const TRIES_A_PARENT: u64 = 8;
 /// A position of this difficulty or less is always tried.
-const TRIVIAL: u32 = 4;
+const TRIVIAL_DIFFICULTY: u32 = 4;
 
-/// Goes on from some members, and returns the best of them and of what it has found.
+/// Searches from a group of members, and returns the best of them and of what it has found.
 pub fn explore(
     rules: &AnyRules,
-    hand: Vec<Member>,
+    group: Vec<Member>,
     sizes: Bounds,
     mut dice: Dice,
     judge: &mut Judge,
@@ -40,21 +40,22 @@ pub fn explore(
         spent: BTreeMap::new(),
         work: 0,
     };
-    for member in hand {
+    for member in group {
         explorer.seen.insert(member.position.clone());
         explorer.population.add(member);
     }
     while explorer.work < work_for(sizes)
-        && let Some(size) = explorer.population.sizes().min_by_key(|&size| explorer.had(size))
+        && let Some(size) =
+            explorer.population.sizes().min_by_key(|&size| explorer.relative_work(size))
     {
-        explorer.go_on_from(size, judge)?;
+        explorer.try_from_size(size, judge)?;
     }
     Ok(explorer.population.members().cloned().collect())
 }
 
-/// A hand with more and larger sizes gets more work, or passing it on would be much of the cost.
+/// A group with more and larger sizes gets more work, so that passing it on stays a small cost.
 fn work_for(sizes: Bounds) -> u64 {
-    WORK * (u64::from(sizes.greatest()).pow(2) / 256).clamp(1, 8)
+    UNIT_WORK * (u64::from(sizes.greatest()).pow(2) / 256).clamp(1, 8)
 }
 
 struct Explorer<'a> {
@@ -65,16 +66,17 @@ struct Explorer<'a> {
     seen: HashSet<String>,
     /// What all the tries so far are guessed to have cost.
     work: u64,
-    /// The same, by the size of the position that it went to.
+    /// That work again, by the size of the position that it went to.
     spent: BTreeMap<u32, u64>,
 }
 
 impl Explorer<'_> {
-    /// The work that a size has had, for its due. A larger one has more positions, and is due more.
-    fn had(&self, size: u32) -> u128 {
+    /// The work that a size has had, divided by its fair share. A larger size has more positions,
+    /// and so has a larger share.
+    fn relative_work(&self, size: u32) -> u128 {
         let weight = if self.sizes.sizes().contains(&size) { 4 } else { 1 };
-        let due = weight * (u128::from(size) + 1).pow(2);
-        (u128::from(self.spent.get(&size).copied().unwrap_or(0)) << 64) / due
+        let share = weight * (u128::from(size) + 1).pow(2);
+        (u128::from(self.spent.get(&size).copied().unwrap_or(0)) << 64) / share
     }
 
     fn spend(&mut self, size: u32, work: u64) {
@@ -83,46 +85,45 @@ impl Explorer<'_> {
     }
 
     /// Makes a few tries from one member, since they share most of their subpositions.
-    fn go_on_from(&mut self, size: u32, judge: &mut Judge) -> Result<(), Fault> {
-        self.spend(size, TRY * BURST);
+    fn try_from_size(&mut self, size: u32, judge: &mut Judge) -> Result<(), Fault> {
+        self.spend(size, TRY_WORK * TRIES_A_PARENT);
         if let Some(parent) = self.population.pick(size, &mut self.dice).cloned() {
-            for _ in 0..BURST {
+            for _ in 0..TRIES_A_PARENT {
                 self.try_one(&parent, judge)?;
             }
         }
         Ok(())
     }
 
-    /// One change or a few, of which the last may be a join.
-    fn steps(&mut self, parent: &Member) -> Vec<Mutation> {
-        let mut steps = Vec::new();
+    /// Picks one mutation or a few, of which the last may be a join.
+    fn mutations(&mut self, parent: &Member) -> Vec<Mutation> {
+        let mut mutations = Vec::new();
         while self.dice.one_in(3) {
-            steps.push(Mutation::Change);
+            mutations.push(Mutation::Change);
         }
         let room = (self.sizes.greatest() + 1).saturating_sub(parent.size).max(2);
         let size = 1 + self.dice.below(room as usize) as u32;
-        let partner = match self.dice.one_in(4) {
-            true => self.population.pick(size, &mut self.dice),
-            false => None,
-        };
-        steps.push(partner.map_or(Mutation::Change, |it| Mutation::Join(it.position.clone())));
-        steps
+        let joins = self.dice.one_in(4);
+        let partner = if joins { self.population.pick(size, &mut self.dice) } else { None };
+        mutations.push(partner.map_or(Mutation::Change, |it| Mutation::Join(it.position.clone())));
+        mutations
     }
 
     fn try_one(&mut self, parent: &Member, judge: &mut Judge) -> Result<(), Fault> {
-        let steps = self.steps(parent);
-        let Some(child) = self.rules.mutated(&parent.position, &steps, &mut self.dice)? else {
+        let mutations = self.mutations(parent);
+        let Some(child) = self.rules.mutated(&parent.position, &mutations, &mut self.dice)? else {
             return Ok(());
         };
-        let (size, difficulty) = (child.size()?, child.difficulty()?);
+        let size = child.size()?;
+        let difficulty = child.difficulty()?;
         // A start that is too large may shrink.
         let is_too_large = size > self.sizes.greatest() && size >= parent.size;
-        if is_too_large || self.had(size) > 2 * self.had(parent.size) {
+        if is_too_large || self.relative_work(size) > 2 * self.relative_work(parent.size) {
             return Ok(());
         }
         // A position that is twice as hard as the good ones is tried a quarter as often.
         let usual = self.population.difficulty(size).unwrap_or(parent.difficulty);
-        let excess = difficulty.saturating_sub(usual.max(TRIVIAL));
+        let excess = difficulty.saturating_sub(usual.max(TRIVIAL_DIFFICULTY));
         if excess > 0 && self.dice.word().leading_zeros() < 2 * excess.min(64) {
             return Ok(());
         }
@@ -130,12 +131,12 @@ impl Explorer<'_> {
         if !self.seen.insert(position.clone()) {
             return Ok(());
         }
-        match judge(&*child)? {
+        match judge(&child)? {
             Some(fitness) => {
                 self.spend(size, 1 << difficulty.min(40));
                 self.population.add(Member { position, size, difficulty, fitness });
             }
-            None => self.spend(size, WORK / 4),
+            None => self.spend(size, UNIT_WORK / 4),
         }
         Ok(())
     }

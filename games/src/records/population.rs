@@ -7,13 +7,13 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::{Arena, Dice, Game, Result};
 
-/// How many positions of each size one explorer is dealt.
+/// How many positions of each size one explorer starts from.
 pub const GROUP_SIZE: usize = 32;
 
-/// A niche may fill one part in so many of a shelf.
+/// One niche may fill at most one part in this many of a ranking.
 const NICHES: usize = 16;
 
-/// What a position is worth to a search.
+/// How good a position is, as far as the search is concerned.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Fitness {
     /// Whether it meets the conditions and has a score. The others may still lead to those that do.
@@ -39,7 +39,7 @@ impl Fitness {
         Ok(Self { counts: is_allowed && score.is_some(), score, niche })
     }
 
-    /// For a position that is ruled out before it is solved.
+    /// The fitness of a position that is ruled out before it is solved.
     pub fn unknown(position: &str) -> Self {
         Self { niche: xxh3_64(position.as_bytes()), ..Self::default() }
     }
@@ -53,135 +53,137 @@ pub struct Member {
     pub fitness: Fitness,
 }
 
-/// A member, with a number that settles its ties. That is new in each population, so that a search
+/// A member, with a number that breaks its ties. The number is new in each population, so a search
 /// drifts among equally good positions.
 struct Ranked {
     member: Member,
-    luck: u64,
+    tie_break: u64,
 }
 
 impl Ranked {
-    /// The better comes first: by score, and then the easier.
+    /// Puts the higher score first, and of equal scores the easier position.
     fn order(&self, other: &Self) -> Ordering {
         let score = |it: &Self| it.member.fitness.score.unwrap_or(f64::NEG_INFINITY);
         (score(other).total_cmp(&score(self)))
             .then(self.member.difficulty.cmp(&other.member.difficulty))
-            .then(self.luck.cmp(&other.luck))
+            .then(self.tie_break.cmp(&other.tie_break))
             .then_with(|| self.member.position.cmp(&other.member.position))
     }
 }
 
-/// Members of one size.
+/// The best members of one size.
 #[derive(Default)]
-struct Shelf {
-    /// The first `settled` are in order, and the others have come since.
+struct Ranking {
+    /// The first `sorted` are in order, and the others have come since.
     members: Vec<Ranked>,
-    settled: usize,
+    sorted: usize,
 }
 
-impl Shelf {
-    fn add(&mut self, new: Ranked, room: usize) {
-        let worst = self.members.get(room - 1).filter(|_| self.settled == room);
+impl Ranking {
+    fn add(&mut self, new: Ranked, capacity: usize) {
+        let worst = self.members.get(capacity - 1).filter(|_| self.sorted == capacity);
         if worst.is_none_or(|worst| new.order(worst).is_lt()) {
             self.members.push(new);
         }
-        if self.members.len() >= 2 * room {
-            self.settle(room);
+        if self.members.len() >= 2 * capacity {
+            self.prune(capacity);
         }
     }
 
-    fn settle(&mut self, room: usize) {
-        if self.settled == self.members.len() {
+    /// Sorts the members, and drops the worst, the duplicates and the excess of each niche.
+    fn prune(&mut self, capacity: usize) {
+        if self.sorted == self.members.len() {
             return;
         }
         self.members.sort_by(Ranked::order);
         self.members.dedup_by(|a, b| a.member.position == b.member.position);
-        let mut crowds = HashMap::with_capacity(self.members.len());
+        let mut niche_sizes = HashMap::with_capacity(self.members.len());
         self.members.retain(|ranked| {
-            let crowd = crowds.entry(ranked.member.fitness.niche).or_insert(0);
-            *crowd += 1;
-            *crowd <= room.div_ceil(NICHES).max(2)
+            let niche_size = niche_sizes.entry(ranked.member.fitness.niche).or_insert(0);
+            *niche_size += 1;
+            *niche_size <= capacity.div_ceil(NICHES).max(2)
         });
-        self.members.truncate(room);
-        self.settled = self.members.len();
+        self.members.truncate(capacity);
+        self.sorted = self.members.len();
     }
 }
 
-/// The members of one size: those that count, and the stepping stones.
+/// The members of one size: those that count, and the stepping stones, which may lead to some.
 #[derive(Default)]
-struct Tier {
-    counted: Shelf,
-    stones: Shelf,
+struct SizeClass {
+    counted: Ranking,
+    stones: Ranking,
 }
 
 pub struct Population {
-    /// How many members that count it holds of each size.
-    room: usize,
-    salt: u64,
-    tiers: BTreeMap<u32, Tier>,
+    /// How many members each ranking holds.
+    capacity: usize,
+    tie_break_seed: u64,
+    classes: BTreeMap<u32, SizeClass>,
 }
 
 impl Population {
-    pub fn new(room: usize, dice: &mut Dice) -> Self {
-        Self { room, salt: dice.word(), tiers: BTreeMap::new() }
+    pub fn new(capacity: usize, dice: &mut Dice) -> Self {
+        Self { capacity, tie_break_seed: dice.word(), classes: BTreeMap::new() }
     }
 
     pub fn add(&mut self, member: Member) {
-        let luck = xxh3_64_with_seed(member.position.as_bytes(), self.salt);
-        let tier = self.tiers.entry(member.size).or_default();
-        let shelf = if member.fitness.counts { &mut tier.counted } else { &mut tier.stones };
-        shelf.add(Ranked { member, luck }, self.room);
+        let tie_break = xxh3_64_with_seed(member.position.as_bytes(), self.tie_break_seed);
+        let class = self.classes.entry(member.size).or_default();
+        let ranking = if member.fitness.counts { &mut class.counted } else { &mut class.stones };
+        ranking.add(Ranked { member, tie_break }, self.capacity);
     }
 
-    /// Its shelves, by size, each with the best first.
-    fn shelves(&mut self) -> impl Iterator<Item = &[Ranked]> {
-        let room = self.room;
-        let shelves = self.tiers.values_mut().flat_map(|it| [&mut it.counted, &mut it.stones]);
-        shelves.map(move |shelf| {
-            shelf.settle(room);
-            &shelf.members[..]
+    /// Its rankings, by size, each with the best member first.
+    fn rankings(&mut self) -> impl Iterator<Item = &[Ranked]> {
+        let capacity = self.capacity;
+        let rankings = self.classes.values_mut().flat_map(|it| [&mut it.counted, &mut it.stones]);
+        rankings.map(move |ranking| {
+            ranking.prune(capacity);
+            &ranking.members[..]
         })
     }
 
     pub fn members(&mut self) -> impl Iterator<Item = &Member> {
-        self.shelves().flatten().map(|ranked| &ranked.member)
+        self.rankings().flatten().map(|ranked| &ranked.member)
     }
 
-    /// Deals all the members out. Where there are too few to fill the hands, several get each.
-    pub fn split_into_groups(&mut self, hands: usize, dice: &mut Dice) -> Vec<Vec<&Member>> {
-        let mut dealt = vec![Vec::new(); hands];
-        for shelf in self.shelves() {
-            let mut deck = Vec::from_iter(shelf.iter().map(|it| (dice.word(), &it.member)));
-            deck.sort_by_key(|card| card.0);
-            let mut cards = deck.iter().cycle().map(|card| card.1);
-            for hand in &mut dealt {
-                hand.extend(cards.by_ref().take(deck.len().min(GROUP_SIZE)));
+    /// Splits all the members into groups at random. Where there are too few to fill the groups, a
+    /// member goes to several.
+    pub fn split_into_groups(&mut self, count: usize, dice: &mut Dice) -> Vec<Vec<&Member>> {
+        let mut groups = vec![Vec::new(); count];
+        for ranking in self.rankings() {
+            let mut shuffled = Vec::from_iter(ranking.iter().map(|it| (dice.word(), &it.member)));
+            shuffled.sort_by_key(|&(order, _)| order);
+            let mut members = shuffled.iter().cycle().map(|&(_, member)| member);
+            for group in &mut groups {
+                group.extend(members.by_ref().take(shuffled.len().min(GROUP_SIZE)));
             }
         }
-        dealt
+        groups
     }
 
     pub(super) fn sizes(&self) -> impl Iterator<Item = u32> {
-        self.tiers.keys().copied()
+        self.classes.keys().copied()
     }
 
-    /// A member of a size. The better it is, the likelier.
+    /// Picks a member of a size. A better one is likelier.
     pub(super) fn pick(&mut self, size: u32, dice: &mut Dice) -> Option<&Member> {
-        let Tier { counted, stones } = self.tiers.get_mut(&size)?;
+        let SizeClass { counted, stones } = self.classes.get_mut(&size)?;
         let takes_stone =
             counted.members.is_empty() || (!stones.members.is_empty() && dice.one_in(4));
-        let shelf = if takes_stone { stones } else { counted };
-        shelf.settle(self.room);
-        let place = (0..2).map(|_| dice.below(shelf.members.len())).min()?;
-        Some(&shelf.members.get(place)?.member)
+        let ranking = if takes_stone { stones } else { counted };
+        ranking.prune(self.capacity);
+        let place = (0..2).map(|_| dice.below(ranking.members.len())).min()?;
+        Some(&ranking.members.get(place)?.member)
     }
 
     /// How hard the good members of a size are: the median of the first few.
     pub(super) fn difficulty(&self, size: u32) -> Option<u32> {
-        let Tier { counted, stones } = self.tiers.get(&size)?;
-        let shelf = if counted.members.is_empty() { stones } else { counted };
+        let SizeClass { counted, stones } = self.classes.get(&size)?;
+        let ranking = if counted.members.is_empty() { stones } else { counted };
         let mut first = smallvec::SmallVec::<[u32; 7]>::from_iter(
-            shelf.members.iter().take(7).map(|it| it.member.difficulty),
+            ranking.members.iter().take(7).map(|it| it.member.difficulty),
         );
         first.sort_unstable();
         first.get(first.len() / 2).copied()

@@ -1,87 +1,107 @@
-//! What rules may tell a search for the winner, beyond their moves.
+//! What rules may tell the solvers and the search for records, beyond their moves.
 
-use std::hash::{Hash, Hasher};
+use super::Moves;
+use crate::{heaps::HeapRules, shapes::Shape};
 
-use xxhash_rust::xxh3::xxh3_128;
+/// What makes solving quicker. The defaults are right for any short game.
+pub(crate) trait SolverHints: Moves {
+    /// Whether `components` and `normalize` keep every line of play, and so hold in misère play.
+    const SPLITS_IN_MISERE: bool = false;
+    /// Whether in every position either both players can move or neither can.
+    const IS_ALL_SMALL: bool = false;
+    /// Whether the search for Grundy values is worth compiling for these rules.
+    const MAY_BE_IMPARTIAL: bool = false;
+    /// Whether to watch for play that never ends, as a user's rules may allow.
+    const MAY_CYCLE: bool = false;
+    /// A search always evaluates a part whose [size hint](Self::size_hint) is at most this.
+    const SMALL_SIZE: u32 = 0;
 
-/// What one spare move is worth in a [promise](super::Sweepable::promise).
-pub const MOVE: i32 = 256;
+    /// The position with the players' roles swapped, or `None` if that is not cheap to find.
+    fn negative(&self, _position: &Self::Position) -> Option<Self::Position> {
+        None
+    }
 
-/// Roughly what it takes to search a part, for a promise: small parts are settled first.
-#[inline]
-pub(super) fn effort(bulk: u32) -> i32 {
-    bulk.min(1 << 10).pow(2) as i32
+    /// The rules and the size of the heap that a part is, if it is best evaluated as a heap.
+    #[inline]
+    fn as_heap(&self, _part: &Self::Position) -> Option<(&HeapRules, usize)> {
+        None
+    }
+
+    /// Appends ways in which a component may turn out to be a sum.
+    #[inline]
+    fn cuts(&self, _part: &Self::Position, _out: &mut Vec<Cut<Self::Position>>) {}
+
+    /// How much there is to play in a part. A search evaluates the parts that have least.
+    #[inline]
+    fn size_hint(&self, part: &Self::Position) -> Result<u32, String> {
+        self.shape().size(part)
+    }
+
+    /// Left's and Right's bounds on the value, if they can be told without a search.
+    #[inline]
+    fn bounds(&self, _position: &Self::Position) -> Option<[ValueBounds; 2]> {
+        None
+    }
+
+    /// How much Left, and Right, would like to leave this part after a move. Moves with higher
+    /// scores are searched first, and a row shows the first one that wins. So changing the scores
+    /// needs a new [`REVISION`](crate::solve::REVISION).
+    #[inline]
+    fn move_order_score(&self, _part: &Self::Position, size_hint: u32) -> Result<[i32; 2], String> {
+        Ok(score_by_size(size_hint))
+    }
 }
 
-/// The promise of a part in which Left and Right have so many moves. The opponent's count double,
+/// What a search for records needs of the rules. It decides the rows of a `search` step, so
+/// changing it needs a new [`REVISION`](crate::records::REVISION).
+pub(crate) trait RecordHints: Moves {
+    /// The one position that stands for all those that are symmetric to this. It must keep the size
+    /// and the ruleset's own columns, so the default does not suit every `normalize`.
+    fn representative(&self, position: Self::Position) -> Result<Self::Position, String> {
+        self.normalize(position)
+    }
+
+    /// A guess at the time that a position's value takes when those of similar positions are known,
+    /// as the binary logarithm of the microseconds. A search uses this in place of a clock, so that
+    /// its rows are the same on every machine.
+    fn difficulty(&self, position: &Self::Position) -> Result<u32, String>;
+}
+
+/// What one spare move adds to a [score](SolverHints::move_order_score).
+pub(crate) const ONE_MOVE: i32 = 256;
+
+/// Scores that put the smallest parts first, since they are settled soonest.
+#[inline]
+pub(super) fn score_by_size(size_hint: u32) -> [i32; 2] {
+    [-(size_hint.min(1 << 10).pow(2) as i32); 2]
+}
+
+/// Scores for a part in which Left and Right have so many moves. The opponent's moves count double,
 /// since each of them has to be answered.
 #[inline]
-pub(super) fn by_mobility([left, right]: [i32; 2], bulk: u32) -> [i32; 2] {
-    [left - 2 * right, right - 2 * left].map(|lead| lead * (MOVE / 4) - bulk.min(1 << 16) as i32)
+pub(super) fn score_by_mobility([left, right]: [i32; 2], size_hint: u32) -> [i32; 2] {
+    let effort = size_hint.min(1 << 16) as i32;
+    [left - 2 * right, right - 2 * left].map(|lead| lead * (ONE_MOVE / 4) - effort)
 }
 
-/// How many spare moves a player can give away and still win. It is negative if the player needs
-/// to be given some. So for Left, `G >= second`, and `G <= first` is false.
+/// How many spare moves a player can give away and still win, moving first and moving second. It is
+/// negative if the player needs to be given some. So for Left, `G >= second` is true and
+/// `G <= first` is false.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Margin {
+pub struct ValueBounds {
     pub first: i32,
     pub second: i32,
 }
 
-impl Margin {
-    /// Those of a position that the second player wins.
-    pub const OF_ZERO: [Self; 2] = [Self { first: -1, second: 0 }; 2];
+impl ValueBounds {
+    /// Both players' bounds in a position that the second player wins.
+    pub(crate) const OF_ZERO: [Self; 2] = [Self { first: -1, second: 0 }; 2];
 }
 
-/// The 128-bit hash of all that `Hash` shows.
-#[inline]
-pub(crate) fn fingerprint(position: &impl Hash) -> u128 {
-    let mut bytes = Bytes { recent: [0; 128], length: 0 };
-    position.hash(&mut bytes);
-    bytes.digest()
-}
-
-struct Bytes {
-    recent: [u8; 128],
-    length: usize,
-}
-
-impl Bytes {
-    #[inline]
-    fn digest(&self) -> u128 {
-        xxh3_128(&self.recent[..self.length])
-    }
-
-    /// Puts the hash of all so far in its place.
-    #[cold]
-    fn write_long(&mut self, bytes: &[u8]) {
-        let hashes = [self.digest(), xxh3_128(bytes)];
-        self.recent[..32].copy_from_slice(hashes.map(u128::to_le_bytes).as_flattened());
-        self.length = 32;
-    }
-}
-
-impl Hasher for Bytes {
-    #[inline]
-    fn write(&mut self, bytes: &[u8]) {
-        match self.recent.get_mut(self.length..self.length + bytes.len()) {
-            Some(room) => {
-                room.copy_from_slice(bytes);
-                self.length += bytes.len();
-            }
-            None => self.write_long(bytes),
-        }
-    }
-
-    fn finish(&self) -> u64 {
-        self.digest() as u64
-    }
-}
-
-/// A way to part a position that holds if two values are equal: if `side_with_bridge` is worth
-/// just as much as `side`, the whole is `side + rest`. Each of the three is one component, and
-/// smaller than the whole.
-pub struct Cut<P> {
+/// A way to split a position that holds on one condition: if `side_with_bridge` has the same value
+/// as `side`, the whole is `side + rest`. Each of the three is one component, and is smaller than
+/// the whole.
+pub(crate) struct Cut<P> {
     pub side: P,
     pub side_with_bridge: P,
     pub rest: P,

@@ -1,50 +1,27 @@
-//! Rules: positions, their notation and moves, and censuses of them. Nothing here knows of values.
+//! What a ruleset is, and the built-in ones. Nothing here knows of values.
+//!
+//! A ruleset is a [shape](crate::shapes) and its [`Moves`]. It may also give [`SolverHints`], which
+//! make solving quicker, and it gives [`RecordHints`] to the `search` step. A user implements the
+//! one trait [`Ruleset`], and [`UserRules`] makes all of these from it.
 
-mod amazons;
-mod bridges;
-mod changes;
-mod check_time;
-mod clobber;
-mod colouring;
-mod domineering;
-mod end_nim;
-mod heap_rows;
+mod built_in;
 mod hints;
-mod konane;
-mod nogo;
-mod ruleset;
-mod safe_moves;
-mod sample;
-mod toads_and_frogs;
-mod toppling_dominoes;
+mod moves;
 mod user;
 
-pub use changes::Changeable;
-pub(crate) use check_time::CheckTime;
-pub use check_time::is_checking;
-pub(crate) use heap_rows::HeapRows;
-pub(crate) use hints::fingerprint;
-pub use hints::{Cut, MOVE, Margin};
-pub use ruleset::{Column, EachSize, Ruleset, Sweepable};
-pub(crate) use sample::Sample;
-pub use user::Extras;
-pub(crate) use user::UserRules;
+pub(crate) use built_in::{HeapGame, Register, register_built_in};
+pub use hints::ValueBounds;
+pub(crate) use hints::{Cut, ONE_MOVE, RecordHints, SolverHints};
+pub(crate) use moves::Moves;
+pub(crate) use user::{CheckTime, Sample, UserRules};
+pub use user::{Extras, Ruleset, is_checking};
 
-/// Whatever keeps rulesets by name.
-pub(crate) trait Register {
-    fn register<R: Sweepable>(&mut self, name: &str, make: fn() -> R);
+use crate::shapes::{Enumerate, Mutate};
+
+/// Rules that every step and command can use.
+pub(crate) trait FullRules:
+    Moves<Shape: Enumerate + Mutate> + SolverHints + RecordHints
+{
 }
 
-pub(crate) fn register_built_in(names: &mut impl Register) {
-    names.register("amazons", || amazons::Amazons);
-    names.register("clobber", || clobber::Clobber);
-    names.register("col", || colouring::COL);
-    names.register("cram", || domineering::Dominoes::<true>);
-    names.register("domineering", || domineering::Dominoes::<false>);
-    names.register("end-nim", || end_nim::EndNim);
-    names.register("konane", || konane::Konane);
-    names.register("nogo", || nogo::NoGo);
-    names.register("snort", || colouring::SNORT);
-    names.register("toads-and-frogs", || toads_and_frogs::ToadsAndFrogs);
-    names.register("toppling-dominoes", || toppling_dominoes::TopplingDominoes);
-}
+impl<R: Moves<Shape: Enumerate + Mutate> + SolverHints + RecordHints> FullRules for R {}

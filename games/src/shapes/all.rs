@@ -2,7 +2,8 @@
 
 use std::{fmt, ops::RangeInclusive};
 
-/// Up to here each largest heap has a slice of its own, and beyond it they share one by so many.
+/// Rows of heaps are sliced by their largest heap: one size to a slice up to this size, and beyond
+/// it a block of this many sizes.
 const HEAP_BLOCK: u32 = 32;
 
 /// The sizes from one to another, both included. Nothing has size 0.
@@ -43,7 +44,8 @@ impl Bounds {
 
     /// These bounds on the largest heap, cut at the ends of the blocks.
     fn heap_blocks(self) -> Vec<Self> {
-        let (mut blocks, mut from) = (Vec::new(), self.from);
+        let mut blocks = Vec::new();
+        let mut from = self.from;
         while from <= self.to {
             let end = if from <= HEAP_BLOCK { from } else { from.next_multiple_of(HEAP_BLOCK) };
             blocks.push(Self::new(from, end.min(self.to)));
@@ -55,9 +57,10 @@ impl Bounds {
 
 impl fmt::Display for Bounds {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.from == self.to {
-            true => write!(f, "{}", self.to),
-            false => write!(f, "{}-{}", self.from, self.to),
+        if self.from == self.to {
+            write!(f, "{}", self.to)
+        } else {
+            write!(f, "{}-{}", self.from, self.to)
         }
     }
 }
@@ -94,7 +97,8 @@ impl All {
                 board_sizes(rows, columns).into_iter().map(board).collect()
             }
             Self::Heaps { heaps, counters } => {
-                let (blocks, mut slices) = (counters.heap_blocks(), Vec::new());
+                let blocks = counters.heap_blocks();
+                let mut slices = Vec::new();
                 for heaps in each(heaps) {
                     slices.extend(blocks.iter().map(|&counters| Self::Heaps { heaps, counters }));
                 }
@@ -118,7 +122,7 @@ impl fmt::Display for All {
 }
 
 /// Each number of rows with each number of columns, by area.
-pub(crate) fn board_sizes(rows: Bounds, columns: Bounds) -> Vec<(u32, u32)> {
+pub(super) fn board_sizes(rows: Bounds, columns: Bounds) -> Vec<(u32, u32)> {
     let mut sizes = Vec::new();
     for rows in rows.sizes() {
         sizes.extend(columns.sizes().map(|columns| (rows, columns)));

@@ -2,6 +2,23 @@
 
 use std::ops::{ControlFlow, Range};
 
+use super::{All, Bounds, Shape};
+
+/// The positions that `all` asks for.
+pub(crate) trait Enumerate: Shape {
+    /// Fails if `all` does not suit the shape, with a message that says what does.
+    fn census(&self, all: All) -> Result<AnyCensus<Self::Position>, String>;
+
+    /// Calls `each` with the positions of each size in turn, less any that a smaller size has.
+    /// This is how a user's rules answer [`All::Size`], which other shapes refuse.
+    fn list(&self, sizes: Bounds, _each: &mut EachSize<Self::Position>) -> Result<(), String> {
+        self.census(All::Size(sizes)).map(drop)
+    }
+}
+
+/// Takes a size and its positions.
+pub(crate) type EachSize<'a, P> = dyn FnMut(u32, &[P]) -> ControlFlow<()> + 'a;
+
 /// How large a census is.
 #[derive(Clone, Copy, Debug)]
 pub struct Count {
@@ -28,20 +45,38 @@ impl Share {
     }
 }
 
-pub type AnyCensus<P> = Box<dyn Census<P>>;
+pub(crate) type AnyCensus<P> = Box<dyn Census<P>>;
 
 /// Takes a position and its size.
-pub type EachPosition<'a, P> = dyn FnMut(&P, u32) -> ControlFlow<()> + 'a;
+pub(crate) type EachPosition<'a, P> = dyn FnMut(P, u32) -> ControlFlow<()> + 'a;
 
 /// A set of positions.
-pub trait Census<P> {
+pub(crate) trait Census<P> {
     fn count(&self) -> Count;
 
     /// Calls `each` with the positions of one share and their sizes, always in the same order.
     fn visit(&self, share: Share, each: &mut EachPosition<P>) -> ControlFlow<()>;
 
-    /// Positions larger than this are no option of any other, so not worth remembering.
+    /// A position that is larger than this is an option of no other, so its value is not kept.
     fn largest_option(&self) -> u32 {
         u32::MAX
+    }
+}
+
+/// The positions of a census that pass a test.
+pub(super) struct Filtered<P, F> {
+    pub census: AnyCensus<P>,
+    pub keeps: F,
+}
+
+impl<P, F: Fn(&P) -> bool> Census<P> for Filtered<P, F> {
+    fn count(&self) -> Count {
+        Count { exact: false, ..self.census.count() }
+    }
+
+    fn visit(&self, share: Share, each: &mut EachPosition<P>) -> ControlFlow<()> {
+        self.census.visit(share, &mut |position, size| {
+            if (self.keeps)(&position) { each(position, size) } else { ControlFlow::Continue(()) }
+        })
     }
 }

@@ -1,7 +1,8 @@
 //! `5x7`, which stands for a ruleset's starting board.
 
-/// The rows and columns, if `text` is written so. A board with no cells has neither.
-pub(crate) fn parse(text: &str) -> Option<(usize, usize)> {
+/// Reads the numbers of rows and columns, or returns `None` if `text` is not written this way. Both
+/// are 0 for a board with no cells.
+pub(super) fn parse(text: &str) -> Option<(usize, usize)> {
     let side = |digits: &str| {
         let is_number = !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
         is_number.then(|| digits.parse::<u32>().ok())?.map(|side| side as usize)

@@ -3,73 +3,99 @@
 use smallvec::SmallVec;
 
 use super::{
-    all::All,
-    census::AnyCensus,
+    All, AnyCensus, Enumerate, Mutate, Mutated, Shape,
+    sequence::{self, MAX_LENGTH},
+    spilled_bytes,
     words::{self, Words},
 };
-
-const MAX_LENGTH: usize = 1000;
-pub(crate) const STRIPS: &str = "for these rules `all` is `{ length = N }`";
+use crate::Dice;
 
 /// ASCII letters, in lower case.
 pub(crate) type Strip = SmallVec<[u8; 24]>;
 
-/// `hint` leads up to the list of letters in an error.
-pub(crate) fn parse(text: &str, letters: &str, hint: &str) -> Result<Strip, String> {
+/// The strips that can be made of some letters.
+pub(crate) struct Strips {
+    pub letters: &'static str,
+}
+
+/// Reads letters in either case. In an error, `hint` leads up to the list of known letters.
+pub(super) fn parse_letters(text: &str, letters: &str, hint: &str) -> Result<Strip, String> {
     let mut strip = Strip::new();
     for c in text.chars().filter(|c| !c.is_whitespace()) {
         if !letters.contains(c.to_ascii_lowercase()) {
-            let known = Vec::from_iter(letters.chars().map(|c| format!("`{c}`"))).join(", ");
-            return Err(format!("unknown letter `{c}`: {hint} {known}"));
+            return Err(format!("unknown letter `{c}`: {hint} {}", list_letters(letters)));
         }
         strip.push(c.to_ascii_lowercase() as u8);
     }
-    fits(strip.len()).map(|()| strip)
+    check_length(strip.len())?;
+    Ok(strip)
 }
 
-fn fits(length: usize) -> Result<(), String> {
-    match length <= MAX_LENGTH {
-        true => Ok(()),
-        false => Err(format!("a strip of {length} is too long: the limit is {MAX_LENGTH}")),
+/// The letters, as a message shows them.
+pub(super) fn list_letters(letters: &str) -> String {
+    Vec::from_iter(letters.chars().map(|c| format!("`{c}`"))).join(", ")
+}
+
+fn check_length(length: usize) -> Result<(), String> {
+    if length > MAX_LENGTH {
+        return Err(format!("a strip of {length} is too long: the limit is {MAX_LENGTH}"));
     }
-}
-
-pub(crate) fn census(all: All, letters: &'static str) -> Result<AnyCensus<Strip>, String> {
-    let All::Length(lengths) = all else { return Err(STRIPS.to_owned()) };
-    fits(lengths.greatest() as usize)?;
-    let strips = lengths.sizes().map(|length| Words::all(letters.len(), length));
-    words::census(strips, 5, move |word, _| {
-        (
-            word.iter().map(|&letter| letters.as_bytes()[letter as usize]).collect(),
-            word.len() as u32,
-        )
-    })
+    Ok(())
 }
 
 /// `strip` with each of two letters in place of the other.
-pub(crate) fn swapped(strip: &[u8], [a, b]: [u8; 2]) -> Strip {
+pub(crate) fn swap_letters(strip: &[u8], [a, b]: [u8; 2]) -> Strip {
     strip.iter().map(|&c| if c == a || c == b { a ^ b ^ c } else { c }).collect()
 }
 
-/// The methods of `Ruleset` that all games on a strip share.
-macro_rules! strip_methods {
-    ($letters:expr) => {
-        fn parse(&self, text: &str) -> Result<Strip, String> {
-            crate::shapes::strip::parse(text, $letters, "a strip is one row of")
-        }
+impl Shape for Strips {
+    type Position = Strip;
 
-        fn write(&self, strip: &Strip) -> String {
-            strip.iter().map(|&letter| char::from(letter)).collect()
-        }
+    fn parse(&self, text: &str) -> Result<Strip, String> {
+        parse_letters(text, self.letters, "a strip is one row of")
+    }
 
-        fn size(&self, strip: &Strip) -> Result<u32, String> {
-            Ok(strip.len() as u32)
-        }
-    };
+    fn write(&self, strip: &Strip) -> String {
+        strip.iter().map(|&letter| char::from(letter)).collect()
+    }
+
+    #[inline]
+    fn size(&self, strip: &Strip) -> Result<u32, String> {
+        Ok(strip.len() as u32)
+    }
+
+    fn allocated_bytes(&self, strip: &Strip) -> usize {
+        spilled_bytes(strip)
+    }
 }
-pub(crate) use strip_methods;
 
-/// The bytes that a small vector holds on the heap.
-pub(crate) fn spilled<A: smallvec::Array>(items: &SmallVec<A>) -> usize {
-    if items.spilled() { 16 + items.capacity() * size_of::<A::Item>() } else { 0 }
+impl Enumerate for Strips {
+    fn census(&self, all: All) -> Result<AnyCensus<Strip>, String> {
+        let All::Length(lengths) = all else {
+            return Err("for these rules `all` is `{ length = N }`".to_owned());
+        };
+        check_length(lengths.greatest() as usize)?;
+        let letters = self.letters.as_bytes();
+        let strips = lengths.sizes().map(|length| Words::all(letters.len(), length));
+        words::census(strips, 5, move |word, _| {
+            let strip = word.iter().map(|&letter| letters[letter as usize]).collect();
+            (strip, word.len() as u32)
+        })
+    }
+}
+
+impl Mutate for Strips {
+    fn smallest(&self) -> Result<Vec<Strip>, String> {
+        Ok(self.letters.bytes().map(|letter| Strip::from_slice(&[letter])).collect())
+    }
+
+    fn change(&self, strip: &Strip, dice: &mut Dice) -> Mutated<Strip> {
+        let letters = self.letters.as_bytes();
+        let any_letter = |_, dice: &mut Dice| letters[dice.below(letters.len())];
+        Ok(sequence::edit(strip, dice, any_letter).map(Strip::from_vec))
+    }
+
+    fn join(&self, first: &Strip, second: &Strip, dice: &mut Dice) -> Mutated<Strip> {
+        Ok(sequence::splice(first, second, dice).map(Strip::from_vec))
+    }
 }

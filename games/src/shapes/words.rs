@@ -7,10 +7,10 @@ use super::census::{AnyCensus, Census, Count, EachPosition, Share};
 /// The most positions in one census.
 const MAX_POSITIONS: u64 = 1 << 44;
 
-/// The words of `length` letters below `letters` that have some letter of `needed` or more, in
-/// dictionary order.
+/// A set of words, in dictionary order. A letter is a number below `letters`, and each word has at
+/// least one letter that is `needed` or more.
 #[derive(Clone, Copy)]
-pub(crate) struct Words {
+pub(super) struct Words {
     pub letters: u32,
     pub needed: u32,
     pub length: u32,
@@ -23,7 +23,7 @@ impl Words {
         Self { letters: letters as u32, needed: 0, length, columns: length }
     }
 
-    /// In how many ways a word can end with `length` more letters. `None` is far too many.
+    /// In how many ways a word can end with `length` more letters. `None` means far too many.
     fn endings(self, length: u32, has_needed: bool) -> Option<u64> {
         let power = |letters| u128::from(letters).checked_pow(length);
         let lacking = if has_needed { 0 } else { power(self.needed)? };
@@ -36,7 +36,8 @@ impl Words {
 
     /// The word that has `rank` others before it.
     fn nth(self, mut rank: u64) -> Vec<u32> {
-        let (mut word, mut has_needed) = (Vec::new(), false);
+        let mut word = Vec::new();
+        let mut has_needed = false;
         for rest in (0..self.length).rev() {
             let endings = |has_needed| self.endings(rest, has_needed).unwrap_or(u64::MAX);
             let first_free = if has_needed { 0 } else { self.needed };
@@ -54,6 +55,7 @@ impl Words {
         word
     }
 
+    /// Changes a word into the next one.
     #[inline]
     fn advance(self, word: &mut [u32]) {
         for letter in word.iter_mut().rev() {
@@ -71,8 +73,9 @@ impl Words {
     }
 }
 
-/// The census of these sets of words, each word made into a position and its size.
-pub(crate) fn census<P: 'static>(
+/// The census of these sets of words. `make` turns a word into a position and its size, and `cost`
+/// is the [cost](Count::cost) of one.
+pub(super) fn census<P: 'static>(
     sets: impl IntoIterator<Item = Words>,
     cost: u64,
     make: impl Fn(&[u32], Words) -> (P, u32) + 'static,
@@ -105,7 +108,7 @@ impl<P, F: Fn(&[u32], Words) -> (P, u32)> Census<P> for WordCensus<F> {
             let mut word = words.nth(ranks.start);
             for _ in ranks {
                 let (position, size) = (self.make)(&word, words);
-                each(&position, size)?;
+                each(position, size)?;
                 words.advance(&mut word);
             }
         }

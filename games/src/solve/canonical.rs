@@ -5,32 +5,38 @@ use std::{hash::BuildHasher, rc::Rc};
 use hashbrown::{DefaultHashBuilder, HashTable};
 use smallvec::SmallVec;
 
-use super::path::Path;
+use super::{
+    Fallible,
+    path::{Path, explain_cycle},
+};
 use crate::{
     Arena, Error, Fault, Game, Options, Player, Result,
     heaps::HeapValues,
-    rules::{Cut, Sweepable},
+    rules::{Cut, SolverHints},
+    shapes::Shape,
+    watch,
 };
 
-pub(crate) struct Canonical<R: Sweepable> {
+pub(super) struct Canonical<R: SolverHints> {
     rules: Rc<R>,
     /// The values of normalized components, in the arena of `epoch`.
     values: HashTable<(R::Position, Game)>,
     hasher: DefaultHashBuilder,
     epoch: u64,
-    /// Options and components that are being worked through, one run for each level.
+    /// Options and components that are being worked through, a run for each level.
     stack: Vec<R::Position>,
     /// Normalized components that are still to be added up, with the values found so far.
     parts: Vec<(R::Position, Option<Game>)>,
     /// How many of `parts` the arena has been charged for.
     parts_charged: usize,
-    /// Cuts that are still to be tried, one run for each level.
+    /// Cuts that are still to be tried, a run for each level.
     cuts: Vec<Cut<R::Position>>,
-    path: Path<R>,
+    /// It stays empty for rules that cannot cycle.
+    path: Path<R::Position>,
     heaps: HeapValues,
 }
 
-impl<R: Sweepable> Canonical<R> {
+impl<R: SolverHints> Canonical<R> {
     pub fn new(rules: Rc<R>) -> Self {
         Self {
             rules,
@@ -46,18 +52,18 @@ impl<R: Sweepable> Canonical<R> {
         }
     }
 
-    /// The values of subpositions are remembered, and with `keep` the position's own.
+    /// The value of a position. Those of its subpositions are remembered, and with `keep` its own.
     pub fn value(
         &mut self,
         arena: &mut Arena,
         position: &R::Position,
         keep: bool,
-    ) -> Result<Game, Fault> {
+    ) -> Fallible<Game> {
         self.evaluate(arena, keep, |solver| solver.split(position))
     }
 
     /// The value of a normalized component.
-    pub fn value_of_part(&mut self, arena: &mut Arena, part: &R::Position) -> Result<Game, Fault> {
+    pub fn value_of_part(&mut self, arena: &mut Arena, part: &R::Position) -> Fallible<Game> {
         self.evaluate(arena, true, |solver| {
             solver.parts.push((part.clone(), None));
             Ok(1)
@@ -76,8 +82,8 @@ impl<R: Sweepable> Canonical<R> {
         &mut self,
         arena: &mut Arena,
         keep: bool,
-        split: impl FnOnce(&mut Self) -> Result<usize, Fault>,
-    ) -> Result<Game, Fault> {
+        split: impl FnOnce(&mut Self) -> Fallible<usize>,
+    ) -> Fallible<Game> {
         if self.epoch != arena.epoch() {
             self.start_afresh(arena);
         }
@@ -102,7 +108,7 @@ impl<R: Sweepable> Canonical<R> {
 
     /// Adds a position's normalized components to `parts`, and says how many there are.
     #[inline]
-    fn split(&mut self, position: &R::Position) -> Result<usize, Fault> {
+    fn split(&mut self, position: &R::Position) -> Fallible<usize> {
         let base = self.stack.len();
         self.rules.components(position, &mut self.stack)?;
         let count = self.stack.len() - base;
@@ -119,8 +125,9 @@ impl<R: Sweepable> Canonical<R> {
 
     /// Takes the last `count` of `parts`, and adds up their values.
     #[inline]
-    fn sum_of_last(&mut self, arena: &mut Arena, count: usize, keep: bool) -> Result<Game, Fault> {
-        let (base, mut sum) = (self.parts.len() - count, Game::ZERO);
+    fn sum_of_last(&mut self, arena: &mut Arena, count: usize, keep: bool) -> Fallible<Game> {
+        let base = self.parts.len() - count;
+        let mut sum = Game::ZERO;
         while self.parts.len() > base
             && let Some((part, found)) = self.parts.pop()
         {
@@ -133,7 +140,7 @@ impl<R: Sweepable> Canonical<R> {
         Ok(sum)
     }
 
-    /// The undominated values of the options that are on the stack from `base` on.
+    /// Puts in `best` the undominated values of the options that are on the stack from `base` on.
     #[inline]
     fn best_by_parts(
         &mut self,
@@ -141,15 +148,16 @@ impl<R: Sweepable> Canonical<R> {
         base: usize,
         player: Player,
         best: &mut Options,
-    ) -> Result<(), Fault> {
-        let (first, mut counts) = (self.parts.len(), SmallVec::<[usize; 16]>::new());
+    ) -> Fallible<()> {
+        let first = self.parts.len();
+        let mut counts = SmallVec::<[usize; 16]>::new();
         while let Some(option) = self.pop_above(base) {
             counts.push(self.split(&option)?);
         }
         if self.parts.len() > self.parts_charged {
             self.charge_for_parts(arena)?;
         }
-        // All in a row, so that the processor waits for many cache misses at once.
+        // Looking them all up together lets the processor wait for many cache misses at once.
         for place in first..self.parts.len() {
             self.parts[place].1 = self.find(&self.parts[place].0);
         }
@@ -164,7 +172,8 @@ impl<R: Sweepable> Canonical<R> {
     #[cold]
     fn charge_for_parts(&mut self, arena: &mut Arena) -> Result<()> {
         let added = &self.parts[self.parts_charged..];
-        let on_heap: usize = added.iter().map(|(part, _)| self.rules.heap_bytes(part)).sum();
+        let on_heap: usize =
+            added.iter().map(|(part, _)| self.rules.shape().allocated_bytes(part)).sum();
         arena.charge(size_of_val(added) + on_heap)?;
         self.parts_charged = self.parts.len();
         Ok(())
@@ -177,10 +186,11 @@ impl<R: Sweepable> Canonical<R> {
             .map(|entry| entry.1)
     }
 
-    fn learn(&mut self, arena: &mut Arena, part: R::Position, keep: bool) -> Result<Game, Fault> {
-        let opposite = self.rules.opposite(&part).filter(|_| keep);
-        let opposite = opposite.map(|opposite| self.rules.normalize(opposite)).transpose()?;
-        let value = match opposite.and_then(|opposite| self.find(&opposite)) {
+    /// Works out the value of a component that is not in the table, and with `keep` stores it.
+    fn learn(&mut self, arena: &mut Arena, part: R::Position, keep: bool) -> Fallible<Game> {
+        let negative = self.rules.negative(&part).filter(|_| keep);
+        let negative = negative.map(|negative| self.rules.normalize(negative)).transpose()?;
+        let value = match negative.and_then(|negative| self.find(&negative)) {
             Some(value) => arena.negate(value)?,
             None => match self.by_cuts(arena, &part)? {
                 Some(value) => value,
@@ -191,7 +201,7 @@ impl<R: Sweepable> Canonical<R> {
             // A full table doubles, and holds the old one too while it does.
             let full = self.values.len() == self.values.capacity();
             let growth = if full { self.values.allocation_size() } else { 0 };
-            let bytes = growth + growth / 2 + self.rules.heap_bytes(&part);
+            let bytes = growth + growth / 2 + self.rules.shape().allocated_bytes(&part);
             if bytes > 0 {
                 arena.charge(bytes)?;
             }
@@ -204,7 +214,7 @@ impl<R: Sweepable> Canonical<R> {
 
     /// The value of a component as a sum, if one of its cuts holds.
     #[inline]
-    fn by_cuts(&mut self, arena: &mut Arena, part: &R::Position) -> Result<Option<Game>, Fault> {
+    fn by_cuts(&mut self, arena: &mut Arena, part: &R::Position) -> Fallible<Option<Game>> {
         let base = self.cuts.len();
         self.rules.cuts(part, &mut self.cuts);
         while self.cuts.len() > base
@@ -220,7 +230,7 @@ impl<R: Sweepable> Canonical<R> {
         Ok(None)
     }
 
-    fn value_of_piece(&mut self, arena: &mut Arena, piece: R::Position) -> Result<Game, Fault> {
+    fn value_of_piece(&mut self, arena: &mut Arena, piece: R::Position) -> Fallible<Game> {
         let piece = self.rules.normalize(piece)?;
         match self.find(&piece) {
             Some(value) => Ok(value),
@@ -228,16 +238,22 @@ impl<R: Sweepable> Canonical<R> {
         }
     }
 
-    /// `{left options | right options}`.
+    /// The value of a component as `{left options | right options}`.
     #[inline]
-    fn by_moves(&mut self, arena: &mut Arena, position: &R::Position) -> Result<Game, Fault> {
+    fn by_moves(&mut self, arena: &mut Arena, position: &R::Position) -> Fallible<Game> {
         if let Some((rules, heap)) = self.rules.as_heap(position) {
             return Ok(self.heaps.get(arena, rules, heap)?);
         }
-        self.path.enter(&self.rules, position)?;
+        watch::count_subposition();
+        if R::MAY_CYCLE
+            && let Some(cycle) = self.path.enter(position)?
+        {
+            return Err(explain(&*self.rules, cycle)?);
+        }
         let value = arena.descend(|arena| {
             let mut sides = [Options::new(), Options::new()];
-            for &player in &Player::BOTH[..if self.rules.is_impartial() { 1 } else { 2 }] {
+            let players = if self.rules.is_impartial() { 1 } else { 2 };
+            for &player in &Player::BOTH[..players] {
                 let base = self.stack.len();
                 self.rules.options(position, player, &mut self.stack)?;
                 self.best_by_parts(arena, base, player, &mut sides[player as usize])?;
@@ -251,7 +267,23 @@ impl<R: Sweepable> Canonical<R> {
             }
             Ok(arena.simplify(&sides)?)
         });
-        self.path.leave();
+        if R::MAY_CYCLE {
+            self.path.leave();
+        }
         value
     }
+}
+
+/// The error for a cycle of normalized components.
+fn explain<R: SolverHints>(rules: &R, cycle: &[R::Position]) -> Fallible<Fault> {
+    let mut has_only_plain_moves = true;
+    for step in cycle.windows(2) {
+        let mut options = Vec::new();
+        for player in Player::BOTH {
+            rules.options(&step[0], player, &mut options)?;
+        }
+        has_only_plain_moves &= options.contains(&step[1]);
+    }
+    let texts = cycle.iter().map(|position| rules.shape().write(position));
+    Ok(explain_cycle(texts.collect(), has_only_plain_moves))
 }

@@ -3,13 +3,13 @@
 use std::{cell::OnceCell, rc::Rc, sync::Arc};
 
 use super::{
+    AnyRules, Context, SearchMemory,
     checks::{Checker, Checks, FalseRules, Mistake},
-    named::AnyRules,
 };
 use crate::{
     Arena, Fault,
     heaps::HeapRules,
-    rules::{Extras, HeapRows, Register, Ruleset, Sample, Sweepable, UserRules, register_built_in},
+    rules::{Extras, FullRules, HeapGame, Register, Ruleset, Sample, UserRules, register_built_in},
     suggest::unknown,
     watch::blame,
 };
@@ -23,11 +23,12 @@ type Maker = dyn Fn(Rc<Sample>) -> Result<AnyRules, String> + Send + Sync;
 /// Named rulesets, each with this thread's tables once it has been used.
 pub struct Library {
     catalogue: Catalogue,
-    /// Both by place in the catalogue.
+    /// `open` and `samples` have an item for each entry of the catalogue.
     open: Vec<Option<AnyRules>>,
     samples: Rc<[OnceCell<Rc<Sample>>]>,
     /// The heap rules that were last used. Their name is their text.
     heaps: Vec<(HeapRules, AnyRules)>,
+    searches: SearchMemory,
 }
 
 /// Named rulesets, in a form that threads can share.
@@ -37,7 +38,7 @@ pub struct Catalogue(Vec<Arc<Entry>>);
 struct Entry {
     name: String,
     make: Box<Maker>,
-    /// Only a user's rules have them.
+    /// Only a user's rules are checked.
     checks: Option<Checks>,
 }
 
@@ -56,7 +57,7 @@ impl Default for Catalogue {
 }
 
 impl Register for Catalogue {
-    fn register<R: Sweepable>(&mut self, name: &str, make: fn() -> R) {
+    fn register<R: FullRules>(&mut self, name: &str, make: fn() -> R) {
         let own_name = name.to_owned();
         let make = Box::new(move |_| Ok(AnyRules::new(&own_name, make())));
         self.insert(Entry { name: name.to_owned(), make, checks: None });
@@ -71,8 +72,8 @@ impl Catalogue {
         self.add_user_rules(name, &label, move || Ok((make(), Extras::default())));
     }
 
-    /// Likewise for a script, which messages call by its `path`. It is loaded at once to see whether
-    /// it can be, and that copy serves to check its small positions.
+    /// Adds a script, which messages call by its `path`. It is loaded at once to see whether it can
+    /// be, and that copy serves to check its small positions.
     pub fn add_script<R: Ruleset>(
         &mut self,
         name: &str,
@@ -117,7 +118,13 @@ impl Catalogue {
 
     fn library_with(&self, samples: Rc<[OnceCell<Rc<Sample>>]>) -> Library {
         let open = vec![None; self.0.len()];
-        Library { catalogue: self.clone(), open, samples, heaps: Vec::new() }
+        Library {
+            catalogue: self.clone(),
+            open,
+            samples,
+            heaps: Vec::new(),
+            searches: SearchMemory::default(),
+        }
     }
 }
 
@@ -167,7 +174,7 @@ impl Library {
         if self.heaps.len() == OPEN_HEAP_RULES {
             self.heaps.remove(0);
         }
-        let rules = AnyRules::new(&heaps.to_string(), HeapRows::new(heaps.clone()));
+        let rules = AnyRules::new(&heaps.to_string(), HeapGame::new(heaps.clone()));
         self.heaps.push((heaps, rules.clone()));
         rules
     }
@@ -177,10 +184,23 @@ impl Library {
         self.catalogue.library_with(Rc::clone(&self.samples))
     }
 
-    /// Frees the tables of known values, once no [`AnyRules`] holds them.
+    /// What a search of this library's positions works with.
+    pub fn context<'a>(&'a mut self, arena: &'a mut Arena) -> Context<'a> {
+        self.searches.context(arena)
+    }
+
+    /// Clears the arena if earlier values have left a search no room for its own.
+    pub fn make_room_for_search(&mut self, arena: &mut Arena) {
+        if !self.context(arena).has_room_for_values() {
+            arena.clear();
+        }
+    }
+
+    /// Frees the table of searches, and the tables of values once no [`AnyRules`] holds them.
     pub fn close(&mut self) {
         self.open.fill_with(|| None);
         self.heaps.clear();
+        self.searches = SearchMemory::default();
     }
 }
 

@@ -1,39 +1,36 @@
 //! Values, Grundy values and who wins, from any rules, with their tables.
+//!
+//! A [`Library`] opens rulesets by name, as [`AnyRules`], and these give [`Position`]s. A position
+//! has a value, and as a [`Term`] it can be part of a [`Sum`] whose winner is searched for.
+//!
+//! The solvers are generic over the rules. Their types are erased in one place, `erased.rs`, and
+//! all that is built on that is compiled only once. A solver that fails or is interrupted leaves
+//! its table sound, because an entry is made only when its answer is complete.
 
+mod any_rules;
 mod canonical;
 mod checks;
-mod impartial;
+mod erased;
 mod library;
-mod memory;
-mod misere;
-mod named;
-mod partizan;
 mod path;
-mod placed;
 mod plain;
-mod play;
 mod position;
 mod proof;
-mod question;
-mod ruled;
+mod solver;
 mod sum;
 mod term;
-mod values;
-mod winning;
+mod winner;
 
-pub(crate) use canonical::Canonical;
+pub use any_rules::{AnyRules, Mutation, Slice};
 pub use checks::{FalseRules, Mistake};
 pub use library::{Catalogue, Library};
-pub use named::{AnyRules, Mutation, Slice};
-pub(crate) use placed::place;
-pub(crate) use plain::Plain;
-pub use play::Convention;
-pub use position::{Playable, Position};
+pub use position::Position;
 pub use proof::{Answers, Node, Proof, Wanted};
-pub(crate) use ruled::Ruled;
 pub use sum::Sum;
 pub use term::Term;
-pub(crate) use winning::winning_moves;
+pub use winner::{Context, Convention, SearchMemory};
 
-/// Raised when a change to the order of moves gives other winning moves, or to correct a fault.
+/// Raise this when a change to the order of moves gives other winning moves, or to correct a fault.
 pub const REVISION: u32 = 1;
+
+type Fallible<T> = Result<T, crate::Fault>;

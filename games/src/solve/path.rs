@@ -1,70 +1,54 @@
-//! The line of play that a solver is following. Rules that a user wrote may go round in a circle
-//! or take any time over a move, and this is where every solver finds out.
+//! The line of play that a solver is following. Rules that a user wrote may go round in a circle,
+//! or take any time over a move, and this is where a solver finds out.
+
+use std::hash::Hash;
 
 use hashbrown::HashMap;
 
-use crate::{Fault, Player, rules::Sweepable, watch};
+use crate::{Fault, Result, watch};
 
-/// The positions being solved, outermost first. It stays empty for rules that cannot cycle.
-pub(super) struct Path<R: Sweepable>(Vec<R::Position>);
+/// The positions that are being solved, outermost first.
+pub(super) struct Path<P>(Vec<P>);
 
-impl<R: Sweepable> Path<R> {
+impl<P: Clone + Eq + Hash> Path<P> {
     pub fn new() -> Self {
         Self(Vec::new())
     }
 
-    /// Drops what a failed search left behind.
-    #[inline]
     pub fn clear(&mut self) {
         self.0.clear();
     }
 
-    /// Call this before asking for a position's options.
-    #[inline]
-    pub fn enter(&mut self, rules: &R, position: &R::Position) -> Result<(), Fault> {
-        watch::count_subposition();
-        if !R::MAY_CYCLE {
-            return Ok(());
-        }
+    /// Call this before asking for a position's options. If it finds a cycle it returns that, with
+    /// the same position at both ends.
+    pub fn enter(&mut self, position: &P) -> Result<Option<&[P]>> {
         watch::check()?;
         self.0.push(position.clone());
         // A cycle makes the path grow for ever, so looking now and then finds any.
         if self.0.len() < 64 || !self.0.len().is_power_of_two() {
-            return Ok(());
+            return Ok(None);
         }
         let mut seen = HashMap::new();
         for (last, position) in self.0.iter().enumerate() {
             if let Some(first) = seen.insert(position, last) {
-                return Err(explain(rules, &self.0[first..=last])?.into());
+                return Ok(Some(&self.0[first..=last]));
             }
         }
-        Ok(())
+        Ok(None)
     }
 
-    #[inline]
     pub fn leave(&mut self) {
-        if R::MAY_CYCLE {
-            self.0.pop();
-        }
+        self.0.pop();
     }
 }
 
-/// A false symmetry can close a cycle too, and then the game is not to blame.
-fn explain<R: Sweepable>(rules: &R, cycle: &[R::Position]) -> Result<String, Fault> {
-    let mut plain = true;
-    for step in cycle.windows(2) {
-        let mut options = Vec::new();
-        for player in Player::BOTH {
-            rules.options(&step[0], player, &mut options)?;
-        }
-        plain &= options.contains(&step[1]);
+/// The error for a cycle of positions. Unless each step is a plain move, a false symmetry may have
+/// closed the cycle, and then the game is not to blame.
+pub(super) fn explain_cycle(texts: Vec<String>, has_only_plain_moves: bool) -> Fault {
+    let cycle = format!("\"{}\"", texts.join("\" -> \""));
+    if has_only_plain_moves {
+        return format!("the moves form a cycle, so the game is not short: {cycle}").into();
     }
-    let cycle = cycle.iter().map(|position| format!("\"{}\"", rules.write(position)));
-    let cycle = Vec::from_iter(cycle).join(" -> ");
-    Ok(match plain {
-        true => format!("the moves form a cycle, so the game is not short: {cycle}"),
-        false => format!(
-            "the moves form a cycle once they are split and normalized: {cycle}; either the game is not short, or `components` or `normalize` is wrong"
-        ),
-    })
+    let causes = "either the game is not short, or `components` or `normalize` is wrong";
+    format!("the moves form a cycle once they are split and normalized: {cycle}; {causes}").into()
 }

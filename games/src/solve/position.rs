@@ -1,202 +1,123 @@
-//! A position of any ruleset. This is where the rules' types are erased, and where each solver
-//! gets its table and its method.
+//! A position of any ruleset, as tables and commands use it.
 
-use std::{borrow::Cow, cell::RefCell, rc::Rc};
+use hashbrown::HashSet;
 
+use super::{Fallible, Term, erased::AnyPosition, plain, winner::ValueRange};
 use crate::{
-    Arena, Fault, Game, Player,
-    rules::{Margin, Sweepable},
+    Arena, Game, Player,
+    rules::ValueBounds,
     shapes::Sketch,
-    solve::{Plain, Ruled, Term, place, winning_moves},
-    watch::{self, Namer, blame},
+    watch::{self, blame},
 };
 
-/// A position as a table needs it. It is not evaluated until [`value`](Self::value) is called.
-pub trait Position {
-    fn text(&self) -> String;
-
-    /// Only a user's rules can fail here.
-    fn size(&self) -> Result<u32, Fault>;
-
-    /// One of the ruleset's own columns, if it has that one.
-    fn column(&self, name: &str) -> Option<i64>;
-
-    /// Its value. This never clears the arena, and names the watch's row if that has no name.
-    fn value(&self, arena: &mut Arena) -> Result<Game, Fault>;
-
-    /// See [`Changeable::difficulty`](crate::rules::Changeable::difficulty).
-    fn difficulty(&self) -> Result<u32, Fault>;
-
-    /// It as a term of a sum that is to be searched.
-    fn term(&self) -> Term;
+/// A position of any ruleset. It is not evaluated until [`value`](Self::value) is called.
+pub struct Position {
+    pub(super) erased: AnyPosition,
+    /// The text that it was given as, if its shape keeps that.
+    pub(super) spelling: Option<String>,
+    /// Its size, if a census has given that.
+    pub(super) size: Option<u32>,
+    /// Whether its value may be wanted again.
+    pub(super) keep: bool,
 }
 
-/// A position that someone asks about.
-pub trait Playable: Position {
-    fn sketch(&self) -> Sketch;
-
-    fn options(&self, player: Player) -> Result<Vec<String>, Fault>;
-
-    /// The options, each as the positions that it is the sum of.
-    fn options_in_parts(&self, player: Player) -> Result<Vec<Vec<String>>, Fault>;
-
-    fn components(&self) -> Result<Vec<String>, Fault>;
-
-    fn normalized(&self) -> Result<String, Fault>;
-
-    /// See [`Sweepable::margins`].
-    fn margins(&self) -> Option<[Margin; 2]>;
-
-    /// See [`Sweepable::own_mistake`].
-    fn own_mistake(&self) -> Option<String>;
-
-    /// The value from the moves alone, with no splitting and no symmetry.
-    fn plain_value(&self, arena: &mut Arena) -> Result<Game, Fault>;
-
-    /// The distinct options from which `player` goes on to win.
-    fn winning_moves(&self, arena: &mut Arena, player: Player) -> Result<Vec<String>, Fault>;
+fn texts(positions: &[AnyPosition]) -> Vec<String> {
+    positions.iter().map(|position| position.text()).collect()
 }
 
-/// Rules, with one thread's solvers for them.
-pub(super) struct Solved<R: Sweepable> {
-    pub rules: Rc<R>,
-    ruled: Rc<Ruled<R>>,
-    plain: RefCell<Plain<R>>,
-    /// The position that the watch's row is about, and how the watch gets its text.
-    subject: Rc<RefCell<Option<R::Position>>>,
-    namer: Namer,
-}
+impl Position {
+    pub(super) fn new(erased: AnyPosition) -> Self {
+        Self { erased, spelling: None, size: None, keep: true }
+    }
 
-impl<R: Sweepable> Solved<R> {
-    pub fn new(name: &str, rules: R) -> Self {
-        let (rules, subject) = (Rc::new(rules), Rc::new(RefCell::new(None)));
-        let namer = {
-            let (rules, subject) = (Rc::clone(&rules), Rc::clone(&subject));
-            move || subject.borrow().as_ref().map(|it| rules.write(it)).unwrap_or_default()
-        };
-        Self {
-            ruled: Rc::new(Ruled::new(name, Rc::clone(&rules))),
-            plain: RefCell::new(Plain::new(Rc::clone(&rules))),
-            rules,
-            subject,
-            namer: Rc::new(namer),
+    #[inline]
+    pub fn text(&self) -> String {
+        self.spelling.clone().unwrap_or_else(|| self.erased.text())
+    }
+
+    /// The `size` column. Only a user's rules can fail to give it.
+    #[inline]
+    pub fn size(&self) -> Fallible<u32> {
+        match self.size {
+            Some(size) => Ok(size),
+            None => self.erased.size().map_err(blame),
         }
     }
 
-    pub fn written(&self, positions: &[R::Position]) -> Vec<String> {
-        positions.iter().map(|position| self.rules.write(position)).collect()
+    /// One of the ruleset's own columns, or `None` if it has none of that name.
+    pub fn column(&self, name: &str) -> Option<i64> {
+        self.erased.column(name)
     }
-}
 
-pub(super) struct Typed<'a, R: Sweepable> {
-    pub solved: &'a Solved<R>,
-    pub position: Cow<'a, R::Position>,
-    /// The text that it came in, if the rules keep that.
-    pub spelling: Option<String>,
-    /// Its size, if a census gave that.
-    pub size: Option<u32>,
-    /// Whether its value may be wanted again.
-    pub keep: bool,
-}
+    pub fn sketch(&self) -> Sketch {
+        self.erased.sketch()
+    }
 
-impl<R: Sweepable> Typed<'_, R> {
+    /// A guess at the time that its value takes, as the binary logarithm of the microseconds.
+    pub fn difficulty(&self) -> Fallible<u32> {
+        self.erased.difficulty().map_err(blame)
+    }
+
+    /// Its value. This never clears the arena.
+    pub fn value(&self, arena: &mut Arena) -> Fallible<Game> {
+        self.name_the_row();
+        self.erased.value(arena, self.keep).map_err(blame)
+    }
+
+    /// The position as a term of a sum that is to be searched.
+    pub fn term(&self) -> Term {
+        self.name_the_row();
+        Term::position(self.erased.clone())
+    }
+
+    /// Tells the [watch] that its row is about this position, unless the row has a name already.
     #[inline]
     fn name_the_row(&self) {
         if let Some(spelling) = &self.spelling {
             watch::name(|| spelling.clone());
         }
-        watch::name_later(|| {
-            self.solved.subject.replace(Some(R::Position::clone(&self.position)));
-            Rc::clone(&self.solved.namer)
-        });
-    }
-}
-
-impl<R: Sweepable> Position for Typed<'_, R> {
-    fn text(&self) -> String {
-        self.spelling.clone().unwrap_or_else(|| self.solved.rules.write(&self.position))
+        watch::name_later(|| self.erased.clone());
     }
 
-    fn size(&self) -> Result<u32, Fault> {
-        match self.size {
-            Some(size) => Ok(size),
-            None => self.solved.rules.size(&self.position).map_err(blame),
+    pub fn options(&self, player: Player) -> Fallible<Vec<String>> {
+        Ok(texts(&self.erased.options(player).map_err(blame)?))
+    }
+
+    /// The options, each as the positions that it is the sum of.
+    pub fn options_in_parts(&self, player: Player) -> Fallible<Vec<Vec<String>>> {
+        let options = self.erased.options(player).map_err(blame)?;
+        Ok(options.iter().map(|option| texts(&option.summands())).collect())
+    }
+
+    pub fn components(&self) -> Fallible<Vec<String>> {
+        Ok(texts(&self.erased.components().map_err(blame)?))
+    }
+
+    pub fn normalized(&self) -> Fallible<String> {
+        Ok(self.erased.normalized().map_err(blame)?.text())
+    }
+
+    /// Left's and Right's bounds on its value, if its rules can tell them without a search.
+    pub fn bounds(&self) -> Option<[ValueBounds; 2]> {
+        let ValueRange::Within(bounds) = self.erased.range() else { return None };
+        Some(bounds)
+    }
+
+    /// Its value from the moves alone, with no splitting and no symmetry.
+    pub fn plain_value(&self, arena: &mut Arena) -> Fallible<Game> {
+        plain::value(arena, &self.erased).map_err(blame)
+    }
+
+    /// The distinct options from which `player` goes on to win, in the order that the rules give.
+    pub fn winning_moves(&self, arena: &mut Arena, player: Player) -> Fallible<Vec<String>> {
+        let mut winning = Vec::new();
+        let mut seen = HashSet::new();
+        for option in self.erased.options(player).map_err(blame)? {
+            let value = option.value(arena, true).map_err(blame)?;
+            if arena.favours(player, value, Game::ZERO)? && seen.insert(option.key()) {
+                winning.push(option.text());
+            }
         }
-    }
-
-    fn column(&self, name: &str) -> Option<i64> {
-        let column = R::COLUMNS.iter().find(|column| column.name == name)?;
-        Some((column.of)(&self.position))
-    }
-
-    fn value(&self, arena: &mut Arena) -> Result<Game, Fault> {
-        self.name_the_row();
-        self.solved
-            .ruled
-            .canonical
-            .borrow_mut()
-            .value(arena, &self.position, self.keep)
-            .map_err(blame)
-    }
-
-    fn difficulty(&self) -> Result<u32, Fault> {
-        self.solved.rules.difficulty(&self.position).map_err(blame)
-    }
-
-    fn term(&self) -> Term {
-        self.name_the_row();
-        Term::position(place(&self.solved.ruled, R::Position::clone(&self.position)))
-    }
-}
-
-impl<R: Sweepable> Playable for Typed<'_, R> {
-    fn sketch(&self) -> Sketch {
-        self.solved.rules.sketch(&self.position)
-    }
-
-    fn options(&self, player: Player) -> Result<Vec<String>, Fault> {
-        let mut options = Vec::new();
-        self.solved.rules.options(&self.position, player, &mut options).map_err(blame)?;
-        Ok(self.solved.written(&options))
-    }
-
-    fn options_in_parts(&self, player: Player) -> Result<Vec<Vec<String>>, Fault> {
-        let (rules, mut options) = (&self.solved.rules, Vec::new());
-        rules.options(&self.position, player, &mut options).map_err(blame)?;
-        let parts = |option| {
-            let mut summands = Vec::new();
-            rules.summands(option, &mut summands);
-            self.solved.written(&summands)
-        };
-        Ok(options.iter().map(parts).collect())
-    }
-
-    fn components(&self) -> Result<Vec<String>, Fault> {
-        let mut parts = Vec::new();
-        self.solved.rules.components(&self.position, &mut parts).map_err(blame)?;
-        Ok(self.solved.written(&parts))
-    }
-
-    fn normalized(&self) -> Result<String, Fault> {
-        let rules = &self.solved.rules;
-        Ok(rules.write(&rules.normalize(R::Position::clone(&self.position)).map_err(blame)?))
-    }
-
-    fn margins(&self) -> Option<[Margin; 2]> {
-        self.solved.rules.margins(&self.position)
-    }
-
-    fn own_mistake(&self) -> Option<String> {
-        self.solved.rules.own_mistake(&self.position)
-    }
-
-    fn plain_value(&self, arena: &mut Arena) -> Result<Game, Fault> {
-        self.solved.plain.borrow_mut().value(arena, &self.position).map_err(blame)
-    }
-
-    fn winning_moves(&self, arena: &mut Arena, player: Player) -> Result<Vec<String>, Fault> {
-        let values = &mut self.solved.ruled.canonical.borrow_mut();
-        let moves = winning_moves(&*self.solved.rules, values, arena, &self.position, player);
-        Ok(self.solved.written(&moves.map_err(blame)?))
+        Ok(winning)
     }
 }

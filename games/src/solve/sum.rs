@@ -3,13 +3,15 @@
 use hashbrown::HashSet;
 
 use super::{
-    misere,
-    play::{Convention, Found, Play, Range},
-    question::Question,
-    term::{Mixed, Term, write_sum},
-    values::Values,
+    Context, Convention, Fallible,
+    term::{AnyTerms, Term, write_sum},
+    winner::{Searchable, ValueRange, ValueSum, misere_effort},
 };
-use crate::{Arena, Game, Outcome, Player, values::known::Key, watch::blame};
+use crate::{
+    Arena, Game, Outcome, Player,
+    shapes::{Key, key_of},
+    watch::blame,
+};
 
 /// A game to be solved. It belongs to the arena of its terms.
 #[derive(Clone)]
@@ -38,7 +40,8 @@ impl Sum {
 
     /// This sum and a Nim heap. The second player wins just when that is its Grundy value.
     pub(super) fn with_heap(&self, arena: &mut Arena, heap: u32) -> crate::Result<Self> {
-        let (mut sum, heap) = (self.clone(), arena.nimber(heap)?);
+        let heap = arena.nimber(heap)?;
+        let mut sum = self.clone();
         sum.terms.push(Term::value(arena, heap)?);
         Ok(sum)
     }
@@ -59,7 +62,7 @@ impl Sum {
     }
 
     /// An expression that reads back as this sum.
-    pub fn text(&self, arena: &mut Arena) -> Found<String> {
+    pub fn text(&self, arena: &mut Arena) -> Fallible<String> {
         let mut text = String::new();
         write_sum(arena, &self.terms, &mut text)?;
         Ok(text)
@@ -71,31 +74,32 @@ impl Sum {
         Some(term.texts().filter(|_| !term.is_negated())?.join(" + "))
     }
 
-    fn parts(&self) -> Found<Vec<Term>> {
+    fn parts(&self) -> Fallible<Vec<Term>> {
         let mut parts = Vec::new();
         for term in &self.terms {
-            Mixed.split(term, self.convention, &mut parts)?;
+            AnyTerms.split(term, self.convention, &mut parts)?;
         }
         Ok(parts)
     }
 
-    /// The same for sums that have the same parts, on one thread.
-    fn key(&self) -> Found<Key> {
+    /// A hash of the normalized parts, which is the same on every thread and in every process.
+    pub fn key(&self) -> Fallible<Key> {
         let parts = self.parts().map_err(blame)?;
         Ok(parts.iter().fold(0, |key, part| key.wrapping_add(part.key())))
     }
 
     /// The key of its negative, in normal play.
-    fn opposite_key(&self) -> Found<Key> {
+    fn negative_key(&self) -> Fallible<Key> {
         let terms = self.terms.iter().cloned().map(Term::negated).collect();
         Self { terms, ..*self }.key()
     }
 
     /// Every sum that `player` can move to, term by term.
-    fn options(&self, arena: &mut Arena, player: Player) -> Found<Vec<Self>> {
-        let (mut sums, mut options) = (Vec::new(), Vec::new());
+    fn options(&self, arena: &mut Arena, player: Player) -> Fallible<Vec<Self>> {
+        let mut sums = Vec::new();
+        let mut options = Vec::new();
         for (place, term) in self.terms.iter().enumerate() {
-            Mixed.options(arena, term, player, &mut options).map_err(blame)?;
+            AnyTerms.options(arena, term, player, &mut options).map_err(blame)?;
             arena.spend(options.len() * self.terms.len())?;
             for option in options.drain(..) {
                 let mut sum = self.clone();
@@ -107,30 +111,36 @@ impl Sum {
     }
 
     /// The text of each distinct option that wins for `player`.
-    pub fn winning_moves(&self, arena: &mut Arena, player: Player) -> Found<Vec<String>> {
-        let (mut winning, mut seen) = (Vec::new(), HashSet::new());
-        for option in self.options(arena, player)? {
-            let text = option.text(arena)?;
-            if seen.insert(text.clone()) && !option.wins(arena, player.opponent())? {
+    pub fn winning_moves(&self, context: &mut Context, player: Player) -> Fallible<Vec<String>> {
+        let mut winning = Vec::new();
+        let mut seen = HashSet::new();
+        for option in self.options(context.arena, player)? {
+            let text = option.text(context.arena)?;
+            if seen.insert(text.clone()) && !option.wins(context, player.opponent())? {
                 winning.push(text);
             }
         }
         Ok(winning)
     }
 
-    /// The options, most promising first, less those with the same parts as an earlier one. The
-    /// order depends on the sum alone.
-    pub fn moves(&self, arena: &mut Arena, player: Player) -> Found<Vec<Self>> {
+    /// The options, most promising first. The order depends on the sum alone.
+    fn ranked_options(&self, context: &mut Context, player: Player) -> Fallible<Vec<Self>> {
         let mut ranked = Vec::new();
-        for option in self.options(arena, player)? {
-            let promise = option.promise(arena, player).map_err(blame)?;
-            // A script may list its options in any order.
+        for option in self.options(context.arena, player)? {
+            let score = option.move_order_score(context, player).map_err(blame)?;
+            // Texts break ties, because a script may list its options in any order.
             let texts = Vec::from_iter(option.terms.iter().filter_map(Term::texts));
-            ranked.push((-promise, texts, option));
+            ranked.push(((-score, texts), option));
         }
-        ranked.sort_by(|a, b| (a.0, &a.1).cmp(&(b.0, &b.1)));
-        let (mut moves, mut seen) = (Vec::new(), HashSet::new());
-        for (_, _, option) in ranked {
+        ranked.sort_by(|a, b| a.0.cmp(&b.0));
+        Ok(ranked.into_iter().map(|(_, option)| option).collect())
+    }
+
+    /// The options, most promising first, less those that have the same parts as an earlier one.
+    pub(super) fn moves(&self, context: &mut Context, player: Player) -> Fallible<Vec<Self>> {
+        let mut moves = Vec::new();
+        let mut seen = HashSet::new();
+        for option in self.ranked_options(context, player)? {
             if seen.insert(option.key()?) {
                 moves.push(option);
             }
@@ -138,40 +148,60 @@ impl Sum {
         Ok(moves)
     }
 
-    /// How good it looks to the player who has just moved, with no help from any table.
-    fn promise(&self, arena: &mut Arena, player: Player) -> Found<i64> {
-        let (mut total, mut values, mut is_all_small) = (0, Vec::new(), true);
+    /// What a stored proof calls this option of a sum. It depends on how the terms are written, and
+    /// not on how they are split, normalized or ordered.
+    pub(super) fn name(&self) -> Key {
+        key_of(&Vec::from_iter(self.terms.iter().map(Term::name)))
+    }
+
+    /// The option that has this [name](Self::name), or `None` if `player` has no such move.
+    pub(super) fn option_named(
+        &self,
+        context: &mut Context,
+        player: Player,
+        name: Key,
+    ) -> Fallible<Option<Self>> {
+        Ok(self.ranked_options(context, player)?.into_iter().find(|option| option.name() == name))
+    }
+
+    /// How good the sum looks to the player who has just moved, with no help from any table.
+    fn move_order_score(&self, context: &mut Context, player: Player) -> Fallible<i64> {
+        let mut total = 0;
+        let mut values = Vec::new();
+        let mut is_all_small = true;
         for part in self.parts()? {
-            let bulk = Mixed.bulk(&part)?;
+            let size_hint = AnyTerms.size_hint(&part)?;
             if self.convention == Convention::Misere {
-                total -= misere::effort(&Mixed, &part, part.is_impartial())? as i64;
-            } else if let Some(value) = part.evident_value(arena, bulk)? {
+                total -= misere_effort(&AnyTerms, &part, part.is_impartial())? as i64;
+            } else if let Some(value) = part.cheap_value(context.arena, size_hint)? {
                 values.push(value);
             } else {
-                total += i64::from(Mixed.promise(&part, bulk)?[player as usize]);
-                is_all_small &= matches!(Mixed.range(&part), Range::AllSmall);
+                total += i64::from(AnyTerms.move_order_score(&part, size_hint)?[player as usize]);
+                is_all_small &= matches!(AnyTerms.range(&part), ValueRange::AllSmall);
             }
         }
-        let values = Values::apart(arena, &values)?;
-        Ok(total + i64::from(values.promise(arena, player, is_all_small)))
+        let values = ValueSum::apart(context, &values)?;
+        Ok(total + i64::from(values.move_order_score(context, player, is_all_small)))
     }
 
     /// Whether `mover` wins by moving first.
-    pub fn wins(&self, arena: &mut Arena, mover: Player) -> Found<bool> {
+    pub fn wins(&self, context: &mut Context, mover: Player) -> Fallible<bool> {
         let answer = match self.convention {
-            Convention::Normal => self.wins_normal(arena, mover),
-            Convention::Misere => self.wins_misere(arena, mover),
+            Convention::Normal => self.wins_normal(context, mover),
+            Convention::Misere => self.wins_misere(context, mover),
         };
-        Ok(answer.map_err(blame)? != 0)
+        answer.map_err(blame)
     }
 
-    fn wins_normal(&self, arena: &mut Arena, mover: Player) -> Found<u32> {
-        let (mut values, mut impartial, mut partizan) = (Vec::new(), Vec::new(), Vec::new());
+    fn wins_normal(&self, context: &mut Context, mover: Player) -> Fallible<bool> {
+        let mut values = Vec::new();
+        let mut impartial = Vec::new();
+        let mut partizan = Vec::new();
         for part in self.parts()? {
-            if let Some(value) = part.given_value(arena)? {
+            if let Some(value) = part.given_value(context.arena)? {
                 values.push(value);
             } else if part.is_impartial() {
-                match part.evident_value(arena, Mixed.bulk(&part)?)? {
+                match part.cheap_value(context.arena, AnyTerms.size_hint(&part)?)? {
                     Some(value) => values.push(value),
                     None => impartial.push(part),
                 }
@@ -179,64 +209,64 @@ impl Sum {
                 partizan.push(part);
             }
         }
-        if partizan.is_empty() && values.iter().all(|&value| arena.is_nimber(value)) {
-            let heaps = values.iter().filter_map(|&value| arena.as_leaf(value));
+        if partizan.is_empty() && values.iter().all(|&value| context.arena.is_nimber(value)) {
+            let heaps = values.iter().filter_map(|&value| context.arena.as_leaf(value));
             let nimber = heaps.fold(0, |sum, heap| sum ^ heap.nimber);
-            return Mixed::ask(arena, &impartial, Question::WinsBesideNimber(nimber));
+            return AnyTerms::searches(&impartial).wins_beside_nimber(context, nimber);
         }
-        let nimber = Mixed::ask(arena, &impartial, Question::Grundy)?;
-        values.push(arena.nimber(nimber)?);
+        let nimber = AnyTerms::searches(&impartial).grundy(context)?;
+        values.push(context.arena.nimber(nimber)?);
         // What is left once the small parts are gone is often of one ruleset.
         let mut large = Vec::new();
         for part in partizan {
-            match Mixed.small_value(arena, &part, Mixed.bulk(&part)?)? {
+            match AnyTerms.small_value(context, &part, AnyTerms.size_hint(&part)?)? {
                 Some(value) => values.push(value),
                 None => large.push(part),
             }
         }
-        Mixed::ask(arena, &large, Question::Wins { values: &values, mover })
+        AnyTerms::searches(&large).wins(context, &values, mover)
     }
 
-    fn wins_misere(&self, arena: &mut Arena, mover: Player) -> Found<u32> {
+    fn wins_misere(&self, context: &mut Context, mover: Player) -> Fallible<bool> {
         let mut parts = self.parts()?;
-        let place = parts.iter().rposition(|part| part.as_heap(arena).is_some());
-        let heap = place.and_then(|place| parts.remove(place).as_heap(arena)).unwrap_or(0);
-        let is_impartial = self.is_impartial();
-        Mixed::ask(arena, &parts, Question::WinsMisere { heap, mover, is_impartial })
+        let place = parts.iter().rposition(|part| part.as_heap(context.arena).is_some());
+        let heap = place.and_then(|place| parts.remove(place).as_heap(context.arena)).unwrap_or(0);
+        AnyTerms::searches(&parts).wins_misere(context, heap, mover, self.is_impartial())
     }
 
     /// Whether Right fares just as Left does, by the same moves or their mirror images.
-    pub(super) fn is_symmetric(&self) -> Found<bool> {
+    pub(super) fn is_symmetric(&self) -> Fallible<bool> {
         let is_normal = self.convention == Convention::Normal;
-        Ok(self.is_impartial() || (is_normal && self.key()? == self.opposite_key()?))
+        Ok(self.is_impartial() || (is_normal && self.key()? == self.negative_key()?))
     }
 
-    pub fn outcome(&self, arena: &mut Arena) -> Found<Outcome> {
-        let left = self.wins(arena, Player::Left)?;
-        let right = if self.is_symmetric()? { left } else { self.wins(arena, Player::Right)? };
+    pub fn outcome(&self, context: &mut Context) -> Fallible<Outcome> {
+        let left = self.wins(context, Player::Left)?;
+        let right = if self.is_symmetric()? { left } else { self.wins(context, Player::Right)? };
         Ok(Outcome::from_first_player_wins([left, right]))
     }
 
-    pub(super) fn start(&self, arena: &mut Arena, mover: Player) -> Found<Start> {
+    pub(super) fn start(&self, context: &mut Context, mover: Player) -> Fallible<Start> {
         // A search of the whole may see at once what takes long to see of each option.
-        if arena.within_steps(0, |arena| self.wins(arena, mover))? == Some(false) {
+        if context.within_steps(0, |context| self.wins(context, mover))? == Some(false) {
             return Ok(Start { wins: false, option: None });
         }
-        let moves = self.moves(arena, mover)?;
+        let moves = self.moves(context, mover)?;
         let wins = moves.is_empty() && self.convention == Convention::Misere;
         for option in moves {
-            if !option.wins(arena, mover.opponent())? {
+            if !option.wins(context, mover.opponent())? {
                 return Ok(Start { wins: true, option: Some(option) });
             }
         }
         Ok(Start { wins, option: None })
     }
 
-    /// Right's start in a [symmetric](Self::is_symmetric) sum, from Left's.
-    pub(super) fn mirror(&self, arena: &mut Arena, left: &Start) -> Found<Option<Start>> {
+    /// Right's start in a [symmetric](Self::is_symmetric) sum, given Left's. It is `None` if no
+    /// mirror image of Left's move is found.
+    pub(super) fn mirror(&self, context: &mut Context, left: &Start) -> Fallible<Option<Start>> {
         let Some(option) = &left.option else { return Ok(Some(left.clone())) };
-        let key = if self.is_impartial() { option.key()? } else { option.opposite_key()? };
-        for option in self.moves(arena, Player::Right)? {
+        let key = if self.is_impartial() { option.key()? } else { option.negative_key()? };
+        for option in self.moves(context, Player::Right)? {
             if option.key()? == key {
                 return Ok(Some(Start { wins: true, option: Some(option) }));
             }
@@ -245,26 +275,27 @@ impl Sum {
     }
 
     /// Its Grundy value under its convention, if it is impartial.
-    pub fn grundy(&self, arena: &mut Arena) -> Found<Option<u32>> {
+    pub fn grundy(&self, context: &mut Context) -> Fallible<Option<u32>> {
         if !self.is_impartial() {
             return Ok(None);
         }
         if self.convention == Convention::Misere {
             let mut heap = 0;
-            while self.with_heap(arena, heap)?.wins(arena, Player::Left)? {
+            while self.with_heap(context.arena, heap)?.wins(context, Player::Left)? {
                 heap += 1;
             }
             return Ok(Some(heap));
         }
-        let (mut nimber, mut parts) = (0, Vec::new());
+        let mut nimber = 0;
+        let mut parts = Vec::new();
         for part in self.parts().map_err(blame)? {
-            let bulk = Mixed.bulk(&part).map_err(blame)?;
-            let value = part.evident_value(arena, bulk).map_err(blame)?;
-            match value.and_then(|value| arena.as_leaf(value)) {
+            let size_hint = AnyTerms.size_hint(&part).map_err(blame)?;
+            let value = part.cheap_value(context.arena, size_hint).map_err(blame)?;
+            match value.and_then(|value| context.arena.as_leaf(value)) {
                 Some(heap) => nimber ^= heap.nimber,
                 None => parts.push(part),
             }
         }
-        Ok(Some(nimber ^ Mixed::ask(arena, &parts, Question::Grundy).map_err(blame)?))
+        Ok(Some(nimber ^ AnyTerms::searches(&parts).grundy(context).map_err(blame)?))
     }
 }

@@ -3,13 +3,15 @@
 use std::rc::Rc;
 
 use super::{
-    placed::AnyPlaced,
-    play::{Convention, Found, Play, Range},
-    question::Question,
+    Context, Convention, Fallible,
+    erased::{AnyPosition, ErasedPosition},
+    winner::{Parts, Searchable, Searches, ValueRange},
 };
 use crate::{
-    Arena, Error, Game, Player, heaps::HeapRules, rules::fingerprint, stack::with_stack,
-    values::known::Key,
+    Arena, Error, Game, Player,
+    heaps::HeapRules,
+    shapes::{Key, key_of},
+    stack::with_stack,
 };
 
 /// The longest value that is written out in a move.
@@ -18,14 +20,14 @@ const MAX_TEXT: usize = 1 << 24;
 /// One game in a sum. It belongs to the arena that it was made with, until that is cleared.
 #[derive(Clone)]
 pub struct Term {
-    shape: Shape,
+    kind: Kind,
     is_negated: bool,
 }
 
 #[derive(Clone)]
-enum Shape {
-    Position(AnyPlaced),
-    /// It is played in canonical form.
+enum Kind {
+    Position(AnyPosition),
+    /// A value, which is played in canonical form.
     Value {
         game: Game,
         id: Key,
@@ -56,13 +58,13 @@ fn key_of_sum(terms: &[Term]) -> Key {
 }
 
 impl Term {
-    pub(crate) fn position(placed: AnyPlaced) -> Self {
-        Self { shape: Shape::Position(placed), is_negated: false }
+    pub(super) fn position(position: AnyPosition) -> Self {
+        Self { kind: Kind::Position(position), is_negated: false }
     }
 
     pub fn value(arena: &mut Arena, game: Game) -> crate::Result<Self> {
-        let shape = Shape::Value { game, id: arena.id(game)?, is_nimber: arena.is_nimber(game) };
-        Ok(Self { shape, is_negated: false })
+        let kind = Kind::Value { game, id: arena.id(game)?, is_nimber: arena.is_nimber(game) };
+        Ok(Self { kind, is_negated: false })
     }
 
     /// A form with these options, each a sum. Normal play needs its `value`.
@@ -76,8 +78,8 @@ impl Term {
         let is_impartial =
             keys[0] == keys[1] && options[0].iter().flatten().all(Self::is_impartial);
         let options = options.map(|side| side.into_iter().map(Rc::from).collect());
-        let form = Form { options, key: fingerprint(&("form", keys)), value, is_impartial };
-        Self { shape: Shape::Form(Rc::new(form)), is_negated: false }
+        let form = Form { options, key: key_of(&("form", keys)), value, is_impartial };
+        Self { kind: Kind::Form(Rc::new(form)), is_negated: false }
     }
 
     /// The same game with the players' roles swapped.
@@ -86,12 +88,12 @@ impl Term {
         Self { is_negated: !self.is_negated, ..self }
     }
 
-    /// Something that is part of this term, and so negated if this is.
+    /// Takes an option or a part of this term, and negates it if this term is negated.
     fn inner(&self, term: Self) -> Self {
         if self.is_negated { term.negated() } else { term }
     }
 
-    /// Who plays `player`'s role in the shape.
+    /// The player whose moves `player` has, which is the opponent in a negated term.
     fn role(&self, player: Player) -> Player {
         if self.is_negated { player.opponent() } else { player }
     }
@@ -101,56 +103,77 @@ impl Term {
     }
 
     pub(super) fn is_impartial(&self) -> bool {
-        match &self.shape {
-            Shape::Position(placed) => placed.is_impartial(),
-            Shape::Value { is_nimber, .. } => *is_nimber,
-            Shape::Form(form) => form.is_impartial,
-            Shape::Sum(terms) => terms.iter().all(Self::is_impartial),
+        match &self.kind {
+            Kind::Position(position) => position.about().is_impartial,
+            Kind::Value { is_nimber, .. } => *is_nimber,
+            Kind::Form(form) => form.is_impartial,
+            Kind::Sum(terms) => terms.iter().all(Self::is_impartial),
         }
     }
 
     pub(super) fn key(&self) -> Key {
-        let key = match &self.shape {
-            Shape::Position(placed) => placed.key(),
-            Shape::Value { game: Game::ZERO, .. } => return 0,
-            Shape::Value { id, .. } => *id,
-            Shape::Form(form) => form.key,
-            Shape::Sum(terms) => key_of_sum(terms),
+        let key = match &self.kind {
+            Kind::Position(position) => position.key(),
+            Kind::Value { game: Game::ZERO, .. } => return 0,
+            Kind::Value { id, .. } => *id,
+            Kind::Form(form) => form.key,
+            Kind::Sum(terms) => key_of_sum(terms),
         };
-        if self.is_negated && !self.is_impartial() { fingerprint(&("minus", key)) } else { key }
+        if self.is_negated && !self.is_impartial() { key_of(&("minus", key)) } else { key }
     }
 
-    /// Its value in normal play, if it is no position.
+    /// Its value in normal play, or `None` if that has to be worked out.
     pub(super) fn given_value(&self, arena: &mut Arena) -> crate::Result<Option<Game>> {
-        let value = match &self.shape {
-            Shape::Value { game, .. } => Some(*game),
-            Shape::Form(form) => form.value,
-            Shape::Position(_) | Shape::Sum(_) => None,
+        let value = match &self.kind {
+            Kind::Value { game, .. } => Some(*game),
+            Kind::Form(form) => form.value,
+            Kind::Position(_) | Kind::Sum(_) => None,
         };
+        self.signed(arena, value)
+    }
+
+    /// Negates a value if this term is negated.
+    fn signed(&self, arena: &mut Arena, value: Option<Game>) -> crate::Result<Option<Game>> {
         value.map(|value| arena.seen_by(self.role(Player::Left), value)).transpose()
     }
 
     /// Its value in normal play, if that is given or always cheap.
-    pub(super) fn evident_value(&self, arena: &mut Arena, bulk: u32) -> Found<Option<Game>> {
-        let Shape::Position(placed) = &self.shape else { return Ok(self.given_value(arena)?) };
-        let value = placed.evident_value(arena, bulk)?;
-        Ok(value.map(|value| arena.seen_by(self.role(Player::Left), value)).transpose()?)
+    pub(super) fn cheap_value(&self, arena: &mut Arena, size_hint: u32) -> Fallible<Option<Game>> {
+        let Kind::Position(position) = &self.kind else { return Ok(self.given_value(arena)?) };
+        let value = position.cheap_value(arena, size_hint)?;
+        Ok(self.signed(arena, value)?)
     }
 
-    /// The size of the Nim heap that it is, in either convention.
+    /// Its size if it is a Nim heap, which it then is in either convention.
     pub(super) fn as_heap(&self, arena: &Arena) -> Option<u32> {
-        match self.shape {
-            Shape::Value { game, is_nimber: true, .. } => Some(arena.as_leaf(game)?.nimber),
+        match self.kind {
+            Kind::Value { game, is_nimber: true, .. } => Some(arena.as_leaf(game)?.nimber),
             _ => None,
         }
     }
 
-    /// The texts of its positions, if it is nothing else, be it negated or not.
+    /// The texts of its summands if it is a position, whether or not it is negated.
     pub(super) fn texts(&self) -> Option<Vec<String>> {
-        match &self.shape {
-            Shape::Position(placed) => Some(placed.texts()),
+        match &self.kind {
+            Kind::Position(position) => {
+                Some(position.summands().iter().map(|summand| summand.text()).collect())
+            }
             _ => None,
         }
+    }
+
+    /// A name that no tuning of a search changes: that of a position is the hash of its text.
+    pub(super) fn name(&self) -> Key {
+        let Some(mut texts) = self.texts() else { return self.key() };
+        // A script may list the parts that a move leaves in any order.
+        texts.sort_unstable();
+        key_of(&texts)
+    }
+
+    /// The position that it is, or `None` if it is something else or has the players swapped.
+    fn as_plain_position(&self) -> Option<&dyn ErasedPosition> {
+        let Kind::Position(position) = &self.kind else { return None };
+        (!self.is_negated || position.about().is_impartial).then_some(&**position)
     }
 
     pub(super) fn is_negated(&self) -> bool {
@@ -158,29 +181,29 @@ impl Term {
     }
 
     /// Appends an expression for it to that of the terms before it, which starts at `start`.
-    fn write(&self, arena: &mut Arena, start: usize, out: &mut String) -> Found<()> {
+    fn write(&self, arena: &mut Arena, start: usize, out: &mut String) -> Fallible<()> {
         let sign = |out: &mut String, is_negated| match (out.len() > start, is_negated) {
             (false, false) => {}
             (false, true) => out.push('-'),
             (true, false) => out.push_str(" + "),
             (true, true) => out.push_str(" - "),
         };
-        match &self.shape {
-            Shape::Position(placed) => {
-                for text in placed.texts() {
+        match &self.kind {
+            Kind::Position(position) => {
+                for summand in position.summands() {
                     sign(out, self.is_negated);
-                    *out += &call(placed.rules(), &text);
+                    *out += &call(&position.about().name, &summand.text());
                 }
             }
-            Shape::Value { game: Game::ZERO, .. } => {}
-            Shape::Value { game, .. } => {
+            Kind::Value { game: Game::ZERO, .. } => {}
+            Kind::Value { game, .. } => {
                 sign(out, false);
                 let game = arena.seen_by(self.role(Player::Left), *game)?;
                 if !arena.write_text(game, MAX_TEXT, out)? {
                     return Err(Error::TooWide.into());
                 }
             }
-            Shape::Form(form) => {
+            Kind::Form(form) => {
                 sign(out, self.is_negated);
                 for (opening, side) in ['{', '|'].into_iter().zip(&form.options) {
                     out.push(opening);
@@ -191,7 +214,7 @@ impl Term {
                 }
                 out.push('}');
             }
-            Shape::Sum(terms) => {
+            Kind::Sum(terms) => {
                 for term in terms.iter() {
                     self.inner(term.clone()).write(arena, start, out)?;
                 }
@@ -201,7 +224,7 @@ impl Term {
     }
 }
 
-pub(super) fn write_sum(arena: &mut Arena, terms: &[Term], out: &mut String) -> Found<()> {
+pub(super) fn write_sum(arena: &mut Arena, terms: &[Term], out: &mut String) -> Fallible<()> {
     let start = out.len();
     for term in terms {
         term.write(arena, start, out)?;
@@ -210,28 +233,22 @@ pub(super) fn write_sum(arena: &mut Arena, terms: &[Term], out: &mut String) -> 
     Ok(())
 }
 
-/// Plays any terms, at the price of an erased call for each step.
-pub(super) struct Mixed;
+/// Plays any mixture of terms, at the price of a dynamic call for each step.
+pub(super) struct AnyTerms;
 
-impl Mixed {
-    /// Asks the ruleset's own search if all the parts are of one.
-    pub fn ask(arena: &mut Arena, parts: &[Term], question: Question) -> Found<u32> {
-        let mut positions = Vec::new();
-        for part in parts {
-            match &part.shape {
-                Shape::Position(placed) if !part.is_negated || placed.is_impartial() => {
-                    positions.push(&**placed);
-                }
-                _ => return question.ask(&Self, arena, parts),
-            }
-        }
-        let answer = positions.first().and_then(|first| first.ask(arena, &positions, question));
-        answer.unwrap_or_else(|| question.ask(&Self, arena, parts))
+impl AnyTerms {
+    /// The searches of a sum of parts: their ruleset's own, which are faster, if all are of one.
+    pub fn searches(parts: &[Term]) -> Box<dyn Searches + '_> {
+        let positions: Option<Vec<_>> = parts.iter().map(Term::as_plain_position).collect();
+        let own = positions.and_then(|positions| positions.first()?.searches(&positions));
+        own.unwrap_or_else(|| Box::new(Parts { games: &Self, parts: parts.to_vec() }))
     }
 }
 
-impl Play for Mixed {
+impl Searchable for AnyTerms {
     type Part = Term;
+
+    const MAY_BE_IMPARTIAL: bool = true;
 
     fn options(
         &self,
@@ -239,30 +256,32 @@ impl Play for Mixed {
         term: &Term,
         player: Player,
         out: &mut Vec<Term>,
-    ) -> Found<()> {
-        let (role, is_negated) = (term.role(player), term.is_negated);
-        match &term.shape {
-            Shape::Position(placed) => {
-                let options = placed.options(arena, role)?.into_iter();
+    ) -> Fallible<()> {
+        let role = term.role(player);
+        let is_negated = term.is_negated;
+        match &term.kind {
+            Kind::Position(position) => {
+                let role = if position.about().is_impartial { Player::Left } else { role };
+                let options = position.options(role)?.into_iter();
                 out.extend(options.map(|option| term.inner(Term::position(option))));
             }
-            Shape::Value { game, .. } => {
+            Kind::Value { game, .. } => {
                 for (_, option) in arena.options_with_ids(*game, role)? {
                     out.push(term.inner(Term::value(arena, option)?));
                 }
             }
-            Shape::Form(form) => {
+            Kind::Form(form) => {
                 let options = form.options[role as usize].iter().cloned();
-                out.extend(options.map(|sum| Term { shape: Shape::Sum(sum), is_negated }));
+                out.extend(options.map(|sum| Term { kind: Kind::Sum(sum), is_negated }));
             }
-            Shape::Sum(terms) => {
+            Kind::Sum(terms) => {
                 for (place, moved) in terms.iter().enumerate() {
                     let mut options = Vec::new();
                     with_stack(|| self.options(arena, moved, role, &mut options))?;
                     for option in options {
                         let mut sum = terms.to_vec();
                         sum[place] = option;
-                        out.push(Term { shape: Shape::Sum(sum.into()), is_negated });
+                        out.push(Term { kind: Kind::Sum(sum.into()), is_negated });
                     }
                 }
             }
@@ -270,22 +289,23 @@ impl Play for Mixed {
         Ok(())
     }
 
-    fn split(&self, term: &Term, convention: Convention, out: &mut Vec<Term>) -> Found<()> {
-        match &term.shape {
-            Shape::Position(placed) => {
+    fn split(&self, term: &Term, convention: Convention, out: &mut Vec<Term>) -> Fallible<()> {
+        match &term.kind {
+            Kind::Position(position) => {
+                // A negative that the rules can give lets the ruleset's own search be used.
                 let turns = term.is_negated && convention == Convention::Normal;
-                for part in placed.split(convention)? {
-                    let opposite = if turns { part.opposite()? } else { None };
-                    out.push(match opposite {
-                        Some(opposite) => Term::position(opposite),
+                for part in position.split(convention)? {
+                    let negative = if turns { part.negative()? } else { None };
+                    out.push(match negative {
+                        Some(negative) => Term::position(negative),
                         None => term.inner(Term::position(part)),
                     });
                 }
             }
             // This one has no moves at all.
-            Shape::Value { game: Game::ZERO, .. } => {}
-            Shape::Value { .. } | Shape::Form(_) => out.push(term.clone()),
-            Shape::Sum(terms) => {
+            Kind::Value { game: Game::ZERO, .. } => {}
+            Kind::Value { .. } | Kind::Form(_) => out.push(term.clone()),
+            Kind::Sum(terms) => {
                 for inner in terms.iter() {
                     with_stack(|| self.split(&term.inner(inner.clone()), convention, out))?;
                 }
@@ -298,52 +318,60 @@ impl Play for Mixed {
         term.key()
     }
 
-    fn opposite(&self, term: &Term) -> Found<Option<Term>> {
-        if let (Shape::Position(placed), false) = (&term.shape, term.is_negated)
-            && let Some(opposite) = placed.opposite()?
+    fn negative(&self, term: &Term) -> Fallible<Option<Term>> {
+        if let Kind::Position(position) = &term.kind
+            && !term.is_negated
+            && let Some(negative) = position.negative()?
         {
-            return Ok(Some(Term::position(opposite)));
+            return Ok(Some(Term::position(negative)));
         }
         Ok(Some(term.clone().negated()))
     }
 
-    fn bulk(&self, term: &Term) -> Found<u32> {
-        match &term.shape {
-            Shape::Position(placed) => placed.bulk(),
+    fn size_hint(&self, term: &Term) -> Fallible<u32> {
+        match &term.kind {
+            Kind::Position(position) => position.size_hint(),
             _ => Ok(1),
         }
     }
 
-    fn range(&self, term: &Term) -> Range {
-        let Shape::Position(placed) = &term.shape else { return Range::Unknown };
-        match placed.range() {
-            Range::Within(margins) => Range::Within(term.by_roles(margins)),
+    fn range(&self, term: &Term) -> ValueRange {
+        let Kind::Position(position) = &term.kind else { return ValueRange::Unknown };
+        match position.range() {
+            ValueRange::Within(bounds) => ValueRange::Within(term.by_roles(bounds)),
             range => range,
         }
     }
 
-    fn promise(&self, term: &Term, bulk: u32) -> Found<[i32; 2]> {
-        match &term.shape {
-            Shape::Position(placed) => Ok(term.by_roles(placed.promise(bulk)?)),
+    fn move_order_score(&self, term: &Term, size_hint: u32) -> Fallible<[i32; 2]> {
+        match &term.kind {
+            Kind::Position(position) => Ok(term.by_roles(position.move_order_score(size_hint)?)),
             _ => Ok([0; 2]),
         }
     }
 
-    fn small_value(&self, arena: &mut Arena, term: &Term, bulk: u32) -> Found<Option<Game>> {
-        let Shape::Position(placed) = &term.shape else { return Ok(term.given_value(arena)?) };
-        let value = placed.small_value(arena, bulk)?;
-        Ok(value.map(|value| arena.seen_by(term.role(Player::Left), value)).transpose()?)
+    fn small_value(
+        &self,
+        context: &mut Context,
+        term: &Term,
+        size_hint: u32,
+    ) -> Fallible<Option<Game>> {
+        let Kind::Position(position) = &term.kind else {
+            return Ok(term.given_value(context.arena)?);
+        };
+        let value = position.small_value(context, size_hint)?;
+        Ok(term.signed(context.arena, value)?)
     }
 
-    fn enter(&self, arena: &mut Arena, term: &Term, depth: u32) -> Found<()> {
-        match &term.shape {
-            Shape::Position(placed) => placed.enter(arena, depth),
+    fn enter(&self, arena: &mut Arena, term: &Term, depth: u32) -> Fallible<()> {
+        match &term.kind {
+            Kind::Position(position) => position.enter(arena, depth),
             _ => Ok(()),
         }
     }
 }
 
-/// A position as an expression has it.
+/// Writes a position as a call in the expression language.
 fn call(rules: &str, position: &str) -> String {
     let quote = if position.contains('"') { '\'' } else { '"' };
     // A user's ruleset may be named `grundy` too, and is then what `heap` finds.

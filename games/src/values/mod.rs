@@ -3,7 +3,7 @@
 mod arena;
 mod atomic_weight;
 mod birthday;
-mod cache;
+pub(crate) mod cache;
 mod canonical;
 mod dyadic;
 pub mod facts;

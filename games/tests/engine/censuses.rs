@@ -40,7 +40,8 @@ fn names(rules: &str, all: All) -> Vec<String> {
 fn slices_and_shares_partition_a_census() {
     // OEIS A056780.
     let regions = [1, 2, 3, 9, 21, 68, 208, 730, 2542, 9287];
-    let (two_to_three, none) = (Bounds::new(2, 3), Bounds::up_to(0));
+    let two_to_three = Bounds::new(2, 3);
+    let none = Bounds::up_to(0);
     for (name, all, count) in [
         ("domineering", All::Cells(Bounds::up_to(10)), regions.iter().sum()),
         ("domineering", All::Cells(Bounds::new(8, 9)), regions[7] + regions[8]),
@@ -79,7 +80,8 @@ fn a_slice_is_the_same_in_any_census_that_has_it() {
         ("end-nim", heaps(2, 70), heaps(3, 100), 66),
     ] {
         let rules = Library::default().open(name).unwrap();
-        let (large, mut compared) = (rules.slices(large).unwrap(), 0);
+        let large = rules.slices(large).unwrap();
+        let mut compared = 0;
         for slice in rules.slices(small).unwrap() {
             if let Some(other) = large.iter().find(|other| other.name() == slice.name()) {
                 assert_eq!(in_shares(&rules, &slice, 3), in_shares(&rules, other, 3));
@@ -150,7 +152,8 @@ fn a_users_position_is_listed_once_at_its_least_size() {
 
     let mut catalogue = Catalogue::default();
     catalogue.add("multiples", || Multiples);
-    let (rules, mut listed) = (catalogue.library().open("multiples").unwrap(), Vec::new());
+    let rules = catalogue.library().open("multiples").unwrap();
+    let mut listed = Vec::new();
     let done = rules.list(Bounds::new(2, 3), |size, positions| {
         listed.push(format!("{size}: {}", positions.join(" ")));
         Ok::<_, Fault>(())

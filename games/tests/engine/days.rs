@@ -53,7 +53,8 @@ fn merged_sides_give_the_same_tallies() {
         [(3, Class::All, 9), (4, Class::All, 1), (4, Class::AllSmall, 3), (4, Class::Transitive, 9)]
     {
         let [plain, merged] = [false, true].map(|merge| {
-            let (arena, mut tally) = (&mut Arena::default(), HashMap::new());
+            let arena = &mut Arena::default();
+            let mut tally = HashMap::new();
             for (g, weight) in weighted(arena, &BornBy::new(day, class, max, merge).unwrap()) {
                 let thermal =
                     format!("{:?}", (arena.thermograph(g), arena.temperature(g), arena.outcome(g)));

@@ -39,7 +39,8 @@ fn formula(text: &str) -> Result<Expression, String> {
 
 /// What a formula comes to in the row of `{2|-1}`.
 fn in_a_row(text: &str) -> String {
-    let (arena, library) = (&mut Arena::default(), &mut Library::default());
+    let arena = &mut Arena::default();
+    let library = &mut Library::default();
     let row = Row(read(arena, "{2|-1}"));
     let formula = formula(text).unwrap_or_else(|error| panic!("{text}: {error}"));
     match formula.evaluate(arena, library, &row, &mut Memo::default()).unwrap() {
@@ -123,7 +124,8 @@ fn conditions_follow_sql() {
 #[test]
 fn each_conjunct_has_its_own_columns_and_rulesets() {
     let whole = "a > 1 + 1 and (value = cram('(.)^a') and n = 2 * 3) and (a = 1 or n is null)";
-    let (a, n) = (FACTS.len() + 1, FACTS.len() + 2);
+    let a = FACTS.len() + 1;
+    let n = FACTS.len() + 2;
     let parts = formula(whole).unwrap().conjuncts();
     let told = |part: &Expression| (part.uses(a), part.uses(n), part.rulesets().count());
     let wanted = [(true, false, 0), (true, false, 1), (false, true, 0), (true, true, 0)];
@@ -242,7 +244,8 @@ fn what_reads_two_ways_or_mixes_types_is_refused() {
 
 #[test]
 fn every_fact_is_a_function() {
-    let (arena, library) = (&mut Arena::default(), &mut Library::default());
+    let arena = &mut Arena::default();
+    let library = &mut Library::default();
     let games = day(arena, 2);
     for fact in FACTS {
         let call = formula(&format!("{}(value)", fact.name)).unwrap();
@@ -260,9 +263,11 @@ fn every_fact_is_a_function() {
 }
 
 fn written_out(rules: &str, pattern: &str) -> Result<String, Fault> {
-    let (arena, library) = (&mut Arena::default(), &mut Library::default());
+    let arena = &mut Arena::default();
+    let library = &mut Library::default();
     let rules = library.open(rules)?;
-    let (separator, dollars) = (rules.separator(), Dollars::WriteNumbers);
+    let separator = rules.separator();
+    let dollars = Dollars::WriteNumbers;
     let parsed = Expression::parse_pattern(pattern, separator, dollars, &PARAMETERS, library);
     let check = |text: &str| rules.read(text).map(drop).map_err(|fault| fault.to_string());
     rules.read(&parsed.map_err(|error| error.to_string())?.write_at(
@@ -332,7 +337,8 @@ fn spell(arena: &mut Arena, sum: &Written, parts: &[Part]) -> String {
 
 #[test]
 fn a_sum_is_handed_over_as_written() {
-    let (arena, library) = (&mut Arena::default(), &mut Library::default());
+    let arena = &mut Arena::default();
+    let library = &mut Library::default();
     for (text, parts) in [
         ("domineering('8x8') - cram('(.)^a')", "domineering:8x8 ~cram:..."),
         ("1/2 + 1/2 - (1 - b)", "1/2 1/2 ~1 2"),

@@ -9,6 +9,7 @@ mod heaps;
 mod kernel;
 mod naive;
 mod notation;
+mod proofs;
 mod properties;
 mod records;
 mod rulesets;
@@ -40,7 +41,8 @@ fn show(arena: &mut Arena, game: Game) -> String {
 #[track_caller]
 fn same(left: &str, right: &str) {
     let arena = &mut Arena::default();
-    let (g, h) = (read(arena, left), read(arena, right));
+    let g = read(arena, left);
+    let h = read(arena, right);
     assert!(g == h, "{left} is {}, not {}", show(arena, g), show(arena, h));
 }
 

@@ -51,13 +51,15 @@ fn number(x: Dyadic) -> Rc<Tree> {
 /// Appends the entries of a `form` that is simplified nowhere, and returns how many there are.
 fn write_as_it_is(tree: &Tree, out: &mut Vec<u8>) -> u8 {
     if tree.left.is_empty() || tree.right.is_empty() {
-        let (arena, mut form) = (&mut Arena::default(), Vec::new());
+        let arena = &mut Arena::default();
+        let mut form = Vec::new();
         let integer = read(arena, &tree.text());
         arena.write_form(integer, &mut form).unwrap();
         out.extend(&form[1..]);
         return 1;
     }
-    let (mut entries, mut places) = (0, Vec::new());
+    let mut entries = 0;
+    let mut places = Vec::new();
     for option in tree.left.iter().chain(&tree.right) {
         entries += write_as_it_is(option, out);
         places.push(entries);
@@ -93,7 +95,8 @@ proptest! {
     #[test]
     fn order_sums_and_outcomes_agree_with_play(a in any_trees(), b in any_trees()) {
         let arena = &mut Arena::default();
-        let (g, h) = (read(arena, &a.text()), read(arena, &b.text()));
+let g = read(arena, &a.text());
+let h = read(arena, &b.text());
         prop_assert_eq!(arena.le(g, h).unwrap(), at_most(&a, &b));
         prop_assert_eq!(g == h, at_most(&a, &b) && at_most(&b, &a));
         let played = naive::outcome(&[a.clone(), b.clone()]);
@@ -109,7 +112,8 @@ proptest! {
     fn stops_are_where_numbers_start_to_win(tree in trees()) {
         let arena = &mut Arena::default();
         let game = read(arena, &tree.text());
-        let ([left, right], step) = (arena.stops(game).unwrap(), Dyadic::new(1, 8).unwrap());
+let [left, right] = arena.stops(game).unwrap();
+let step = Dyadic::new(1, 8).unwrap();
         prop_assert!(at_most(&tree, &number(left + step)) && !at_most(&tree, &number(left - step)));
         prop_assert!(at_most(&number(right - step), &tree) && !at_most(&number(right + step), &tree));
     }
@@ -117,7 +121,8 @@ proptest! {
     #[test]
     fn means_add_and_walls_are_the_stops_of_the_cooled_game(a in trees(), b in trees()) {
         let arena = &mut Arena::default();
-        let (g, h) = (read(arena, &a.text()), read(arena, &b.text()));
+let g = read(arena, &a.text());
+let h = read(arena, &b.text());
         let sum = arena.add(g, h).unwrap();
         prop_assert_eq!(arena.mean(sum).unwrap(), arena.mean(g).unwrap() + arena.mean(h).unwrap());
         let hottest = arena.temperature(g).unwrap().max(arena.temperature(h).unwrap());
@@ -133,7 +138,8 @@ proptest! {
     #[test]
     fn atomic_weights_add(a in all_small_trees(), b in all_small_trees()) {
         let arena = &mut Arena::default();
-        let (g, h) = (read(arena, &a.text()), read(arena, &b.text()));
+let g = read(arena, &a.text());
+let h = read(arena, &b.text());
         let sum = arena.add(g, h).unwrap();
         let [g, h, sum] = [g, h, sum].map(|game| arena.atomic_weight(game).unwrap());
         prop_assert_eq!(arena.add(g, h).unwrap(), sum);
@@ -142,8 +148,10 @@ proptest! {
     #[test]
     fn the_reduced_form_is_close_and_ignores_infinitesimals(a in trees(), b in all_small_trees()) {
         let arena = &mut Arena::default();
-        let (g, small) = (read(arena, &a.text()), read(arena, &b.text()));
-        let (reduced, nudged) = (arena.reduced(g).unwrap(), arena.add(g, small).unwrap());
+let g = read(arena, &a.text());
+let small = read(arena, &b.text());
+let reduced = arena.reduced(g).unwrap();
+let nudged = arena.add(g, small).unwrap();
         let difference = arena.subtract(g, reduced).unwrap();
         prop_assert_eq!(arena.stops(difference).unwrap(), [Dyadic::ZERO; 2]);
         prop_assert_eq!(arena.reduced(nudged).unwrap(), reduced);
@@ -151,7 +159,8 @@ proptest! {
 
     #[test]
     fn text_form_and_id_do_not_depend_on_the_arena(tree in any_trees(), noise in any_trees()) {
-        let (first, second) = (&mut Arena::default(), &mut Arena::default());
+let first = &mut Arena::default();
+let second = &mut Arena::default();
         let g = read(first, &tree.text());
         read(second, &noise.text());
         let text = show(first, g);
@@ -159,7 +168,8 @@ proptest! {
         prop_assert_eq!(first.text(g, text.len() - 1).unwrap(), None);
         prop_assert_eq!(second.text(h, text.len()).unwrap(), Some(text));
         prop_assert_eq!(first.id(g).unwrap(), second.id(h).unwrap());
-        let (mut one, mut other) = (Vec::new(), Vec::new());
+let mut one = Vec::new();
+let mut other = Vec::new();
         first.write_form(g, &mut one).unwrap();
         second.write_form(h, &mut other).unwrap();
         prop_assert_eq!(second.read_form(&one).unwrap(), h);
@@ -169,7 +179,8 @@ proptest! {
     #[test]
     fn a_foreign_form_is_read_and_compared_as_it_plays(a in any_trees(), b in any_trees()) {
         prop_assume!(a.text().matches('{').count() < 128);
-        let (arena, mut form) = (&mut Arena::default(), vec![1]);
+let arena = &mut Arena::default();
+let mut form = vec![1];
         write_as_it_is(&a, &mut form);
         let h = read(arena, &b.text());
         prop_assert_eq!(arena.foreign_form_favours(Player::Right, &form, h).unwrap(), at_most(&a, &b));

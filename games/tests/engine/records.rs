@@ -13,12 +13,14 @@ use crate::{censuses::texts, read};
 
 /// The positions of up to `largest` that a walk of changes and joins meets, by size.
 fn wander(rules: &AnyRules, largest: u32, throws: usize) -> BTreeMap<u32, BTreeSet<String>> {
-    let (dice, mut met) = (&mut Dice::new(&[1]), rules.smallest().unwrap());
+    let dice = &mut Dice::new(&[1]);
+    let mut met = rules.smallest().unwrap();
     let mut by_size = BTreeMap::<u32, BTreeSet<String>>::new();
     for _ in 0..throws {
-        let step = match dice.one_in(4) {
-            true => Mutation::Join(dice.pick(&met).unwrap().clone()),
-            false => Mutation::Change,
+        let step = if dice.one_in(4) {
+            Mutation::Join(dice.pick(&met).unwrap().clone())
+        } else {
+            Mutation::Change
         };
         let Some(made) = rules.mutated(dice.pick(&met).unwrap(), &[step], dice).unwrap() else {
             continue;
@@ -48,7 +50,8 @@ fn changes_reach_every_small_position_once_for_all_its_symmetries() {
 
 #[test]
 fn a_representative_keeps_the_value_and_the_size() {
-    let (arena, library) = (&mut Arena::default(), &mut Library::default());
+    let arena = &mut Arena::default();
+    let library = &mut Library::default();
     let boards = All::Boards { rows: Bounds::just(2), columns: Bounds::just(3) };
     let heaps = All::Heaps { heaps: Bounds::up_to(3), counters: Bounds::up_to(5) };
     let mut censuses = vec![("end-nim", heaps), ("0.77", heaps), ("subtract 1 | 2 3", heaps)];
@@ -71,7 +74,8 @@ fn a_representative_keeps_the_value_and_the_size() {
 
 #[test]
 fn a_changed_position_reads_back_with_its_value() {
-    let (arena, library) = (&mut Arena::default(), &mut Library::default());
+    let arena = &mut Arena::default();
+    let library = &mut Library::default();
     for name in ["domineering", "clobber", "konane", "nogo", "amazons", "snort", "col"] {
         let rules = library.open(name).unwrap();
         let dice = &mut Dice::new(&[2]);
@@ -123,7 +127,8 @@ fn played_out(arena: &mut Arena, region: &str) -> Game {
 
 #[test]
 fn cutting_a_region_at_its_bridges_changes_no_value() {
-    let (arena, rules) = (&mut Arena::default(), Library::default().open("domineering").unwrap());
+    let arena = &mut Arena::default();
+    let rules = Library::default().open("domineering").unwrap();
     let mut regions =
         texts(&rules, &rules.whole(All::Cells(Bounds::just(11))).unwrap(), Share::WHOLE);
     regions.extend(wander(&rules, 19, 4000).split_off(&12).into_values().flatten());
@@ -135,7 +140,8 @@ fn cutting_a_region_at_its_bridges_changes_no_value() {
 
 #[test]
 fn an_explorer_finds_the_same_with_a_warm_table_and_meets_the_census() {
-    let (arena, rules) = (&mut Arena::default(), Library::default().open("domineering").unwrap());
+    let arena = &mut Arena::default();
+    let rules = Library::default().open("domineering").unwrap();
     let [cold, warm] = [(); 2].map(|()| {
         let start =
             Member { position: ".".into(), size: 1, difficulty: 0, fitness: Fitness::default() };
@@ -161,7 +167,8 @@ fn an_explorer_finds_the_same_with_a_warm_table_and_meets_the_census() {
 
 #[test]
 fn the_regions_hotter_than_two_have_their_values_when_played_out() {
-    let (arena, rules) = (&mut Arena::default(), Library::default().open("domineering").unwrap());
+    let arena = &mut Arena::default();
+    let rules = Library::default().open("domineering").unwrap();
     for (region, value, temperature) in [
         (
             ".#######.|.#######.|....#....|###.#.###|###...###|#....####|##...####|#..######",

@@ -59,7 +59,8 @@ fn sizes_zero_and_one() {
 
 #[test]
 fn splitting_and_symmetry_change_no_value() {
-    let (arena, library) = (&mut Arena::default(), &mut Library::default());
+    let arena = &mut Arena::default();
+    let library = &mut Library::default();
     for (name, all) in [
         ("domineering", boards(3, 4)),
         ("domineering", All::Cells(Bounds::up_to(8))),
@@ -118,9 +119,11 @@ fn a_tint_acts_as_a_neighbour_of_its_colour() {
 
 #[test]
 fn tints_are_kept_in_options_and_components() {
-    let (arena, library) = (&mut Arena::default(), &mut Library::default());
+    let arena = &mut Arena::default();
+    let library = &mut Library::default();
     for name in ["snort", "col"] {
-        let (rules, mut checked) = (library.open(name).unwrap(), 0);
+        let rules = library.open(name).unwrap();
+        let mut checked = 0;
         // Every marking of a triangle with a tail that has no clash.
         for marks in 0..625 {
             let letters = [1, 5, 25, 125].map(|unit| char::from(b".xolr"[marks / unit % 5]));
@@ -172,7 +175,8 @@ fn boards_at_the_size_limit() {
 
 #[test]
 fn winning_moves_are_positions() {
-    let (arena, library) = (&mut Arena::default(), &mut Library::default());
+    let arena = &mut Arena::default();
+    let library = &mut Library::default();
     let mut moves = |name, text, player| {
         library.open(name).unwrap().position(text).unwrap().winning_moves(arena, player).unwrap()
     };

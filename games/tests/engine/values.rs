@@ -7,7 +7,8 @@ fn known_values() {
     let arena = &mut Arena::default();
     let mut checked = 0;
     for row in facts(include_str!("../facts/values.tsv")) {
-        let (text, game) = (row[0], read(arena, row[0]));
+        let text = row[0];
+        let game = read(arena, row[0]);
         assert_eq!(game, read(arena, row[1]), "{text}");
         assert_eq!(arena.outcome(game).unwrap().letter(), row[2], "{text}");
         assert_eq!(arena.birthday(game).unwrap().to_string(), row[3], "{text}");
@@ -96,7 +97,8 @@ fn huge_leaves_cost_nothing() {
     let arena = &mut Arena::default();
     let game = read(arena, "1000000000000^1000000000000*1000000000");
     assert_eq!(arena.birthday(game).unwrap(), 2_001_000_000_000);
-    let (star, other) = (read(arena, "*1000000000"), read(arena, "{0|v*}"));
+    let star = read(arena, "*1000000000");
+    let other = read(arena, "{0|v*}");
     assert_eq!(arena.compare(star, other).unwrap(), None);
     same("{1000000000000*|1000000000000*}", "1000000000000");
     assert!(arena.values() < 30);

@@ -38,7 +38,9 @@ fn a_row_that_is_stopped_again_and_again_still_gets_its_value() {
         Ok::<_, Fault>((arena.id(game)?, arena.text(game, 1 << 16)?))
     };
     let expected = describe(&mut Arena::default(), &mut Library::default());
-    let (arena, library, mut stops) = (&mut Arena::default(), &mut Library::default(), 0);
+    let arena = &mut Arena::default();
+    let library = &mut Library::default();
+    let mut stops = 0;
     // With no time at all, each try gets as far as the next look at the watch.
     loop {
         let found = watch::within(Some(Duration::ZERO), || describe(arena, library));
@@ -88,7 +90,8 @@ fn no_fact_is_changed_by_running_out_of_time_anywhere() {
     for position in POSITIONS {
         let expected = all_facts_about(&mut Arena::default(), &mut Library::default(), position);
         for head_start in (0..4096).step_by(293) {
-            let (arena, library) = (&mut Arena::default(), &mut Library::default());
+            let arena = &mut Arena::default();
+            let library = &mut Library::default();
             // Each of these is a step, which moves the places at which the watch is looked at.
             let far = read(arena, "1000");
             for _ in 0..head_start {
@@ -112,8 +115,8 @@ fn no_fact_is_changed_by_running_out_of_memory_anywhere() {
     for position in POSITIONS {
         let expected = all_facts_about(&mut Arena::default(), &mut Library::default(), position);
         for kilobytes in [25, 28, 32, 40, 60, 100, 200] {
-            let (arena, library) =
-                (&mut Arena::with_budget(kilobytes << 10), &mut Library::default());
+            let arena = &mut Arena::with_budget(kilobytes << 10);
+            let library = &mut Library::default();
             for (fact, expected) in expected.iter().enumerate() {
                 // Once in the arena as the last failure left it, and once with a second try.
                 let mut task = |arena: &mut Arena| fact_about(arena, library, position, fact);

@@ -6,7 +6,7 @@ use gamesweep_games::{
     Arena, Game, Player,
     rules::Ruleset,
     shapes::{All, Bounds, Share},
-    solve::{AnyRules, Catalogue, Convention, Library, Proof, Sum, Term, Wanted},
+    solve::{AnyRules, Catalogue, Convention, Library, SearchMemory, Sum, Term, Wanted},
 };
 
 use crate::{
@@ -14,7 +14,7 @@ use crate::{
     day, facts,
 };
 
-const EVERYTHING: Wanted = Wanted { outcome: true, moves: true, grundy: true };
+pub const EVERYTHING: Wanted = Wanted { outcome: true, moves: true, grundy: true };
 
 /// SplitMix64.
 struct Dice(u64);
@@ -69,27 +69,30 @@ fn names() -> Vec<String> {
     Library::default().names().map(str::to_owned).collect()
 }
 
-fn alone(rules: &AnyRules, text: &str, convention: Convention) -> Sum {
+pub fn alone(rules: &AnyRules, text: &str, convention: Convention) -> Sum {
     Sum::new(vec![rules.position(text).unwrap().term()], convention)
 }
 
-/// An arena whose table has a few dozen entries.
-fn cramped() -> Arena {
-    let mut arena = Arena::default();
-    arena.limit_table(2048);
-    arena
+/// Memory whose table has a few dozen entries.
+fn cramped() -> SearchMemory {
+    SearchMemory::with_table_limit(2048)
 }
 
 #[test]
 fn a_search_agrees_with_the_value_of_any_sum() {
     // The search has a library of its own, so that it knows no value beforehand.
-    let (values, exact) = (&mut Arena::default(), &mut Library::default());
-    let (dice, names) = (&mut Dice(1), names());
+    let values = &mut Arena::default();
+    let exact = &mut Library::default();
+    let dice = &mut Dice(1);
+    let names = names();
     let day_two = day(values, 2).into_iter().map(|game| crate::show(values, game));
     let day_two = Vec::from_iter(day_two);
     for round in 0..60 * names.len() {
-        let arena = &mut if round % 2 == 0 { cramped() } else { Arena::default() };
-        let (mut library, mut terms, mut games) = (Library::default(), Vec::new(), Vec::new());
+        let arena = &mut Arena::default();
+        let mut memory = if round % 2 == 0 { cramped() } else { SearchMemory::default() };
+        let mut library = Library::default();
+        let mut terms = Vec::new();
+        let mut games = Vec::new();
         let mut story = Vec::new();
         for place in 0..1 + dice.below(5) / 4 {
             let name =
@@ -113,28 +116,33 @@ fn a_search_agrees_with_the_value_of_any_sum() {
             story.push(text.clone());
         }
         let rest = games[1..].iter().fold(Game::ZERO, |sum, &game| values.add(sum, game).unwrap());
-        let found = Sum::new(terms, Convention::Normal).outcome(arena);
+        let found = Sum::new(terms, Convention::Normal).outcome(&mut memory.context(arena));
         assert_eq!(found.unwrap(), values.outcome_of_sum(games[0], rest).unwrap(), "{story:?}");
     }
 }
 
 #[test]
 fn a_winning_move_wins_and_does_not_depend_on_the_table() {
-    let (values, exact, dice) = (&mut Arena::default(), &mut Library::default(), &mut Dice(2));
-    let (warm, warm_library) = (&mut Arena::default(), &mut Library::default());
+    let values = &mut Arena::default();
+    let exact = &mut Library::default();
+    let dice = &mut Dice(2);
+    let warm = &mut Arena::default();
+    let warm_library = &mut Library::default();
+    let warm_memory = &mut SearchMemory::default();
     for name in names() {
         let rules = exact.open(&name).unwrap();
         for _ in 0..25 {
             let text = dice.position(&name, &rules);
-            let solve = |arena: &mut Arena, library: &mut Library| {
+            let solve = |arena: &mut Arena, memory: &mut SearchMemory, library: &mut Library| {
                 let sum = alone(&library.open(&name).unwrap(), &text, Convention::Normal);
-                let answers = sum.solve(arena, EVERYTHING).unwrap();
+                let answers = sum.solve(&mut memory.context(arena), EVERYTHING).unwrap();
                 let moves =
                     answers.moves.map(|option| option.map(|it| it.position_text().unwrap()));
                 (answers.outcome, moves, answers.grundy)
             };
-            let answers = solve(warm, warm_library);
-            assert_eq!(answers, solve(&mut cramped(), &mut Library::default()), "{name} {text}");
+            let answers = solve(warm, warm_memory, warm_library);
+            let cold = solve(&mut Arena::default(), &mut cramped(), &mut Library::default());
+            assert_eq!(answers, cold, "{name} {text}");
             let position = rules.position(&text).unwrap();
             let value = position.value(values).unwrap();
             assert_eq!(answers.0, values.outcome(value).ok(), "{name} {text}");
@@ -151,7 +159,8 @@ fn a_winning_move_wins_and_does_not_depend_on_the_table() {
 /// Safe moves are tried against the integers on either side of the stops, and mirrors against 0.
 #[test]
 fn shortcuts_hold_in_every_small_position() {
-    let (values, exact) = (&mut Arena::default(), &mut Library::default());
+    let values = &mut Arena::default();
+    let exact = &mut Library::default();
     let cells = All::Cells(Bounds::up_to(10));
     for (name, all) in [
         ("domineering", boards(4, 4)),
@@ -162,33 +171,35 @@ fn shortcuts_hold_in_every_small_position() {
     ] {
         let rules = exact.open(name).unwrap();
         for text in texts(&rules, &rules.whole(all).unwrap(), Share::WHOLE) {
-            check_margins(values, &rules, &text);
+            check_bounds(values, &rules, &text);
         }
     }
-    let (rules, dice) = (exact.open("domineering").unwrap(), &mut Dice(3));
+    let rules = exact.open("domineering").unwrap();
+    let dice = &mut Dice(3);
     for _ in 0..300 {
         let (rows, columns) = dice.pick(&[(5, 6), (6, 5), (4, 7), (7, 4), (2, 13), (3, 9)]);
-        check_margins(values, &rules, &dice.board("..#", rows, columns));
+        check_bounds(values, &rules, &dice.board("..#", rows, columns));
     }
 }
 
-fn check_margins(arena: &mut Arena, rules: &AnyRules, text: &str) {
+fn check_bounds(arena: &mut Arena, rules: &AnyRules, text: &str) {
     let position = rules.position(text).unwrap();
-    let Some(margins) = position.margins() else { return };
+    let Some(bounds) = position.bounds() else { return };
     let value = position.value(arena).unwrap();
-    for ((player, sign), margin) in
-        [(Player::Left, 1), (Player::Right, -1)].into_iter().zip(margins)
+    for ((player, sign), bound) in [(Player::Left, 1), (Player::Right, -1)].into_iter().zip(bounds)
     {
         let [first, second] =
-            [margin.first, margin.second].map(|n| arena.integer(sign * i64::from(n)).unwrap());
-        assert!(arena.favours(player, value, second).unwrap(), "{text} {margin:?}");
-        assert!(!arena.favours(player, first, value).unwrap(), "{text} {margin:?}");
+            [bound.first, bound.second].map(|n| arena.integer(sign * i64::from(n)).unwrap());
+        assert!(arena.favours(player, value, second).unwrap(), "{text} {bound:?}");
+        assert!(!arena.favours(player, first, value).unwrap(), "{text} {bound:?}");
     }
 }
 
 #[test]
 fn sums_of_values_are_settled_as_if_they_were_built() {
-    let (arena, dice) = (&mut cramped(), &mut Dice(4));
+    let arena = &mut Arena::default();
+    let memory = &mut cramped();
+    let dice = &mut Dice(4);
     let all = day(arena, 3);
     let all_small = Vec::from_iter(all.iter().copied().filter(|&g| arena.is_all_small(g).unwrap()));
     for round in 0..4000 {
@@ -199,7 +210,8 @@ fn sums_of_values_are_settled_as_if_they_were_built() {
         };
         let games = Vec::from_iter((0..2 + round % 3).map(|_| draw()));
         let rest = games[1..].iter().fold(Game::ZERO, |sum, &game| arena.add(sum, game).unwrap());
-        let found = Sum::of_values(arena, &games).unwrap().outcome(arena).unwrap();
+        let sum = Sum::of_values(arena, &games).unwrap();
+        let found = sum.outcome(&mut memory.context(arena)).unwrap();
         assert_eq!(found, arena.outcome_of_sum(games[0], rest).unwrap());
     }
 }
@@ -226,8 +238,11 @@ impl Plain {
 
 #[test]
 fn misere_play_agrees_with_a_plain_search() {
-    let (library, dice) = (&mut Library::default(), &mut Dice(5));
-    let (arena, small) = (&mut Arena::default(), &mut cramped());
+    let library = &mut Library::default();
+    let dice = &mut Dice(5);
+    let arena = &mut Arena::default();
+    let large = &mut SearchMemory::default();
+    let small = &mut cramped();
     let length = |most| All::Length(Bounds::up_to(most));
     let mut cases = Vec::new();
     for (name, all) in [
@@ -252,13 +267,18 @@ fn misere_play_agrees_with_a_plain_search() {
     for (name, texts) in cases {
         let mut plain = Plain { rules: library.open(&name).unwrap(), seen: HashMap::new() };
         for (place, text) in texts.iter().enumerate() {
-            let arena = if place % 4 == 0 { &mut *small } else { &mut *arena };
+            let context =
+                &mut if place % 4 == 0 { small.context(arena) } else { large.context(arena) };
             // What normal play left in the table must not be taken for misère play.
-            alone(&plain.rules, text, Convention::Normal).solve(arena, EVERYTHING).unwrap();
+            alone(&plain.rules, text, Convention::Normal).solve(context, EVERYTHING).unwrap();
             let sum = alone(&plain.rules, text, Convention::Misere);
-            let answers = sum.solve(arena, EVERYTHING).unwrap();
+            let answers = sum.solve(context, EVERYTHING).unwrap();
             for (mover, option) in Player::BOTH.into_iter().zip(answers.moves) {
-                assert_eq!(sum.wins(arena, mover), Ok(plain.wins(text, 0, mover)), "{name} {text}");
+                assert_eq!(
+                    sum.wins(context, mover),
+                    Ok(plain.wins(text, 0, mover)),
+                    "{name} {text}"
+                );
                 if let Some(option) = option {
                     assert!(!plain.wins(&option.position_text().unwrap(), 0, mover.opponent()));
                 }
@@ -272,47 +292,10 @@ fn misere_play_agrees_with_a_plain_search() {
 }
 
 #[test]
-fn a_proof_made_in_pieces_gives_the_answers_of_one_search() {
-    let mut most_tasks = 0;
-    for (name, text, convention) in [
-        ("domineering", "7x6", Convention::Normal),
-        ("clobber", "3x6", Convention::Normal),
-        ("nogo", ".....|.....|..x..", Convention::Normal),
-        ("cram", "4x7", Convention::Normal),
-        ("cram", "3x8", Convention::Misere),
-        ("domineering", "5x5", Convention::Misere),
-    ] {
-        for wanted in [EVERYTHING, Wanted { moves: false, ..EVERYTHING }] {
-            let start = || {
-                let rules = Library::default().open(name).unwrap();
-                (Arena::default(), alone(&rules, text, convention))
-            };
-            let (mut workers, mut proof, mut steps) = ([start(), start()], Proof::new(wanted), 500);
-            while let tasks @ [_, ..] = &proof.tasks()[..] {
-                (most_tasks, steps) = (most_tasks.max(tasks.len()), steps * 3 / 2);
-                for (place, task) in tasks.iter().enumerate().rev() {
-                    let ((arena, sum), mut found) = (&mut workers[place % 2], proof.for_task());
-                    arena.within_steps(steps.min(100_000), |it| found.work(it, sum, task)).unwrap();
-                    proof.add_bytes(&found.to_bytes()).unwrap();
-                }
-                steps = steps.min(100_000);
-            }
-            let [pieces, whole] = [proof, Proof::new(wanted)].map(|proof| {
-                let (mut arena, sum) = start();
-                let answers = proof.answers(&mut arena, &sum).unwrap();
-                let moves = answers.moves.map(|option| option.map(|it| it.position_text()));
-                ((answers.outcome, moves, answers.grundy), arena.options_seen())
-            });
-            assert_eq!(pieces.0, whole.0, "{name} {text}");
-            assert!(pieces.1 == 0 && whole.1 > 0, "{name} {text}");
-        }
-    }
-    assert!(most_tasks > 4);
-}
-
-#[test]
 fn published_boards() {
-    let (arena, library, mut checked) = (&mut Arena::default(), &mut Library::default(), 0);
+    let arena = &mut Arena::default();
+    let library = &mut Library::default();
+    let mut checked = 0;
     for row in facts(include_str!("../facts/boards.tsv")) {
         let (rows, columns) = row[1].split_once('x').unwrap();
         let (rows, columns): (usize, usize) = (rows.parse().unwrap(), columns.parse().unwrap());
@@ -329,9 +312,10 @@ fn published_boards() {
         let convention =
             if row[2].starts_with("misere") { Convention::Misere } else { Convention::Normal };
         let sum = alone(&library.open(row[0]).unwrap(), row[1], convention);
+        let context = &mut library.context(arena);
         let found = match row[2] {
-            "outcome" => sum.outcome(arena).unwrap().letter().to_owned(),
-            _ => sum.grundy(arena).unwrap().unwrap().to_string(),
+            "outcome" => sum.outcome(context).unwrap().letter().to_owned(),
+            _ => sum.grundy(context).unwrap().unwrap().to_string(),
         };
         assert_eq!(found, row[3], "{row:?}");
         checked += 1;
@@ -373,9 +357,11 @@ fn large_grundy_values_are_found_in_a_small_table() {
     let rules = catalogue.library().open("nim").unwrap();
     for (a, b) in [(15, 16), (16, 17), (3, 40), (31, 33), (20, 20)] {
         let terms = [a, b].map(|heap: u32| rules.position(&heap.to_string()).unwrap().term());
-        let (sum, arena) = (Sum::new(terms.into(), Convention::Normal), &mut Arena::default());
-        arena.limit_table(16 << 10);
-        assert_eq!(sum.wins(arena, Player::Left), Ok(a != b));
-        assert_eq!(sum.grundy(arena), Ok(Some(a ^ b)));
+        let sum = Sum::new(terms.into(), Convention::Normal);
+        let arena = &mut Arena::default();
+        let mut memory = SearchMemory::with_table_limit(16 << 10);
+        let context = &mut memory.context(arena);
+        assert_eq!(sum.wins(context, Player::Left), Ok(a != b));
+        assert_eq!(sum.grundy(context), Ok(Some(a ^ b)));
     }
 }

@@ -1,7 +1,10 @@
 //! `ruleset`: the values of positions.
 
 use anyhow::Result;
-use gamesweep_games::{Arena, Fault, solve::Position};
+use gamesweep_games::{
+    Arena, Fault,
+    solve::{Library, Position},
+};
 
 use crate::{
     file::document::Keys,
@@ -29,7 +32,8 @@ impl Question for Value {
     fn answer(
         &self,
         arena: &mut Arena,
-        position: &dyn Position,
+        _: &mut Library,
+        position: &Position,
         _: &Needs,
     ) -> Result<Answer, Fault> {
         Ok(Answer::value(Some(position.value(arena)?)))

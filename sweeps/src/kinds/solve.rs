@@ -120,11 +120,13 @@ impl WhoWins {
     fn cells(
         &self,
         arena: &mut Arena,
+        library: &mut Library,
         sum: &Sum,
         proof: &Proof,
         write: fn(&mut Arena, &Sum) -> Result<String, Fault>,
     ) -> Result<Answer, Fault> {
-        let (answers, mut found) = (proof.answers(arena, sum)?, Cells::default());
+        let answers = proof.answers(&mut library.context(arena), sum)?;
+        let mut found = Cells::default();
         found.set_if_any(self.outcome, answers.outcome.map(|outcome| outcome.letter().into()));
         found.set_if_any(self.grundy, answers.grundy.map(i64::from));
         for (column, option) in self.moves.into_iter().zip(answers.moves) {
@@ -135,7 +137,7 @@ impl WhoWins {
         Ok(Answer { game: None, found })
     }
 
-    fn sum_of(&self, position: &dyn Position) -> Sum {
+    fn sum_of(&self, position: &Position) -> Sum {
         Sum::new(vec![position.term()], self.convention)
     }
 }
@@ -153,11 +155,12 @@ impl Question for WhoWins {
     fn answer(
         &self,
         arena: &mut Arena,
-        position: &dyn Position,
+        library: &mut Library,
+        position: &Position,
         needs: &Needs,
     ) -> Result<Answer, Fault> {
-        arena.make_room_for_search();
-        self.cells(arena, &self.sum_of(position), &Proof::new(wanted(needs)), as_position)
+        library.make_room_for_search(arena);
+        self.cells(arena, library, &self.sum_of(position), &Proof::new(wanted(needs)), as_position)
     }
 }
 
@@ -167,7 +170,7 @@ impl Searcher for Positions<WhoWins> {
     }
 
     fn sum(&self, _: &mut Arena, library: &mut Library, cells: &Cells) -> Result<Sum, Fault> {
-        self.with_position(library, cells, |position| Ok(self.question.sum_of(position)))
+        Ok(self.question.sum_of(&self.position(library, cells)?))
     }
 
     fn answer(
@@ -178,7 +181,7 @@ impl Searcher for Positions<WhoWins> {
         proof: &Proof,
     ) -> Result<Answer, Fault> {
         let sum = self.sum(arena, library, cells)?;
-        self.question.cells(arena, &sum, proof, as_position)
+        self.question.cells(arena, library, &sum, proof, as_position)
     }
 }
 
@@ -212,7 +215,7 @@ impl Solver for Sums {
         needs: &Needs,
     ) -> Result<Answer, Fault> {
         watch::name(|| excerpt(cells.text(self.input)) + &self.parameters.describe(cells));
-        arena.make_room_for_search();
+        library.make_room_for_search(arena);
         match self.answer(arena, library, cells, &Proof::new(wanted(needs))) {
             Err(fault) if fault.engine_error().is_some_and(Error::is_undefined) => {
                 Ok(Answer::default())
@@ -245,7 +248,7 @@ impl Searcher for Sums {
     ) -> Result<Answer, Fault> {
         let sum = self.sum(arena, library, cells)?;
         let mut answer =
-            self.question.cells(arena, &sum, proof, |arena, option| option.text(arena))?;
+            self.question.cells(arena, library, &sum, proof, |arena, option| option.text(arena))?;
         answer.found.set(self.size, self.size(arena, library, cells)?);
         Ok(answer)
     }

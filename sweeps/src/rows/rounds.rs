@@ -94,11 +94,15 @@ impl Rounds {
         for input in work.filter(|&input| inputs.sizes[input].rows > 0) {
             inputs.all_records(input, |raw| {
                 let row = rows.entry(raw.key).or_insert_with(|| Progress::new(self.wanted));
+                // Findings that cannot be read are proved again, so their time is not counted.
+                if !row.proof.add_bytes(raw.bytes)? {
+                    return Ok(());
+                }
                 match u64::try_from(raw.number) {
                     Ok(milliseconds) => row.spent += Duration::from_millis(milliseconds),
                     Err(_) => row.has_failed = true,
                 }
-                Ok(row.proof.add_bytes(raw.bytes)?)
+                Ok(())
             })?;
         }
         Ok(rows)
@@ -144,7 +148,7 @@ fn gaps_of(inputs: Inputs, places: Range<u64>) -> Result<Vec<Gap>> {
 
 struct Task {
     cells: Cells,
-    node: Node,
+    node: Vec<u8>,
     /// The findings that it starts from.
     known: Vec<u8>,
     slice: Duration,
@@ -155,8 +159,7 @@ impl Task {
         let milliseconds = i64::try_from(self.slice.as_millis()).unwrap_or(i64::MAX);
         let mut bytes = Vec::new();
         Cell::Blob(self.cells.to_bytes()).encode(&mut bytes);
-        Cell::Blob(self.node.iter().flat_map(|step| step.to_le_bytes()).collect())
-            .encode(&mut bytes);
+        Cell::Blob(self.node.clone()).encode(&mut bytes);
         Cell::Blob(self.known.clone()).encode(&mut bytes);
         Cell::Integer(milliseconds).encode(&mut bytes);
         bytes
@@ -171,7 +174,7 @@ impl Task {
         };
         Ok(Self {
             cells: Cells::from_bytes(&cells)?,
-            node: node.as_chunks().0.iter().map(|&step| u32::from_le_bytes(step)).collect(),
+            node,
             known,
             slice: Duration::from_millis(milliseconds.unsigned_abs()),
         })
@@ -227,7 +230,7 @@ impl Stage for Split {
             nodes.truncate(time_left.div_duration_f64(LAST_SLICE).ceil() as usize);
             let tasks = u32::try_from(nodes.len().max(1))?;
             let slice = self.slice(row.spent, tasks).min((time_left / tasks).max(LAST_SLICE));
-            for node in nodes {
+            for node in nodes.iter().map(Node::to_bytes) {
                 let task = Task { cells: gap.cells.clone(), node, known: known.clone(), slice };
                 sorter.append(Raw { key: place, bytes: &task.to_bytes(), number: 0 })?;
                 sorter.flush_if_full(out)?;
@@ -255,11 +258,13 @@ impl Search {
     fn work(&self, unit: &mut Unit, task: &Task, proof: &mut Proof) -> Result<(), Fault> {
         let searcher = &self.0.searcher;
         watch::name(|| searcher.describe(&task.cells));
-        unit.arena.make_room_for_search();
+        // The task may have been stored by a release that named its moves in another way.
+        let Some(node) = Node::from_bytes(&task.node) else { return Ok(()) };
+        unit.library.make_room_for_search(unit.arena);
         unit.arena.within_time(task.slice, |arena| {
             arena.with_room(|arena| {
                 let sum = searcher.sum(arena, unit.library, &task.cells)?;
-                proof.work(arena, &sum, &task.node)
+                proof.work(&mut unit.library.context(arena), &sum, &node)
             })
         })
     }

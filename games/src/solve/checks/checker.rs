@@ -262,7 +262,7 @@ impl Checker<'_> {
 /// The mistakes that only this kind of rules can make. Looking for them spoils the fresh copy.
 fn own_mistakes(fresh: &AnyRules, batch: &[FreshAnswers], time: CheckTime) -> Vec<Mistake> {
     let own_mistake = |answers: &FreshAnswers| {
-        let message = time.run(|| fresh.position(answers.position).ok()?.own_mistake())?;
+        let message = time.run(|| fresh.position(answers.position).ok()?.erased.own_mistake())?;
         Some(answers.mistake(message))
     };
     batch.iter().take_while(|_| !time.is_up()).filter_map(own_mistake).collect()

@@ -4,16 +4,12 @@
 
 mod fights;
 mod layouts;
-mod proofs;
-mod searches;
 mod thermographs;
 
 use fights::Fights;
 pub use fights::Report;
 use layouts::Layouts;
 pub(crate) use layouts::{Layout, Style, Uptimal};
-pub use proofs::Key;
-pub(crate) use searches::{Searches, Summary};
 use thermographs::Thermographs;
 pub(crate) use thermographs::{Thermograph, WallId};
 
@@ -35,7 +31,6 @@ pub(crate) struct Known {
     pub layouts: Layouts,
     pub encoder: Encoder,
     pub fights: Fights,
-    pub searches: Searches,
 }
 
 impl Known {
@@ -52,7 +47,6 @@ impl Known {
             + self.layouts.bytes()
             + self.encoder.bytes()
             + self.fights.bytes()
-            + self.searches.bytes()
     }
 }
 

@@ -67,7 +67,7 @@ impl Stage for Explore {
                 let start = rules.position(text)?;
                 let size = start.size()?;
                 let difficulty = start.difficulty()?;
-                let fitness = judge.fitness(&*start)?.unwrap_or_else(|| Fitness::unknown(text));
+                let fitness = judge.fitness(&start)?.unwrap_or_else(|| Fitness::unknown(text));
                 members.push(&Member { position: text.to_owned(), size, difficulty, fitness })
             })?;
         } else {
@@ -134,7 +134,7 @@ struct Judge<'a> {
 
 impl Judge<'_> {
     /// `None` if the position passes the time limit.
-    fn fitness(&mut self, position: &dyn Position) -> Result<Option<Fitness>, Fault> {
+    fn fitness(&mut self, position: &Position) -> Result<Option<Fitness>, Fault> {
         let (size, limit) = (position.size()?, self.search.limit);
         let is_wanted = self.search.sizes.sizes().contains(&size);
         let (fitness, verdict) =
@@ -167,7 +167,7 @@ impl Judge<'_> {
     /// Its fitness, and its verdict if that is among the best.
     fn solve(
         &mut self,
-        position: &dyn Position,
+        position: &Position,
         size: u32,
         is_wanted: bool,
     ) -> Result<(Fitness, Option<Verdict>), Fault> {

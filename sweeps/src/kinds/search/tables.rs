@@ -69,7 +69,7 @@ impl Producer for Best {
             cells.set(self.search.columns.size, find.size);
             cells.set_if_any(self.score, find.score());
             cells.set(self.round, find.round.cast_signed());
-            self.search.columns.complete(&*rules.position(&find.position)?, &mut cells)?;
+            self.search.columns.complete(&rules.position(&find.position)?, &mut cells)?;
             let mut pass_over = |error: Error| {
                 rows.solve(unit.arena, &|asked| asked.give_from(&cells), |_| Err(error.into()))
             };

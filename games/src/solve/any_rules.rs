@@ -1,0 +1,255 @@
+//! Any ruleset, as the pipeline and the commands use it: positions from text, and from censuses.
+
+use std::{ops::ControlFlow, rc::Rc};
+
+use super::{
+    Fallible, Position,
+    erased::{AnyPosition, Typed},
+    solver::{About, Solver},
+};
+use crate::{
+    Arena, Dice, Fault, Game,
+    rules::FullRules,
+    shapes::{All, Bounds, Count, Enumerate, Mutate, Shape, Share, Sketch},
+    watch::blame,
+};
+
+/// A part of a census. It is plain data, which any thread's copy of the ruleset can visit.
+#[derive(Clone, Copy, Debug)]
+pub struct Slice {
+    all: All,
+    count: Count,
+    /// The size of the largest option in the census that this was cut from. It affects only speed.
+    largest_option: u32,
+}
+
+impl Slice {
+    /// A name such as `cells=13`. For one ruleset, it settles the positions, their order and their
+    /// shares.
+    pub fn name(&self) -> String {
+        self.all.to_string()
+    }
+
+    pub fn count(&self) -> Count {
+        self.count
+    }
+}
+
+/// One step from a position towards a new one.
+pub enum Mutation {
+    Change,
+    /// Joins it with this position.
+    Join(String),
+}
+
+/// A ruleset with one thread's tables of known values, which its clones share.
+#[derive(Clone)]
+pub struct AnyRules(Rc<dyn PositionSource>);
+
+impl AnyRules {
+    pub(super) fn new<R: FullRules>(name: &str, rules: R) -> Self {
+        Self(Rc::new(Solver::new(name, rules)))
+    }
+
+    /// It is raised when a correction changes any of the ruleset's rows.
+    pub fn revision(&self) -> u32 {
+        self.0.about().revision
+    }
+
+    pub fn is_impartial(&self) -> bool {
+        self.0.about().is_impartial
+    }
+
+    /// What goes between the repeats in a family such as `(3 1)^n`.
+    pub fn separator(&self) -> &'static str {
+        self.0.about().separator
+    }
+
+    /// The names of its own integer columns, which tables have on request.
+    pub fn columns(&self) -> &[&'static str] {
+        &self.0.about().columns
+    }
+
+    pub fn position(&self, text: &str) -> Fallible<Position> {
+        let position = Position::new(self.0.clone().parse(text).map_err(blame)?);
+        Ok(Position { spelling: self.0.spelling(text).map(str::to_owned), ..position })
+    }
+
+    /// Checks a position, and returns it as tables show it.
+    pub fn read(&self, text: &str) -> Fallible<String> {
+        Ok(self.position(text)?.text())
+    }
+
+    pub fn value(&self, arena: &mut Arena, text: &str) -> Fallible<Game> {
+        self.position(text)?.value(arena)
+    }
+
+    pub fn sketch(&self, text: &str) -> Fallible<Sketch> {
+        Ok(self.position(text)?.sketch())
+    }
+
+    /// The positions that a search for records starts from, unless the user gives some.
+    pub fn smallest(&self) -> Fallible<Vec<String>> {
+        self.0.smallest().map_err(blame)
+    }
+
+    /// Applies some mutations to a position, and returns the representative of the result's
+    /// symmetries. It is `None` if any of them gives no legal position.
+    pub fn mutated(
+        &self,
+        text: &str,
+        mutations: &[Mutation],
+        dice: &mut Dice,
+    ) -> Fallible<Option<Position>> {
+        Ok(self.0.clone().mutated(text, mutations, dice).map_err(blame)?.map(Position::new))
+    }
+
+    /// A census as one slice, in which each share has positions of every size.
+    pub fn whole(&self, all: All) -> Fallible<Slice> {
+        Ok(self.0.whole(all)?)
+    }
+
+    /// A census in disjoint slices, smallest first. A larger census has the same slices and more,
+    /// except that a block of largest heaps which a bound cuts short is a slice of another name.
+    /// [`All::Size`] has none: see [`list`](Self::list).
+    pub fn slices(&self, all: All) -> Fallible<Vec<Slice>> {
+        let largest_option = self.whole(all)?.largest_option;
+        let slice = |all| Ok(Slice { largest_option, ..self.whole(all)? });
+        all.slices().into_iter().map(slice).collect()
+    }
+
+    /// Calls `each` with the positions of one share of a slice, always in the same order, until
+    /// it fails.
+    pub fn visit<E: From<Fault>>(
+        &self,
+        slice: &Slice,
+        share: Share,
+        mut each: impl FnMut(&Position) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut failure = None;
+        let each = &mut |erased, size| {
+            let keep = size <= slice.largest_option;
+            go_on(each(&Position { erased, spelling: None, size: Some(size), keep }), &mut failure)
+        };
+        self.0.clone().visit(slice.all, share, each).map_err(Fault::from)?;
+        failure.map_or(Ok(()), Err)
+    }
+
+    /// Calls `each` with every size in turn, and the sorted positions that a user's rules list for
+    /// it and for no smaller size.
+    pub fn list<E: From<Fault>>(
+        &self,
+        sizes: Bounds,
+        mut each: impl FnMut(u32, Vec<String>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut failure = None;
+        let each = &mut |size, mut texts: Vec<String>| {
+            // Every process must have the same list, even if the rules walked a hash table.
+            texts.sort_unstable();
+            go_on(each(size, texts), &mut failure)
+        };
+        self.0.list(sizes, each).map_err(blame)?;
+        failure.map_or(Ok(()), Err)
+    }
+}
+
+/// Keeps a caller's error aside, since its type cannot pass through [`PositionSource`].
+#[inline]
+fn go_on<E>(result: Result<(), E>, failure: &mut Option<E>) -> ControlFlow<()> {
+    let Err(error) = result else { return ControlFlow::Continue(()) };
+    *failure = Some(error);
+    ControlFlow::Break(())
+}
+
+/// Takes a position and its size.
+type EachPosition<'a> = dyn FnMut(AnyPosition, u32) -> ControlFlow<()> + 'a;
+/// Takes a size and the texts of its positions.
+type EachSize<'a> = dyn FnMut(u32, Vec<String>) -> ControlFlow<()> + 'a;
+
+/// The ways to get the positions of a [`Solver`] whose type is not known.
+trait PositionSource {
+    fn about(&self) -> &About;
+    fn parse(self: Rc<Self>, text: &str) -> Result<AnyPosition, String>;
+    fn spelling<'a>(&self, text: &'a str) -> Option<&'a str>;
+    fn whole(&self, all: All) -> Result<Slice, String>;
+    fn visit(self: Rc<Self>, all: All, share: Share, each: &mut EachPosition)
+    -> Result<(), String>;
+    fn list(&self, sizes: Bounds, each: &mut EachSize) -> Result<(), String>;
+    fn smallest(&self) -> Result<Vec<String>, String>;
+    fn mutated(
+        self: Rc<Self>,
+        text: &str,
+        mutations: &[Mutation],
+        dice: &mut Dice,
+    ) -> Result<Option<AnyPosition>, String>;
+}
+
+fn texts<S: Shape>(shape: &S, positions: &[S::Position]) -> Vec<String> {
+    positions.iter().map(|position| shape.write(position)).collect()
+}
+
+impl<R: FullRules> PositionSource for Solver<R> {
+    fn about(&self) -> &About {
+        &self.about
+    }
+
+    fn parse(self: Rc<Self>, text: &str) -> Result<AnyPosition, String> {
+        Ok(Typed::new(&self, self.rules.shape().parse(text)?))
+    }
+
+    fn spelling<'a>(&self, text: &'a str) -> Option<&'a str> {
+        self.rules.shape().spelling(text)
+    }
+
+    fn whole(&self, all: All) -> Result<Slice, String> {
+        let census = self.rules.shape().census(all)?;
+        Ok(Slice { all, count: census.count(), largest_option: census.largest_option() })
+    }
+
+    fn visit(
+        self: Rc<Self>,
+        all: All,
+        share: Share,
+        each: &mut EachPosition,
+    ) -> Result<(), String> {
+        // One allocation serves for every position, unless `each` keeps hold of it.
+        let mut last: Option<Rc<Typed<R>>> = None;
+        let _ = self.rules.shape().census(all)?.visit(share, &mut |position, size| {
+            match last.as_mut().and_then(Rc::get_mut) {
+                Some(unshared) => unshared.position = position,
+                None => last = Some(Typed::new(&self, position)),
+            }
+            each(last.clone().expect("it has just been set"), size)
+        });
+        Ok(())
+    }
+
+    fn list(&self, sizes: Bounds, each: &mut EachSize) -> Result<(), String> {
+        let shape = self.rules.shape();
+        shape.list(sizes, &mut |size, positions| each(size, texts(shape, positions)))
+    }
+
+    fn smallest(&self) -> Result<Vec<String>, String> {
+        let shape = self.rules.shape();
+        Ok(texts(shape, &shape.smallest()?))
+    }
+
+    fn mutated(
+        self: Rc<Self>,
+        text: &str,
+        mutations: &[Mutation],
+        dice: &mut Dice,
+    ) -> Result<Option<AnyPosition>, String> {
+        let shape = self.rules.shape();
+        let mut position = shape.parse(text)?;
+        for mutation in mutations {
+            let mutated = match mutation {
+                Mutation::Change => shape.change(&position, dice)?,
+                Mutation::Join(other) => shape.join(&position, &shape.parse(other)?, dice)?,
+            };
+            let Some(mutated) = mutated else { return Ok(None) };
+            position = mutated;
+        }
+        Ok(Some(Typed::new(&self, self.rules.representative(position)?)))
+    }
+}

@@ -1,0 +1,243 @@
+//! One thread's copy of a ruleset, with the values that it knows and its part in searches.
+
+use std::{
+    cell::{Cell, RefCell},
+    rc::Rc,
+};
+
+use hashbrown::HashMap;
+
+use super::{
+    Context, Convention, Fallible,
+    canonical::Canonical,
+    winner::{Searchable, ValueRange},
+};
+use crate::{
+    Arena, Error, Fault, Game, Player,
+    rules::SolverHints,
+    shapes::{Key, Shape, key_of},
+    watch,
+};
+
+/// The steps of the engine that may go on values before any search has been done.
+const FIRST_CREDIT: u64 = 50_000;
+/// A line of play that is this long may be going round in a circle.
+const SUSPECT_DEPTH: u32 = 2048;
+
+pub(super) struct Solver<R: SolverHints> {
+    pub about: About,
+    pub rules: Rc<R>,
+    pub canonical: RefCell<Canonical<R>>,
+    allowance: Cell<Allowance>,
+}
+
+/// The part of a [`Solver`] that does not depend on the type of the rules.
+pub(super) struct About {
+    pub name: String,
+    /// A hash of the name, which keeps the keys of different rulesets apart.
+    key: Key,
+    pub revision: u32,
+    pub is_impartial: bool,
+    pub separator: &'static str,
+    pub columns: Vec<&'static str>,
+    /// The epoch of an arena, and the [plain](super::plain) values that have been found in it.
+    pub plain_values: RefCell<(u64, HashMap<Key, Game>)>,
+}
+
+/// Which parts a search evaluates. A value settles a part for good, but costs more than a search of
+/// it. So values get a fixed share of the work, and the limit rises while they leave that unspent.
+#[derive(Clone, Copy, Default)]
+struct Allowance {
+    arena_epoch: u64,
+    /// The largest size hint of a part that is evaluated.
+    largest: u32,
+    steps_spent: u64,
+    /// The limit is reviewed when so many options have been seen.
+    next_review: u64,
+}
+
+/// The steps that values may have taken by now.
+fn steps_earned(context: &Context) -> u64 {
+    FIRST_CREDIT + context.options_seen() * 3 / 8
+}
+
+impl Allowance {
+    #[cold]
+    fn reviewed(mut self, context: &Context, small_size: u32) -> Self {
+        let arena_epoch = context.arena.epoch();
+        if self.arena_epoch != arena_epoch {
+            self = Self { arena_epoch, largest: small_size, ..Self::default() };
+        } else if 2 * self.steps_spent < steps_earned(context) && context.has_room_for_values() {
+            self.largest = self.largest.saturating_add(1 + self.largest / 32);
+        }
+        let seen = context.options_seen();
+        Self { next_review: seen + seen / 8 + 256, ..self }
+    }
+}
+
+impl<R: SolverHints> Solver<R> {
+    pub fn new(name: &str, rules: R) -> Self {
+        let about = About {
+            name: name.to_owned(),
+            // A user's ruleset may have the name of some heap rules, such as `grundy`.
+            key: key_of(&(name, R::MAY_CYCLE)),
+            revision: R::REVISION,
+            is_impartial: rules.is_impartial(),
+            separator: R::Shape::SEPARATOR,
+            columns: R::COLUMNS.iter().map(|column| column.name).collect(),
+            plain_values: RefCell::default(),
+        };
+        let rules = Rc::new(rules);
+        let canonical = RefCell::new(Canonical::new(Rc::clone(&rules)));
+        Self { about, rules, canonical, allowance: Cell::default() }
+    }
+
+    /// A part's value if the rules always count it as small, whatever the tables hold.
+    pub fn cheap_value(
+        &self,
+        arena: &mut Arena,
+        part: &R::Position,
+        size_hint: u32,
+    ) -> Fallible<Option<Game>> {
+        if R::SMALL_SIZE == 0 || size_hint > R::SMALL_SIZE {
+            return Ok(None);
+        }
+        self.canonical.borrow_mut().value_of_part(arena, part).map(Some)
+    }
+
+    /// Tries to evaluate a part in so many steps. Whatever it finishes is kept, even if it fails.
+    fn try_value(
+        &self,
+        arena: &mut Arena,
+        part: &R::Position,
+        steps: u64,
+    ) -> Fallible<Option<Game>> {
+        let began = arena.steps();
+        let value = arena
+            .within_steps(steps, |arena| self.canonical.borrow_mut().value_of_part(arena, part));
+        let mut allowance = self.allowance.get();
+        allowance.steps_spent += arena.steps() - began;
+        self.allowance.set(allowance);
+        match value {
+            Err(Fault::Engine(Error::TooDeep | Error::TooWide | Error::Overflow)) => Ok(None),
+            result => result,
+        }
+    }
+
+    #[cold]
+    fn new_value(
+        &self,
+        context: &mut Context,
+        part: &R::Position,
+        size_hint: u32,
+    ) -> Fallible<Option<Game>> {
+        if let Some(value) = self.cheap_value(context.arena, part, size_hint)? {
+            return Ok(Some(value));
+        }
+        let credit = steps_earned(context).saturating_sub(self.allowance.get().steps_spent);
+        if credit == 0 || !context.has_room_for_values() {
+            return Ok(None);
+        }
+        let steps = credit.min(context.arena.budget() as u64 / 512);
+        self.try_value(context.arena, part, steps)
+    }
+}
+
+impl<R: SolverHints> Searchable for Solver<R> {
+    type Part = R::Position;
+
+    const MAY_BE_IMPARTIAL: bool = R::MAY_BE_IMPARTIAL;
+
+    #[inline]
+    fn options(
+        &self,
+        _: &mut Arena,
+        part: &R::Position,
+        player: Player,
+        out: &mut Vec<R::Position>,
+    ) -> Fallible<()> {
+        let player = if self.rules.is_impartial() { Player::Left } else { player };
+        Ok(self.rules.options(part, player, out)?)
+    }
+
+    #[inline]
+    fn split(
+        &self,
+        position: &R::Position,
+        convention: Convention,
+        out: &mut Vec<R::Position>,
+    ) -> Fallible<()> {
+        if convention == Convention::Misere && !R::SPLITS_IN_MISERE {
+            self.rules.summands(position, out);
+            return Ok(());
+        }
+        let first = out.len();
+        self.rules.components(position, out)?;
+        for part in &mut out[first..] {
+            *part = self.rules.normalize(part.clone())?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn key(&self, part: &R::Position) -> Key {
+        // If the ruleset's key were just added, two parts could swap rulesets and keep their sum.
+        (self.rules.shape().key(part) ^ self.about.key).wrapping_mul(self.about.key | 1)
+    }
+
+    fn negative(&self, part: &R::Position) -> Fallible<Option<R::Position>> {
+        let Some(negative) = self.rules.negative(part) else { return Ok(None) };
+        Ok(Some(self.rules.normalize(negative)?))
+    }
+
+    #[inline]
+    fn size_hint(&self, part: &R::Position) -> Fallible<u32> {
+        Ok(self.rules.size_hint(part)?)
+    }
+
+    #[inline]
+    fn range(&self, position: &R::Position) -> ValueRange {
+        match self.rules.bounds(position) {
+            Some(bounds) => ValueRange::Within(bounds),
+            None if R::IS_ALL_SMALL => ValueRange::AllSmall,
+            None => ValueRange::Unknown,
+        }
+    }
+
+    #[inline]
+    fn move_order_score(&self, part: &R::Position, size_hint: u32) -> Fallible<[i32; 2]> {
+        Ok(self.rules.move_order_score(part, size_hint)?)
+    }
+
+    #[inline]
+    fn small_value(
+        &self,
+        context: &mut Context,
+        part: &R::Position,
+        size_hint: u32,
+    ) -> Fallible<Option<Game>> {
+        let allowance = self.allowance.get();
+        if allowance.arena_epoch != context.arena.epoch()
+            || context.options_seen() >= allowance.next_review
+        {
+            self.allowance.set(allowance.reviewed(context, R::SMALL_SIZE));
+        }
+        if size_hint > self.allowance.get().largest {
+            return Ok(None);
+        }
+        let known = self.canonical.borrow().known(context.arena, part);
+        if known.is_some() { Ok(known) } else { self.new_value(context, part, size_hint) }
+    }
+
+    #[inline]
+    fn enter(&self, arena: &mut Arena, part: &R::Position, depth: u32) -> Fallible<()> {
+        if R::MAY_CYCLE {
+            watch::check()?;
+            // Evaluating a part finds any cycle in it, and says what that is.
+            if depth == SUSPECT_DEPTH && self.allowance.get().steps_spent < 100 * FIRST_CREDIT {
+                self.try_value(arena, part, FIRST_CREDIT)?;
+            }
+        }
+        Ok(())
+    }
+}
