@@ -11,7 +11,7 @@
 use super::{
     Order,
     coins::{CHANCE_BITS, Coins, Key},
-    lanes::{Counts, LANES, Lanes, vectorised},
+    lanes::{Counts, LANES, Lanes},
     walk::sweep,
 };
 use crate::values::kernel::Instructions;
@@ -49,10 +49,9 @@ pub(super) fn anneal(
     for done in 1..=sweeps {
         let next = if done == sweeps { EVEN } else { chance_at(done, sweeps) };
         if next != chance {
-            vectorised(
-                instructions,
+            instructions.with_widest_vectors(
                 #[inline(always)]
-                || distances(&held, centre).scale(&mut weights, odds(next) / odds(chance)),
+                |_| distances(&held, centre).scale(&mut weights, odds(next) / odds(chance)),
             );
             chance = next;
         }

@@ -4,7 +4,7 @@ use std::array::from_fn;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::lanes::{Lanes, vectorised};
+use super::lanes::Lanes;
 use crate::values::kernel::Instructions;
 
 /// A chance is a whole number of parts in `1 << CHANCE_BITS`. Coarser steps than these would
@@ -74,10 +74,9 @@ impl Coins {
 
     fn toss(&mut self, word: impl Fn(&mut [u64; 4]) -> u64) -> impl Iterator<Item = Lanes> {
         let Self { states, tossed, instructions } = self;
-        vectorised(
-            *instructions,
+        instructions.with_widest_vectors(
             #[inline(always)]
-            || {
+            |_| {
                 for words in tossed.iter_mut() {
                     fill(words, states, &word);
                 }

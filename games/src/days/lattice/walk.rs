@@ -5,7 +5,7 @@ use std::ops::{BitAnd, BitOr};
 use super::{
     Order,
     coins::{Coins, Key},
-    lanes::{Lanes, Pair, vectorised},
+    lanes::{Lanes, Pair},
 };
 use crate::values::kernel::Instructions;
 
@@ -24,10 +24,9 @@ pub(super) fn sweep<Held>(
 ) where
     Held: Copy + From<Lanes> + BitAnd<Output = Held> + BitOr<Output = Held>,
 {
-    vectorised(
-        instructions,
+    instructions.with_widest_vectors(
         #[inline(always)]
-        move || {
+        move |_| {
             for (element, ([lower, upper], coin)) in order.all_covers().zip(coins).enumerate() {
                 let mut now = Held::from(coin);
                 for &cover in lower {

@@ -7,12 +7,15 @@
 
 mod block;
 mod closure;
+mod instructions;
+mod lanes;
 
 use std::ops::Range;
 
-pub use block::Instructions;
-use block::{Block, LANES, Row, STRIP};
+use block::{Block, Row, STRIP};
 pub use closure::Closure;
+pub use instructions::Instructions;
+pub(crate) use lanes::{LANES, Lanes};
 
 use crate::{Arena, Error, Game, Outcome, Player, Result};
 
