@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use gamesweep_games::heaps::{Means, Sequence};
+use gamesweep_games::heaps::{Resources, Sequence};
 use ogs::{NaiveSolver, RC2Solver, RCSolver, Solver};
 
 use crate::measure::cpu_seconds;
@@ -52,7 +52,7 @@ fn their_best(code: &str, heaps: usize) -> (&'static str, Timed) {
 fn ours(code: &str, heaps: usize) -> Timed {
     let start = cpu_seconds();
     let mut sequence = Sequence::new(code.parse().expect("an octal code"));
-    sequence.extend_to(heaps, Means::with_bytes(1 << 28)).expect("it fits");
+    sequence.extend_to(heaps, Resources::with_bytes(1 << 28)).expect("it fits");
     Timed { seconds: cpu_seconds() - start, values: sequence.terms().to_vec() }
 }
 

@@ -1,9 +1,12 @@
 //! The values born by a given day, enumerated directly as canonical forms.
 //!
-//! Two antichains of values from the day before make a canonical form unless an option reverses.
-//! A reply to an option is from two days before, and how the form compares with such a value
-//! depends only on which of them each side's options reach. So antichains fall into a few
-//! thousand classes, whole pairs of classes are canonical or not, and no value comes twice.
+//! A value born by day `n` has an antichain of *options* from day `n - 1` on each side. Two such
+//! antichains make a canonical form unless an option is reversible, through a reply that is one of
+//! the *earlier* values, from day `n - 2`. How the form compares with an earlier value depends only
+//! on each side's *reach*: the earlier values that one of its options equals or betters.
+//!
+//! So antichains with the same reach and replies form a class. There are a few thousand classes,
+//! each pair of them is canonical throughout or not at all, and no value is listed second_moves.
 
 use std::ops::Range;
 
@@ -11,10 +14,10 @@ use hashbrown::HashMap;
 
 use crate::{Arena, Error, Game, Options, Player, Result};
 
-/// More antichains a side than this make far more values than can be visited.
+/// With more antichains on a side than this, there are far more values than can be visited.
 const MAX_ANTICHAINS: usize = 2_000_000;
 
-/// A class of values that holds the options of its members.
+/// A class of values that is closed under taking options.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
     All,
@@ -36,10 +39,10 @@ pub enum TooMany {
 /// One player's possible sets of options, grouped by class.
 #[derive(Clone, Default)]
 struct Side {
-    /// Places in `BornBy::options`; antichain `i` is `members[starts[i]..starts[i + 1]]`.
+    /// Antichain `i` is `members[starts[i]..starts[i + 1]]`, as indices into `BornBy::options`.
     members: Vec<u16>,
     starts: Vec<u32>,
-    /// How many antichains each stands for.
+    /// Each antichain stands for this many, which is 1 unless alike ones have been merged.
     weights: Vec<u64>,
     classes: Vec<SideClass>,
 }
@@ -48,9 +51,9 @@ struct Side {
 struct SideClass {
     antichains: Range<usize>,
     weight: u64,
-    /// Which set of earlier values its options reach, as a place in the side's list of those.
+    /// Its reach has this index among the distinct reaches of the side.
     reach: usize,
-    /// The earlier values that are replies to its options.
+    /// Has a bit for each earlier value that is a reply to one of its options.
     replies: u32,
     /// Whether it is the empty antichain, which is alone in its class.
     empty: bool,
@@ -62,25 +65,33 @@ impl Side {
     }
 
     fn games(&self, index: usize, options: &[Game]) -> Options {
-        self.antichain(index).iter().map(|&place| options[usize::from(place)]).collect()
+        self.antichain(index).iter().map(|&member| options[usize::from(member)]).collect()
     }
 }
 
-/// An enumeration that belongs to no arena, and is the same in every process.
+/// An enumeration of a day. It holds no handles, and is the same in every process.
 pub struct BornBy {
     class: Class,
-    /// The forms of the values that may be options, in id order.
+    /// Holds the forms of the values that may be options, sorted by id.
     options: Vec<Vec<u8>>,
     sides: [Side; 2],
-    /// For each left and right reach: the earlier values that each player likes no better than
-    /// the form.
+    /// Holds [`beaten`] for each left reach and each right reach.
     beaten: Vec<Vec<[u32; 2]>>,
-    /// For each left class: the forms that one of its antichains is in, and what they stand for.
-    partners: Vec<(u64, u64)>,
+    /// Has an entry for each left class.
+    partners: Vec<Partners>,
+}
+
+/// Counts the right sides that make a canonical form with any one left side of a class.
+#[derive(Default)]
+struct Partners {
+    forms: u64,
+    /// They stand for this many, if alike ones have been merged.
+    weight: u64,
 }
 
 impl BornBy {
-    /// The values of `class` born by `day`, with at most `max_options` canonical options a side.
+    /// Enumerates the values of `class` born by `day` that have at most `max_options` canonical
+    /// options on each side.
     ///
     /// With `merge`, one form stands for all those whose sides agree in everything that the
     /// outcome, thermograph, birthday, option counts and all-smallness depend on.
@@ -89,16 +100,17 @@ impl BornBy {
             return Err(TooMany::Values);
         }
         let arena = &mut Arena::default();
-        let (mut earlier, mut options) = (Vec::new(), Vec::new());
+        let mut earlier = Vec::new();
+        let mut options = Vec::new();
         for _ in 0..day {
-            let values =
-                Self::over(arena, &earlier, &options, class, usize::MAX, false)?.list(arena)?;
-            earlier = std::mem::replace(&mut options, values);
+            let next_day = Self::from_options(arena, &earlier, &options, class, usize::MAX, false)?;
+            earlier = std::mem::replace(&mut options, next_day.list(arena)?);
         }
-        Self::over(arena, &earlier, &options, class, max_options, merge && class != Class::Reduced)
+        let merge = merge && class != Class::Reduced;
+        Self::from_options(arena, &earlier, &options, class, max_options, merge)
     }
 
-    /// All the values, in id order.
+    /// Lists all the values, sorted by id.
     pub(crate) fn list(&self, arena: &mut Arena) -> Result<Vec<Game>> {
         let options = self.options_in(arena)?;
         let mut values = Vec::new();
@@ -112,7 +124,7 @@ impl BornBy {
         Ok(values.into_iter().map(|(_, game)| game).collect())
     }
 
-    fn over(
+    fn from_options(
         arena: &mut Arena,
         earlier: &[Game],
         options: &[Game],
@@ -122,11 +134,11 @@ impl BornBy {
     ) -> Result<Self, TooMany> {
         let antichains = antichains(arena, options, class, max_options)?;
         let mut grouped = |player| {
-            let sorter = Sorter { earlier, options, class, player, merge };
-            sorter.group(arena, &antichains)
+            let classifier = Classifier { earlier, options, class, player, merge };
+            classifier.group(arena, &antichains)
         };
-        let ((left, left_reaches), (right, right_reaches)) =
-            (grouped(Player::Left)?, grouped(Player::Right)?);
+        let (left, left_reaches) = grouped(Player::Left)?;
+        let (right, right_reaches) = grouped(Player::Right)?;
         let mut earlier_options = Vec::new();
         for &game in earlier {
             let [l, r] = Player::BOTH.map(|player| arena.options(game, player));
@@ -146,13 +158,14 @@ impl BornBy {
             sides: [left, right],
             partners: Vec::new(),
         };
-        all.partners = (all.sides[0].classes.iter())
-            .map(|left| {
-                all.canonical_partners(left).fold((0, 0), |(forms, values), right| {
-                    (forms + right.antichains.len() as u64, values + right.weight)
-                })
-            })
-            .collect();
+        for left in &all.sides[0].classes {
+            let mut partners = Partners::default();
+            for right in all.canonical_partners(left) {
+                partners.forms += right.antichains.len() as u64;
+                partners.weight += right.weight;
+            }
+            all.partners.push(partners);
+        }
         Ok(all)
     }
 
@@ -168,10 +181,11 @@ impl BornBy {
         })
     }
 
-    /// How many values there are: exactly, but for the reduced class, where it is an upper bound.
+    /// Counts the values. The count is exact, except for the reduced class, where it is an upper
+    /// bound.
     pub fn values(&self) -> u64 {
         let classes = self.sides[0].classes.iter().zip(&self.partners);
-        classes.map(|(left, partners)| left.weight * partners.1).sum()
+        classes.map(|(left, partners)| left.weight * partners.weight).sum()
     }
 
     /// How many sets of left options there are to [`visit`](Self::visit).
@@ -179,10 +193,10 @@ impl BornBy {
         self.sides[0].weights.len()
     }
 
-    /// For each set of left options in turn, how many forms visiting it looks at.
+    /// Gives, for each set of left options in turn, the number of forms that visiting it looks at.
     pub fn forms_by_left_side(&self) -> impl Iterator<Item = u64> {
         let classes = self.sides[0].classes.iter().zip(&self.partners);
-        classes.flat_map(|(left, partners)| left.antichains.clone().map(|_| partners.0))
+        classes.flat_map(|(left, partners)| left.antichains.clone().map(|_| partners.forms))
     }
 
     /// Brings the possible options into an arena, for [`visit`](Self::visit).
@@ -216,27 +230,29 @@ impl BornBy {
     }
 }
 
-/// Which of `all` are among `some`.
+/// Returns a bit for each of `all`, which is set if it is among `some`.
 fn mask(all: &[Game], some: &[Game]) -> u32 {
     all.iter().rev().fold(0, |mask, game| mask << 1 | u32::from(some.contains(game)))
 }
 
-/// The earlier values `X` that each player likes no better than a form with these reaches.
-/// For Left, `X <= G` unless some `G^R <= X` or some `X^L >= G`.
+/// Returns the earlier values `X` with `X <= G`, and then those with `X >= G`, for a form `G` with
+/// these reaches. By definition, `X <= G` unless some `G^R <= X` or some `X^L >= G`.
 fn beaten(reaches: [u32; 2], earlier_options: &[[u32; 2]]) -> [u32; 2] {
     let mut beaten = [0; 2];
     // Each pass settles one more day, and the earlier values are from days 0 to 2.
     for _ in 0..3 {
         beaten = [0, 1].map(|side| {
-            let spared = |options: &[u32; 2]| options[side] & beaten[1 - side] == 0;
-            let mask = earlier_options.iter().rev().fold(0, |m, x| m << 1 | u32::from(spared(x)));
+            let mut mask = 0;
+            for (bit, options) in earlier_options.iter().enumerate() {
+                mask |= u32::from(options[side] & beaten[1 - side] == 0) << bit;
+            }
             mask & !reaches[1 - side]
         });
     }
     beaten
 }
 
-/// The antichains of at most `max_size` options, as one side with no classes yet.
+/// Lists the antichains of at most `max_size` options, as a side that has no classes yet.
 fn antichains(
     arena: &mut Arena,
     options: &[Game],
@@ -268,9 +284,10 @@ fn antichains(
         }
         for &next in candidates.iter().filter(|_| chosen.len() < max_size) {
             let confused = later_confused[usize::from(next)].iter().copied();
-            let rest = match chosen.len() + 1 < max_size {
-                true => confused.filter(|other| candidates.binary_search(other).is_ok()).collect(),
-                false => Vec::new(),
+            let rest = if chosen.len() + 1 < max_size {
+                confused.filter(|other| candidates.binary_search(other).is_ok()).collect()
+            } else {
+                Vec::new()
             };
             pending.push(([&chosen[..], &[next]].concat(), rest));
         }
@@ -279,7 +296,7 @@ fn antichains(
 }
 
 /// Sorts antichains into one player's classes.
-struct Sorter<'a> {
+struct Classifier<'a> {
     earlier: &'a [Game],
     options: &'a [Game],
     class: Class,
@@ -287,38 +304,49 @@ struct Sorter<'a> {
     merge: bool,
 }
 
-impl Sorter<'_> {
-    /// The side, and its distinct reaches.
+/// Antichains are in one class if they agree in these. Classes are numbered in this order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct ClassKey {
+    reach: u32,
+    replies: u32,
+    empty: bool,
+}
+
+impl Classifier<'_> {
+    /// Returns the player's side, and its distinct reaches.
     fn group(&self, arena: &mut Arena, antichains: &Side) -> Result<(Side, Vec<u32>)> {
-        let mut facts = Vec::new();
+        let mut option_masks = Vec::new();
         for &option in self.options {
-            facts.push(self.masks(arena, option)?);
+            option_masks.push(self.masks(arena, option)?);
         }
-        let mut entries: Vec<((u32, u32, bool), usize, u64)> = Vec::new();
+        // An entry is the class, the index and the weight of an antichain.
+        let mut entries: Vec<(ClassKey, usize, u64)> = Vec::new();
         let mut alike: HashMap<_, usize> = HashMap::new();
         for index in 0..antichains.starts.len() - 1 {
             let members =
-                antichains.antichain(index).iter().map(|&place| facts[usize::from(place)]);
-            let [reach, replies, twice] =
+                antichains.antichain(index).iter().map(|&member| option_masks[usize::from(member)]);
+            let [reach, replies, second_moves] =
                 members.fold([0; 3], |a, b| [0, 1, 2].map(|i| a[i] | b[i]));
-            if self.class == Class::Transitive && twice & !reach != 0 {
+            if self.class == Class::Transitive && second_moves & !reach != 0 {
                 continue;
             }
             if self.merge {
                 let games = antichains.games(index, self.options);
                 let key = (reach, replies, self.summary(arena, &games)?);
-                let place = *alike.entry(key).or_insert(entries.len());
-                if let Some(entry) = entries.get_mut(place) {
-                    entry.2 += 1;
+                let first_alike = *alike.entry(key).or_insert(entries.len());
+                if let Some((_, _, weight)) = entries.get_mut(first_alike) {
+                    *weight += 1;
                     continue;
                 }
             }
-            entries.push(((reach, replies, antichains.antichain(index).is_empty()), index, 1));
+            let empty = antichains.antichain(index).is_empty();
+            entries.push((ClassKey { reach, replies, empty }, index, 1));
         }
         entries.sort_unstable();
-        let (mut side, mut reaches) = (Side { starts: vec![0], ..Side::default() }, Vec::new());
+        let mut side = Side { starts: vec![0], ..Side::default() };
+        let mut reaches = Vec::new();
         for class in entries.chunk_by(|a, b| a.0 == b.0) {
-            let (reach, replies, empty) = class[0].0;
+            let ClassKey { reach, replies, empty } = class[0].0;
             if reaches.last() != Some(&reach) {
                 reaches.push(reach);
             }
@@ -339,8 +367,8 @@ impl Sorter<'_> {
         Ok((side, reaches))
     }
 
-    /// The earlier values that an option reaches (equals or betters), that are replies to it, and
-    /// that a second move by the same player gives.
+    /// Returns three masks of earlier values: those that `option` equals or betters, the replies to
+    /// it, and the results of a second move by the same player.
     fn masks(&self, arena: &mut Arena, option: Game) -> Result<[u32; 3]> {
         let mut reach = 0;
         for (bit, &game) in self.earlier.iter().enumerate() {
@@ -350,12 +378,15 @@ impl Sorter<'_> {
         Ok([reach, replies, mask(self.earlier, &arena.options(option, self.player)?)])
     }
 
+    /// Returns all else that merged antichains must agree in: the wall that they give a
+    /// thermograph, their size, their latest birthday and whether they are all-small.
     fn summary(
         &self,
         arena: &mut Arena,
         games: &[Game],
     ) -> Result<(Option<u32>, usize, u64, bool)> {
-        let (mut birthday, mut all_small) = (0, true);
+        let mut birthday = 0;
+        let mut all_small = true;
         for &game in games {
             birthday = birthday.max(arena.birthday(game)?);
             all_small &= arena.is_all_small(game)?;

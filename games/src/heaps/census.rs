@@ -1,10 +1,10 @@
-//! Every rule up to a size.
+//! Listing all the heap games up to some size.
 
 use std::ops::Range;
 
 use super::{rules::HeapRules, set::MoveSet};
 
-/// A census of rules, which are numbered. A larger one of the same sort begins with a smaller one.
+/// A numbered list of rules. A larger list of the same sort begins with the smaller one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AllRules {
     /// The codes `0.` and `4.` with up to so many digits after the point.
@@ -24,7 +24,7 @@ impl AllRules {
         }
     }
 
-    /// The numbers of the rules that the next smaller census lacks.
+    /// Returns the numbers of the rules that the next smaller list lacks.
     pub fn newest(self) -> Range<u64> {
         let smaller = match self {
             Self::OctalDigits(0 | 1) | Self::LargestMove(0) => 0,

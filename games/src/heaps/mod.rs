@@ -18,6 +18,6 @@ pub use census::AllRules;
 pub(crate) use moves::Moves;
 pub use period::Period;
 pub use rules::HeapRules;
-pub use sequence::{Largest, Means, Sequence, outcome_period};
+pub use sequence::{Largest, Resources, Sequence, outcome_period};
 pub use set::MoveSet;
 pub(crate) use value::HeapValues;

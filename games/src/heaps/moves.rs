@@ -1,7 +1,7 @@
 //! The moves from one heap.
 
-/// The moves of one player, by what they leave. Each list is of numbers of counters taken, in
-/// rising order.
+/// The moves of one player, by how many heaps they leave. Each list holds the numbers of counters
+/// that may be taken, in ascending order.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Moves {
     pub leave_none: Vec<usize>,
@@ -12,7 +12,7 @@ pub(crate) struct Moves {
 }
 
 impl Moves {
-    /// The largest that the smaller of two heaps with `total` counters may be.
+    /// Returns how large the smaller heap may be, when `total` counters are split into two.
     #[inline]
     pub fn largest_smaller_part(&self, total: usize) -> usize {
         total.saturating_sub(usize::from(self.unequal)) / 2
@@ -42,7 +42,7 @@ impl Moves {
         }
     }
 
-    /// The numbers of counters that a move from `heap` may share between two heaps.
+    /// Lists the *totals* of `heap`: the numbers of counters that a move may leave in two heaps.
     #[inline]
     pub fn totals(&self, heap: usize) -> impl Iterator<Item = usize> {
         self.leave_two.iter().filter_map(move |&taken| heap.checked_sub(taken))

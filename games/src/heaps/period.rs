@@ -10,7 +10,7 @@ pub struct Period {
 }
 
 impl Period {
-    /// The first heap that the period makes equal to `heap`.
+    /// Returns the smallest heap that, by the period, has the same value as `heap`.
     pub fn first_like(self, heap: usize) -> usize {
         match heap.checked_sub(self.preperiod) {
             Some(past) => self.preperiod + past % self.period,
@@ -18,7 +18,7 @@ impl Period {
         }
     }
 
-    /// How many heaps, from 0, prove this period.
+    /// Returns how many heaps, counted from 0, are needed to prove this period.
     #[inline]
     pub(super) fn heaps_to_prove(self, rules: &HeapRules) -> usize {
         let Self { preperiod, period } = self;
@@ -48,7 +48,7 @@ impl Period {
         (found.heaps_to_prove(rules) <= values.len()).then_some(found)
     }
 
-    /// The period of the outcomes, given this one of the Grundy `values`, which it divides.
+    /// Finds the period of the outcomes, which divides this period of the Grundy `values`.
     pub(super) fn of_outcomes(self, values: &[u16]) -> Self {
         let is_lost = |heap: usize| values[self.first_like(heap)] == 0;
         let cycle = self.preperiod..self.preperiod + self.period;
@@ -62,7 +62,7 @@ impl Period {
     }
 }
 
-/// How far back the last `length` values last occurred. A rolling hash picks the places to
+/// Finds how far back the last `length` values last occurred. A rolling hash picks the runs to
 /// compare (Karp and Rabin), so this takes linear time and no memory.
 fn distance_to_repeat(values: &[u16], length: usize) -> Option<usize> {
     const BASE: u64 = 0x9e37_79b9_7f4a_7c15;
@@ -72,11 +72,11 @@ fn distance_to_repeat(values: &[u16], length: usize) -> Option<usize> {
     let wanted = tail.iter().rev().fold(0, |hash, &value| prepend(hash, value));
     let weight_past_end = tail.iter().fold(1, |weight: u64, _| weight.wrapping_mul(BASE));
     let mut hash = wanted;
-    for place in (0..start).rev() {
-        let dropped = weight_past_end.wrapping_mul(values[place + length].into());
-        hash = prepend(hash, values[place]).wrapping_sub(dropped);
-        if hash == wanted && values[place..place + length] == *tail {
-            return Some(start - place);
+    for index in (0..start).rev() {
+        let dropped = weight_past_end.wrapping_mul(values[index + length].into());
+        hash = prepend(hash, values[index]).wrapping_sub(dropped);
+        if hash == wanted && values[index..index + length] == *tail {
+            return Some(start - index);
         }
     }
     None

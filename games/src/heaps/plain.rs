@@ -3,13 +3,13 @@
 use super::moves::Moves;
 use crate::{Error, Outcome, Result, watch};
 
-/// The clock is read once in so many heaps.
-const HEAPS_A_CHECK: usize = 1024;
+/// The time limit is checked once in this many heaps.
+const HEAPS_PER_CHECK: usize = 1024;
 
 /// Adds Grundy values until there are `heaps`: each is the least that no option has.
 pub(super) fn extend_values(moves: &Moves, values: &mut Vec<u16>, heaps: usize) -> Result<()> {
     let largest = values.iter().copied().max().unwrap_or(0);
-    // For each value that an option can have, the last heap with such an option.
+    // This holds, for each Grundy value, the last heap that had an option with that value.
     let mut reached_from = vec![usize::MAX; (usize::from(largest) + 1).next_power_of_two()];
     for heap in values.len()..heaps {
         check_now_and_then(heap)?;
@@ -48,5 +48,5 @@ pub(super) fn outcome(wins: u16) -> Outcome {
 }
 
 fn check_now_and_then(heap: usize) -> Result<()> {
-    if (heap + 1).is_multiple_of(HEAPS_A_CHECK) { watch::check() } else { Ok(()) }
+    if (heap + 1).is_multiple_of(HEAPS_PER_CHECK) { watch::check() } else { Ok(()) }
 }

@@ -11,13 +11,14 @@ const MAX_DIGITS: usize = 255;
 /// What a move may do to one heap.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum HeapRules {
-    /// Digit `k` says what taking `k` counters may leave. Only digit 0 may be a last zero.
+    /// Digit `k` says what taking `k` counters may leave. Zeros at the end are dropped, except
+    /// digit 0.
     Octal(Vec<u8>),
     /// Split a heap into two unequal ones.
     Grundy,
     /// Take one of these numbers.
     Subtraction(MoveSet),
-    /// Left's numbers, then Right's.
+    /// Left takes one of the first set of numbers, and Right one of the second.
     Partizan([MoveSet; 2]),
 }
 
@@ -25,7 +26,7 @@ impl HeapRules {
     /// Raised when a correction changes any heap's value, so that runs compute it again.
     pub const REVISION: u32 = 1;
 
-    /// Whether some text is meant as heap rules, be it right or wrong.
+    /// Tells whether a text looks like an attempt at heap rules, even if it has a mistake.
     pub fn is_meant_by(text: &str) -> bool {
         let (word, rest) = first_word(text);
         matches!(&*word, "grundy" | "subtract")

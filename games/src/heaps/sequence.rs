@@ -3,24 +3,26 @@
 use super::{period::Period, plain, rules::HeapRules, splitting, subtraction};
 use crate::{Error, Outcome, Player, Result, values::kernel::Instructions, watch};
 
-/// The first look for a period comes after so many heaps.
-const FIRST_LOOK: usize = 192;
-/// The most heaps between two looks, as a share of those before, once a sequence is long.
-const LONG_GROWTH: usize = 4;
+/// The first search for a period comes after this many heaps.
+const FIRST_SEARCH: usize = 192;
+/// Between two searches a sequence doubles, until it has this many heaps.
 const LONG: usize = 1 << 12;
-/// Below so many heaps, trying every split is as fast as anything. It is above any octal move.
+/// From then on it grows by its length divided by this.
+const LONG_GROWTH: usize = 4;
+/// Below this many heaps, trying every split is as fast as anything. It exceeds any octal move.
 const FEW_SPLITS: usize = 256;
-/// The tables that speed up splitting take at least, and at most, so many bytes.
-const TABLE_BYTES: [usize; 2] = [1 << 20, 1 << 26];
+/// These bound the memory of the tables that speed up splitting.
+const MIN_TABLE_BYTES: usize = 1 << 20;
+const MAX_TABLE_BYTES: usize = 1 << 26;
 
-/// What a computation may use. It decides the speed, and never an answer.
+/// Says what a computation may use. That decides its speed, and never an answer.
 #[derive(Clone, Copy, Debug)]
-pub struct Means {
+pub struct Resources {
     pub bytes: usize,
     pub instructions: Instructions,
 }
 
-impl Means {
+impl Resources {
     pub fn with_bytes(bytes: usize) -> Self {
         Self { bytes, instructions: Instructions::Best }
     }
@@ -33,11 +35,11 @@ pub struct Largest {
     pub heap: usize,
 }
 
-/// What each heap is worth, from heap 0 on.
+/// The Grundy values or outcomes of the heaps of one game, from heap 0 on.
 #[derive(Clone, Debug)]
 pub struct Sequence {
     rules: HeapRules,
-    /// Grundy values, or who wins if the rules are partizan. They end with the proof of a period.
+    /// Holds Grundy values, or who wins if the rules are partizan. It ends once a period is proved.
     terms: Vec<u16>,
     period: Option<Period>,
 }
@@ -47,7 +49,7 @@ impl Sequence {
         Self { rules, terms: Vec::new(), period: None }
     }
 
-    /// Takes up the [`terms`](Self::terms) of a sequence with the same rules.
+    /// Continues from the stored [`terms`](Self::terms) of a sequence with the same rules.
     pub fn resume(rules: HeapRules, terms: Vec<u16>) -> Self {
         let mut sequence = Self { rules, terms, period: None };
         sequence.look_for_period();
@@ -56,16 +58,16 @@ impl Sequence {
 
     /// The least memory in which a sequence can reach `heaps`.
     pub fn bytes_for(heaps: usize) -> usize {
-        heaps.saturating_mul(size_of::<u16>()).saturating_add(TABLE_BYTES[0])
+        heaps.saturating_mul(size_of::<u16>()).saturating_add(MIN_TABLE_BYTES)
     }
 
-    /// Goes on until the period is proved, or there are `heaps` terms. After an error, the terms
-    /// that there are still hold.
-    pub fn extend_to(&mut self, heaps: usize, means: Means) -> Result<()> {
+    /// Computes terms until the period is proved or there are `heaps` of them. After an error, the
+    /// terms so far are still right.
+    pub fn extend_to(&mut self, heaps: usize, resources: Resources) -> Result<()> {
         while self.period.is_none() && self.terms.len() < heaps {
             let known = self.terms.len();
-            let more = if known < LONG { known.max(FIRST_LOOK) } else { known / LONG_GROWTH };
-            let room = means.bytes.saturating_sub(TABLE_BYTES[0]) / size_of::<u16>();
+            let more = if known < LONG { known.max(FIRST_SEARCH) } else { known / LONG_GROWTH };
+            let room = resources.bytes.saturating_sub(MIN_TABLE_BYTES) / size_of::<u16>();
             let end = (known + more).min(heaps).min(room);
             if end <= known || self.terms.try_reserve_exact(end - known).is_err() {
                 return Err(Error::OutOfMemory);
@@ -73,13 +75,13 @@ impl Sequence {
             if known >= LONG {
                 watch::check()?;
             }
-            self.compute(end, means)?;
+            self.compute(end, resources)?;
             self.look_for_period();
         }
         Ok(())
     }
 
-    fn compute(&mut self, end: usize, means: Means) -> Result<()> {
+    fn compute(&mut self, end: usize, resources: Resources) -> Result<()> {
         let Self { rules, terms, .. } = self;
         if let HeapRules::Subtraction(set) = rules
             && let Some(set) = set.as_word()
@@ -96,8 +98,8 @@ impl Sequence {
             return plain::extend_values(&moves, terms, end);
         }
         plain::extend_values(&moves, terms, end.min(FEW_SPLITS))?;
-        let table_bytes = (means.bytes - end * size_of::<u16>()).min(TABLE_BYTES[1]);
-        splitting::extend_values(&moves, terms, end, table_bytes, means.instructions)
+        let table_bytes = (resources.bytes - end * size_of::<u16>()).min(MAX_TABLE_BYTES);
+        splitting::extend_values(&moves, terms, end, table_bytes, resources.instructions)
     }
 
     fn look_for_period(&mut self) {
@@ -111,8 +113,8 @@ impl Sequence {
         &self.rules
     }
 
-    /// One for each heap that was needed: the fewest that prove the period, or else all that were
-    /// asked for. They are for storing, and for [`resume`](Self::resume).
+    /// Returns a term for each heap that was needed: the fewest that prove the period, or else all
+    /// that were asked for. They can be stored, and given to [`resume`](Self::resume).
     pub fn terms(&self) -> &[u16] {
         &self.terms
     }
@@ -138,13 +140,13 @@ impl Sequence {
         Some(Largest { value, heap: self.terms.iter().position(|&term| term == value)? })
     }
 
-    /// For any heap that was reached, or that the period covers, if the rules are impartial.
+    /// Returns `None` if the rules are partizan, or if the heap is past the terms with no period.
     #[inline]
     pub fn grundy(&self, heap: usize) -> Option<u16> {
         self.term(heap).filter(|_| self.rules.is_impartial())
     }
 
-    /// For any heap that was reached, or that the period covers.
+    /// Returns `None` if the heap is past the terms and no period is proved.
     #[inline]
     pub fn outcome(&self, heap: usize) -> Option<Outcome> {
         Some(self.rules.outcome_of_term(self.term(heap)?))
@@ -157,7 +159,7 @@ impl Sequence {
 }
 
 impl HeapRules {
-    /// The outcome of a heap with this one of a sequence's [`terms`](Sequence::terms).
+    /// Returns the outcome that one of a sequence's [`terms`](Sequence::terms) stands for.
     #[inline]
     pub fn outcome_of_term(&self, term: u16) -> Outcome {
         match term {
@@ -171,8 +173,12 @@ impl HeapRules {
 /// The period of the outcomes, if `heaps` heaps prove it. For a subtraction game this needs no
 /// Grundy values, and is much the quicker for it.
 #[inline]
-pub fn outcome_period(rules: &HeapRules, heaps: usize, means: Means) -> Result<Option<Period>> {
-    /// A walk never reads the clock, so a longer one is left to a sequence.
+pub fn outcome_period(
+    rules: &HeapRules,
+    heaps: usize,
+    resources: Resources,
+) -> Result<Option<Period>> {
+    /// The quick method never checks the time limit, so it gives up after this many heaps.
     const LONGEST_WALK: usize = 1 << 22;
     let mut sequence = Sequence::new(match rules {
         HeapRules::Subtraction(set) => {
@@ -185,6 +191,6 @@ pub fn outcome_period(rules: &HeapRules, heaps: usize, means: Means) -> Result<O
         }
         _ => rules.clone(),
     });
-    sequence.extend_to(heaps, means)?;
+    sequence.extend_to(heaps, resources)?;
     Ok(sequence.outcome_period())
 }

@@ -1,12 +1,12 @@
 //! The set of a subtraction game.
 
-/// Numbers of counters that a player may take. A census makes billions, so the usual ones need no
-/// allocation.
+/// Holds the numbers of counters that a player may take. A census makes billions of sets, so those
+/// with only small moves need no allocation.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct MoveSet {
     /// Bit `k` says that `k` may be taken.
     small: u64,
-    /// Those from 64 on, in rising order.
+    /// Lists the moves from 64 on, in ascending order.
     large: Vec<u32>,
 }
 
@@ -23,7 +23,7 @@ impl MoveSet {
         Self { small, large: Vec::new() }
     }
 
-    /// Bit `k` for each move `k`, if they all fit.
+    /// Returns a word with bit `k` set for each move `k`, unless some move is too large for that.
     #[inline]
     pub(super) fn as_word(&self) -> Option<u64> {
         self.large.is_empty().then_some(self.small)
@@ -34,7 +34,7 @@ impl MoveSet {
         self.large.last().copied().or(self.small.checked_ilog2()).unwrap_or(0)
     }
 
-    /// In rising order.
+    /// Lists the moves in ascending order.
     pub(super) fn iter(&self) -> impl Iterator<Item = u32> {
         let mut bits = self.small;
         let small = std::iter::from_fn(move || {

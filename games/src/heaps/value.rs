@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::{
     rules::HeapRules,
-    sequence::{Means, Sequence},
+    sequence::{Resources, Sequence},
 };
 use crate::{Arena, Error, Game, Options, Player, Result};
 
@@ -13,7 +13,7 @@ use crate::{Arena, Error, Game, Options, Player, Result};
 pub(crate) struct HeapValues(Option<Sequence>);
 
 impl HeapValues {
-    /// `rules` are the same in every call.
+    /// Returns the value of a heap. `rules` must be the same in every call.
     pub fn get(&mut self, arena: &mut Arena, rules: &HeapRules, heap: usize) -> Result<Game> {
         if !rules.is_impartial() {
             return arena.partizan_heap(rules, heap);
@@ -21,10 +21,11 @@ impl HeapValues {
         let sequence = self.0.get_or_insert_with(|| Sequence::new(rules.clone()));
         if sequence.grundy(heap).is_none() {
             let held = size_of_val(sequence.terms());
-            let means = Means::with_bytes(arena.budget().saturating_sub(arena.bytes()) + held);
-            // Heaps are often asked for one by one, and each extension has a price.
+            let resources =
+                Resources::with_bytes(arena.budget().saturating_sub(arena.bytes()) + held);
+            // Heaps are often asked for one by one, and each extension has a fixed cost.
             let further = sequence.terms().len() + sequence.terms().len() / 8;
-            let extended = sequence.extend_to(further.max(heap.saturating_add(1)), means);
+            let extended = sequence.extend_to(further.max(heap.saturating_add(1)), resources);
             arena.charge(size_of_val(sequence.terms()).saturating_sub(held))?;
             extended?;
         }
@@ -33,17 +34,18 @@ impl HeapValues {
 }
 
 impl Arena {
-    /// Goes up heap by heap, and leaps ahead if the values begin to repeat.
+    /// Computes the heaps in turn, and skips whole periods once the values begin to repeat.
     fn partizan_heap(&mut self, rules: &HeapRules, mut wanted: usize) -> Result<Game> {
         let moves = Player::BOTH.map(|player| rules.moves(player).leave_one);
-        let memory = rules.largest_move().min(wanted);
-        if memory > self.budget() / (4 * size_of::<Game>()) {
+        let window = rules.largest_move().min(wanted);
+        if window > self.budget() / (4 * size_of::<Game>()) {
             return Err(Error::OutOfMemory);
         }
-        // The values of the heaps that a move can reach, the largest heap first.
+        // These are the values of the heaps that a move can reach, the largest heap first.
         let mut recent = VecDeque::new();
-        // What `recent` was at the last heap that is a power of two.
-        let (mut earlier, mut earlier_heap) = (VecDeque::new(), 0);
+        // This is what `recent` was at the last power of two, as in Brent's method for cycles.
+        let mut earlier = VecDeque::new();
+        let mut earlier_heap = 0;
         let mut heap = 0;
         loop {
             self.spend(1)?;
@@ -51,7 +53,7 @@ impl Arena {
                 .each_ref()
                 .map(|set| set.iter().map_while(|taken| recent.get(taken - 1).copied()).collect());
             let value = self.game(&left, &right)?;
-            recent.truncate(memory.saturating_sub(1));
+            recent.truncate(window.saturating_sub(1));
             recent.push_front(value);
             if recent.len() == rules.largest_move() && recent == earlier {
                 wanted = heap + (wanted - heap) % (heap - earlier_heap);
@@ -60,7 +62,8 @@ impl Arena {
                 return Ok(value);
             }
             if heap.is_power_of_two() {
-                (earlier, earlier_heap) = (recent.clone(), heap);
+                earlier = recent.clone();
+                earlier_heap = heap;
             }
             heap += 1;
         }

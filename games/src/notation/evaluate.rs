@@ -1,7 +1,7 @@
 //! Running an expression.
 //!
-//! NULL travels as an undefined error, so that it passes through every operation by itself and
-//! `eval` can still say what was undefined. Only `and`, `or` and `is null` stop it.
+//! NULL is represented by an error of the "undefined" class. So `?` passes it through every
+//! operation, and `eval` can still say what was undefined. Only `and`, `or` and `is null` catch it.
 
 use super::{
     number::Number,
@@ -15,9 +15,9 @@ use crate::{
     values::facts::{Datum, Fact},
 };
 
-type Found<T> = Result<T, Fault>;
+type Evaluated<T> = Result<T, Fault>;
 
-/// The constant games of one expression, kept from row to row while their arena lasts.
+/// Caches the constant games of one expression from row to row, until the arena is cleared.
 #[derive(Default)]
 pub struct Memo {
     epoch: u64,
@@ -25,23 +25,23 @@ pub struct Memo {
 }
 
 impl Memo {
-    fn slot(&mut self, arena: &Arena, place: usize) -> &mut Option<Game> {
+    fn slot(&mut self, arena: &Arena, index: usize) -> &mut Option<Game> {
         if self.epoch != arena.epoch() {
             self.epoch = arena.epoch();
             self.games.clear();
         }
-        if self.games.len() <= place {
-            self.games.resize(place + 1, None);
+        if self.games.len() <= index {
+            self.games.resize(index + 1, None);
         }
-        &mut self.games[place]
+        &mut self.games[index]
     }
 }
 
-/// `None` where the mathematics gives no answer, or a variable is NULL.
+/// Turns into `None` the errors that mean that the result is undefined or a variable is NULL.
 #[inline]
-pub(super) fn if_defined<T>(found: Found<T>) -> Found<Option<T>> {
-    match found {
-        Ok(found) => Ok(Some(found)),
+pub(super) fn if_defined<T>(result: Evaluated<T>) -> Evaluated<Option<T>> {
+    match result {
+        Ok(result) => Ok(Some(result)),
         Err(fault) if fault.engine_error().is_some_and(Error::is_undefined) => Ok(None),
         Err(fault) => Err(fault),
     }
@@ -61,26 +61,27 @@ pub(super) struct Evaluation<'a, V: ?Sized> {
 }
 
 impl<V: Variables + ?Sized> Evaluation<'_, V> {
-    /// Never [`Quantity::Null`].
+    /// Evaluates a node of any type. The result is never [`Quantity::Null`], since NULL is an
+    /// error.
     #[inline]
-    pub fn quantity(&mut self, node: NodeId) -> Found<Quantity> {
+    pub fn quantity(&mut self, node: NodeId) -> Evaluated<Quantity> {
         match self.nodes[node] {
-            Node::Variable(place) => self.variable(place),
+            Node::Variable(index) => self.variable(index),
             _ => with_stack(|| self.compute(node)),
         }
     }
 
     #[inline]
-    fn variable(&mut self, place: usize) -> Found<Quantity> {
-        match self.variables.get(self.arena, self.library, place)? {
+    fn variable(&mut self, index: usize) -> Evaluated<Quantity> {
+        match self.variables.get(self.arena, self.library, index)? {
             Quantity::Null => Err(Error::Null.into()),
             quantity => Ok(quantity),
         }
     }
 
-    /// The commonest conditions are met here, with no call and no check of the stack.
+    /// Evaluates a condition. The commonest ones take a short cut, with no check of the stack.
     #[inline]
-    pub fn truth(&mut self, node: NodeId) -> Found<bool> {
+    pub fn truth(&mut self, node: NodeId) -> Evaluated<bool> {
         if let Node::Test { variable, relation, constant } = &self.nodes[node] {
             return Ok(relation.holds(self.variable(*variable)?.order(constant)));
         }
@@ -90,33 +91,33 @@ impl<V: Variables + ?Sized> Evaluation<'_, V> {
         }
     }
 
-    pub fn number(&mut self, node: NodeId) -> Found<Number> {
+    pub fn number(&mut self, node: NodeId) -> Evaluated<Number> {
         match self.quantity(node)? {
             Quantity::Number(number) => Ok(number),
             _ => Err(mistyped()),
         }
     }
 
-    pub fn integer(&mut self, node: NodeId) -> Found<i64> {
+    pub fn integer(&mut self, node: NodeId) -> Evaluated<i64> {
         Ok(self.number(node)?.as_integer().ok_or(Error::NotAnInteger)?)
     }
 
-    pub fn game(&mut self, node: NodeId) -> Found<Game> {
+    pub fn game(&mut self, node: NodeId) -> Evaluated<Game> {
         match self.quantity(node)? {
             Quantity::Game(game) => Ok(game),
             _ => Err(mistyped()),
         }
     }
 
-    fn games(&mut self, nodes: &[NodeId]) -> Found<Options> {
+    fn games(&mut self, nodes: &[NodeId]) -> Evaluated<Options> {
         nodes.iter().map(|&node| self.game(node)).collect()
     }
 
-    fn compute(&mut self, node: NodeId) -> Found<Quantity> {
+    fn compute(&mut self, node: NodeId) -> Evaluated<Quantity> {
         let nodes = self.nodes;
         Ok(match nodes[node] {
             Node::Constant(ref quantity) => quantity.clone(),
-            Node::Variable(place) => self.variable(place)?,
+            Node::Variable(index) => self.variable(index)?,
             Node::Fact(fact, a) => self.fact(fact, a)?.into(),
             Node::If { condition, then, otherwise } => {
                 let branch = if self.truth(condition)? { then } else { otherwise };
@@ -124,8 +125,8 @@ impl<V: Variables + ?Sized> Evaluation<'_, V> {
             }
 
             Node::Not(a) => Quantity::Boolean(!self.truth(a)?),
-            Node::And(a, b) => Quantity::Boolean(self.unless_either_is(false, a, b)?),
-            Node::Or(a, b) => Quantity::Boolean(self.unless_either_is(true, a, b)?),
+            Node::And(a, b) => Quantity::Boolean(self.and_or(false, a, b)?),
+            Node::Or(a, b) => Quantity::Boolean(self.and_or(true, a, b)?),
             Node::IsNull(a) => Quantity::Boolean(if_defined(self.quantity(a))?.is_none()),
             Node::Test { .. } => Quantity::Boolean(self.truth(node)?),
             Node::Compare(a, relation, b) => {
@@ -143,7 +144,7 @@ impl<V: Variables + ?Sized> Evaluation<'_, V> {
             }
             Node::Plus(a, b) => Quantity::Number(self.number(a)?.plus(self.number(b)?)?),
             Node::Minus(a) => Quantity::Number(self.number(a)?.negative()?),
-            Node::Known(number, _) => Quantity::Number(number),
+            Node::Folded(number, _) => Quantity::Number(number),
             Node::NumberOfGame(a) => {
                 let game = self.game(a)?;
                 Quantity::Number(self.arena.as_number(game).ok_or(Error::NotANumber)?.into())
@@ -153,8 +154,8 @@ impl<V: Variables + ?Sized> Evaluation<'_, V> {
         })
     }
 
-    /// Never [`Datum::Null`].
-    pub fn fact(&mut self, fact: &Fact, node: NodeId) -> Found<Datum> {
+    /// Evaluates a fact. The result is never [`Datum::Null`], since NULL is an error.
+    pub fn fact(&mut self, fact: &Fact, node: NodeId) -> Evaluated<Datum> {
         let game = self.game(node)?;
         match fact.of(self.arena, game)? {
             Datum::Null => Err(Fault::from(Error::Null).at(|| format!("`{}`", fact.name))),
@@ -162,8 +163,9 @@ impl<V: Variables + ?Sized> Evaluation<'_, V> {
         }
     }
 
-    /// `and` and `or` as in SQL: one operand that is `decisive` settles it, even beside a NULL.
-    fn unless_either_is(&mut self, decisive: bool, a: NodeId, b: NodeId) -> Found<bool> {
+    /// Evaluates `and` or `or` as SQL does: an operand that is `decisive` settles it, even beside
+    /// NULL.
+    fn and_or(&mut self, decisive: bool, a: NodeId, b: NodeId) -> Evaluated<bool> {
         let first = if_defined(self.truth(a))?;
         if first == Some(decisive) || self.truth(b)? == decisive {
             return Ok(decisive);
@@ -171,7 +173,7 @@ impl<V: Variables + ?Sized> Evaluation<'_, V> {
         Ok(first.ok_or(Error::Null)?)
     }
 
-    fn build(&mut self, node: &Node) -> Found<Game> {
+    fn build(&mut self, node: &Node) -> Evaluated<Game> {
         Ok(match node {
             Node::Leaf(leaf) => self.arena.leaf(*leaf)?,
             Node::Uptimal(family, index) => family.value(self.arena, *index)?,
@@ -199,11 +201,13 @@ impl<V: Variables + ?Sized> Evaluation<'_, V> {
                 sum
             }
             Node::Multiple { count, game } => {
-                let (count, game) = (self.integer(*count)?, self.game(*game)?);
+                let count = self.integer(*count)?;
+                let game = self.game(*game)?;
                 self.arena.times(count.into(), game)?
             }
             Node::Options { left, right } => {
-                let (left, right) = (self.games(left)?, self.games(right)?);
+                let left = self.games(left)?;
+                let right = self.games(right)?;
                 self.arena.game(&left, &right)?
             }
             Node::Switch(left) => {
@@ -216,23 +220,23 @@ impl<V: Variables + ?Sized> Evaluation<'_, V> {
                 let arguments = self.games(arguments)?;
                 apply(self.arena, &arguments)?
             }
-            Node::Remembered(a, place) => match *self.memo.slot(self.arena, *place) {
+            Node::Cached(a, index) => match *self.memo.slot(self.arena, *index) {
                 Some(game) => game,
                 None => {
                     let game = self.game(*a)?;
-                    *self.memo.slot(self.arena, *place).insert(game)
+                    *self.memo.slot(self.arena, *index).insert(game)
                 }
             },
             _ => return Err(mistyped()),
         })
     }
 
-    fn value_of(&mut self, position: &Position, text: &str) -> Found<Game> {
+    fn value_of(&mut self, position: &Position, text: &str) -> Evaluated<Game> {
         self.library.open(&position.rules)?.value(self.arena, text)
     }
 
-    /// A position written out, which its rules accept.
-    pub fn position(&mut self, position: &Position) -> Found<String> {
+    /// Writes out the text of a position, and checks that its rules accept it.
+    pub fn position(&mut self, position: &Position) -> Evaluated<String> {
         let pattern = match &position.text {
             PositionText::Fixed(text) => return Ok(text.clone()),
             PositionText::Varying(pattern) => pattern,

@@ -1,4 +1,4 @@
-//! Checked expressions: the ways to read one, and what may be asked of it.
+//! Parsing an expression, inspecting it and evaluating it.
 
 use std::sync::Arc;
 
@@ -17,7 +17,7 @@ use crate::{
     values::facts::{Datum, Fact},
 };
 
-/// What an expression of `eval` comes to.
+/// The result of an expression that is given to `eval`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Answer {
     Value(Game),
@@ -37,21 +37,22 @@ fn games<'a>(names: &[&'a str]) -> Vec<Variable<'a>> {
     names.iter().map(|&name| Variable { name, kind: Type::Game }).collect()
 }
 
-/// An expression whose names and types have been checked. It belongs to no arena.
+/// An expression whose names and types have been checked. It holds no handles of any arena.
 #[derive(Clone, Debug)]
 pub struct Expression {
     nodes: Arc<[Node]>,
-    /// Its own nodes end here. They start at `first`, which is 0 but for a conjunct.
+    /// Its own nodes are `nodes[first..end]`. That is all of them, unless it is a conjunct of
+    /// another.
     end: usize,
     first: NodeId,
     root: NodeId,
     kind: Type,
-    /// Whose incentives are asked for, in place of the game itself.
+    /// If this is set, the incentives of these players are wanted in place of the game itself.
     incentives: Option<&'static [Player]>,
     revision: u32,
 }
 
-/// The ways to read one.
+/// These functions parse an expression.
 impl Expression {
     fn read<'a>(
         mut parser: Parser<'a>,
@@ -115,15 +116,15 @@ impl Expression {
     }
 }
 
-/// What it is made of.
+/// These methods inspect an expression without evaluating it.
 impl Expression {
     pub fn kind(&self) -> Type {
         self.kind
     }
 
-    /// The last revision of the language that may have changed its answers, so that stored ones are
-    /// computed again. It is 2 for a switch of a quotient, such as `+-n/2`, and for arithmetic that
-    /// is apt to go finer than 1/2^62: a `power`, or a constant of more than 32 bits.
+    /// Returns the last revision of the language that may have changed its answers, so that stored
+    /// ones are computed again. It is 2 for a switch of a quotient, such as `+-n/2`, and for
+    /// arithmetic that may go finer than 1/2^62: a `power`, or a constant of more than 32 bits.
     pub fn revision(&self) -> u32 {
         self.revision
     }
@@ -154,12 +155,12 @@ impl Expression {
         })
     }
 
-    /// The rulesets of its positions, as the library spells them, perhaps more than once.
+    /// Lists the rulesets of its positions, as the library spells them, perhaps more than once.
     pub fn rulesets(&self) -> impl Iterator<Item = &str> {
         self.positions().map(|position| position.rules.as_str())
     }
 
-    /// The facts that it calls as functions, perhaps more than once.
+    /// Lists the facts that it calls as functions, perhaps more than once.
     pub fn facts(&self) -> impl Iterator<Item = &'static Fact> {
         self.own_nodes().filter_map(|node| match *node {
             Node::Fact(fact, _) => Some(fact),
@@ -167,7 +168,7 @@ impl Expression {
         })
     }
 
-    /// Whether it mentions the variable at this place in its scope.
+    /// Whether it mentions the variable at this index in its scope.
     pub fn uses(&self, variable: usize) -> bool {
         self.own_nodes().any(|node| matches!(*node, Node::Variable(used) if used == variable))
     }
@@ -185,9 +186,10 @@ impl Expression {
         })
     }
 
-    /// The conditions that are joined by `and` at the top, in order; or else itself.
+    /// Splits it into the conditions that are joined by `and` at the top level, in order.
     pub fn conjuncts(self) -> Vec<Self> {
-        let (mut waiting, mut conjuncts) = (vec![self], Vec::new());
+        let mut waiting = vec![self];
+        let mut conjuncts = Vec::new();
         while let Some(whole) = waiting.pop() {
             let Node::And(a, b) = whole.nodes[whole.root] else {
                 conjuncts.push(whole);
@@ -201,10 +203,10 @@ impl Expression {
     }
 }
 
-/// What it comes to.
+/// These methods evaluate an expression.
 impl Expression {
     #[inline]
-    fn start<'a, V: ?Sized>(
+    fn evaluation<'a, V: ?Sized>(
         &'a self,
         arena: &'a mut Arena,
         library: &'a mut Library,
@@ -214,27 +216,27 @@ impl Expression {
         Evaluation { nodes: &self.nodes, arena, library, variables, memo }
     }
 
-    /// The value of a game whose variables are all games. One that is undefined is an error.
+    /// Evaluates a game whose variables are all games. An undefined result is an error.
     pub fn value(
         &self,
         arena: &mut Arena,
         library: &mut Library,
         variables: &[Game],
     ) -> Result<Game, Fault> {
-        self.start(arena, library, variables, &mut Memo::default()).game(self.root)
+        self.evaluation(arena, library, variables, &mut Memo::default()).game(self.root)
     }
 
-    /// The value of a game whose variables are parameters. One that is undefined is an error.
+    /// Evaluates a game whose variables are integer parameters. An undefined result is an error.
     pub fn value_at(
         &self,
         arena: &mut Arena,
         library: &mut Library,
         parameters: &[i64],
     ) -> Result<Game, Fault> {
-        self.start(arena, library, parameters, &mut Memo::default()).game(self.root)
+        self.evaluation(arena, library, parameters, &mut Memo::default()).game(self.root)
     }
 
-    /// A game, or a comparison of two, as a sum whose positions and braces are not evaluated.
+    /// Returns a game, or a comparison of two, as a sum whose positions and braces are unevaluated.
     pub fn as_written(
         &self,
         arena: &mut Arena,
@@ -244,20 +246,20 @@ impl Expression {
         if self.incentives.is_some() {
             return Err("incentives are a set of games, and not a sum".to_owned().into());
         }
-        written(self.start(arena, library, parameters, &mut Memo::default()), self.root)
+        written(self.evaluation(arena, library, parameters, &mut Memo::default()), self.root)
     }
 
-    /// The result of [arithmetic](Self::parse_number). One that is undefined is an error.
+    /// Evaluates [arithmetic](Self::parse_number). An undefined result is an error.
     pub fn number_at(
         &self,
         arena: &mut Arena,
         library: &mut Library,
         parameters: &[i64],
     ) -> Result<Number, Fault> {
-        self.start(arena, library, parameters, &mut Memo::default()).number(self.root)
+        self.evaluation(arena, library, parameters, &mut Memo::default()).number(self.root)
     }
 
-    /// Checks its positions, but for those in the branches of an `if`.
+    /// Checks that the rules accept its positions, except for those in the branches of an `if`.
     pub fn check_positions_at(
         &self,
         arena: &mut Arena,
@@ -265,7 +267,7 @@ impl Expression {
         parameters: &[i64],
     ) -> Result<(), Fault> {
         let memo = &mut Memo::default();
-        let mut evaluation = self.start(arena, library, parameters, memo);
+        let mut evaluation = self.evaluation(arena, library, parameters, memo);
         let mut unguarded = self.positions().filter(|position| !position.is_guarded);
         unguarded.try_for_each(|position| evaluation.position(position).map(drop))
     }
@@ -282,13 +284,13 @@ impl Expression {
             return Err(Fault::Panic("only a pattern can be written out".into()));
         };
         let memo = &mut Memo::default();
-        let mut evaluation = self.start(arena, library, parameters, memo);
+        let mut evaluation = self.evaluation(arena, library, parameters, memo);
         let text = pattern.write(|node| evaluation.number(node))?;
         check(&text).map_err(|refusal| pattern.explain(refusal.into()))?;
         Ok(text)
     }
 
-    /// What it comes to for one row, which is NULL if it is undefined.
+    /// Evaluates it for one row. An undefined result is NULL.
     pub fn evaluate(
         &self,
         arena: &mut Arena,
@@ -296,7 +298,7 @@ impl Expression {
         row: &impl Variables,
         memo: &mut Memo,
     ) -> Result<Quantity, Fault> {
-        let quantity = if_defined(self.start(arena, library, row, memo).quantity(self.root))?;
+        let quantity = if_defined(self.evaluation(arena, library, row, memo).quantity(self.root))?;
         Ok(quantity.unwrap_or(Quantity::Null))
     }
 
@@ -309,13 +311,13 @@ impl Expression {
         row: &impl Variables,
         memo: &mut Memo,
     ) -> Result<bool, Fault> {
-        Ok(if_defined(self.start(arena, library, row, memo).truth(self.root))? == Some(true))
+        Ok(if_defined(self.evaluation(arena, library, row, memo).truth(self.root))? == Some(true))
     }
 
-    /// What an expression from [`parse`](Self::parse) comes to.
+    /// Evaluates an expression from [`parse`](Self::parse).
     pub fn answer(&self, arena: &mut Arena, library: &mut Library) -> Result<Answer, Fault> {
         let memo = &mut Memo::default();
-        let mut evaluation = self.start::<[Game]>(arena, library, &[], memo);
+        let mut evaluation = self.evaluation::<[Game]>(arena, library, &[], memo);
         match (self.kind, &self.nodes[self.root]) {
             (Type::Boolean, _) => return Ok(Answer::Truth(evaluation.truth(self.root)?)),
             (kind, &Node::Fact(fact, game)) if kind != Type::Game => {

@@ -7,9 +7,9 @@ pub(super) type Operator = fn(&mut Arena, &[Game]) -> Result<Game>;
 pub(super) type Arithmetic = fn(Number, Number) -> Result<Number>;
 
 pub(super) enum Apply {
-    /// From games to a game.
+    /// It takes games and gives a game.
     Operator(Operator),
-    /// From one or two numbers to a number.
+    /// It takes one or two numbers and gives a number.
     Arithmetic(Arithmetic),
 }
 
@@ -67,12 +67,12 @@ pub(super) fn miny(arena: &mut Arena, g: &[Game]) -> Result<Game> {
     arena.negate(negative)
 }
 
-/// The sum of the two pieces of a literal such as `2Tiny(2)`.
+/// Adds the two pieces of a literal such as `2Tiny(2)`.
 pub(super) fn join(arena: &mut Arena, pieces: &[Game]) -> Result<Game> {
     arena.add(pieces[0], pieces[1])
 }
 
-/// `*n`.
+/// Returns `*n`.
 pub(super) fn nimber(arena: &mut Arena, n: &[Game]) -> Result<Game> {
     let n = arena.as_integer(n[0]).filter(|&n| n >= 0).ok_or(Error::NoSuchNimber)?;
     arena.nimber(n.try_into().map_err(|_| Error::Overflow)?)

@@ -14,7 +14,7 @@ impl Uptimal {
         }
     }
 
-    /// The member with this index and up's sign.
+    /// Returns `^[index]` or `^<index>`.
     pub fn value(self, arena: &mut Arena, index: u32) -> Result<Game> {
         let star = arena.nimber(1)?;
         let mut total = Game::ZERO;
@@ -35,8 +35,8 @@ pub(super) struct Literal {
 }
 
 fn vulgar_fraction(symbol: char) -> Option<Rational> {
-    let place = "⅛¼⅜½⅝¾⅞".chars().position(|c| c == symbol)?;
-    Some(Rational::new(place as i128 + 1, 8))
+    let index = "⅛¼⅜½⅝¾⅞".chars().position(|c| c == symbol)?;
+    Some(Rational::new(index as i128 + 1, 8))
 }
 
 impl Scanner<'_> {
@@ -53,7 +53,7 @@ impl Scanner<'_> {
     }
 
     fn digits<T: std::str::FromStr>(&mut self) -> Parsed<Option<T>> {
-        let start = self.place;
+        let start = self.cursor;
         match self.take_while(|c| c.is_ascii_digit()) {
             "" => Ok(None),
             digits => digits.parse().map(Some).map_err(|_| self.out_of_range(start)),
@@ -61,20 +61,20 @@ impl Scanner<'_> {
     }
 
     fn rational(&mut self) -> Parsed<Rational> {
-        let start = self.place;
+        let start = self.cursor;
         let sign = if self.eat("-") { -1 } else { 1 };
         let whole: i128 = self.digits()?.unwrap_or(0);
         let mixed =
             |part: i128, parts: i128| whole.checked_mul(parts)?.checked_add(part).zip(Some(parts));
         let fraction = if let Some(part) = self.peek().and_then(vulgar_fraction) {
-            self.place += 1;
+            self.cursor += 1;
             mixed(*part.numer(), *part.denom())
         } else if self.eat(".") {
             let decimals = self.take_while(|c| c.is_ascii_digit()).trim_end_matches('0');
             let parts = u32::try_from(decimals.len()).ok().and_then(|n| 10i128.checked_pow(n));
             parts.and_then(|parts| mixed(decimals.parse().unwrap_or(0), parts))
         } else if self.sees("/") && self.peek_at(1).is_some_and(|c| c.is_ascii_digit()) {
-            self.place += 1;
+            self.cursor += 1;
             match self.digits()? {
                 None | Some(0) => return Err(self.error_at(start, "a denominator cannot be zero")),
                 Some(denominator) => Some((whole, denominator)),
@@ -87,13 +87,14 @@ impl Scanner<'_> {
     }
 
     pub(super) fn number(&mut self) -> Parsed<Number> {
-        let start = self.place;
+        let start = self.cursor;
         Number::new(self.rational()?).map_err(|_| self.out_of_range(start))
     }
 
-    /// The index in `[n]` or `<n>`. A `<` with no `>` after its digits is a comparison.
+    /// Reads the index in `[n]` or `<n>`. A `<` with no `>` after its digits is left, as a
+    /// comparison.
     fn uptimal_index(&mut self) -> Parsed<Option<(Uptimal, u32)>> {
-        let start = self.place;
+        let start = self.cursor;
         for family in [Uptimal::Total, Uptimal::Power] {
             let [open, close] = family.brackets();
             if self.eat(open)
@@ -107,13 +108,13 @@ impl Scanner<'_> {
                 }
                 return Ok(Some((family, index)));
             }
-            self.place = start;
+            self.cursor = start;
         }
         Ok(None)
     }
 
     pub(super) fn literal(&mut self) -> Parsed<Literal> {
-        let start = self.place;
+        let start = self.cursor;
         let mut literal = Literal { leaf: Leaf::default(), uptimal: None };
         if self.sees_number() {
             let number = self.number()?.for_a_game();

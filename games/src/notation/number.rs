@@ -6,7 +6,7 @@ use num_traits::{CheckedAdd, CheckedDiv, CheckedMul};
 
 use crate::{Dyadic, Error, Rational, Result};
 
-/// The greatest power of two that a denominator can be.
+/// No greater power of two fits in a denominator.
 const FINEST: i128 = 1 << 126;
 
 /// A fraction of at most 2^62 in size.
@@ -15,9 +15,9 @@ const FINEST: i128 = 1 << 126;
 /// one, since a number with a `fraction` lies just above its `floor`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Number {
-    /// The greatest dyadic that is at most the number.
+    /// This is the greatest [`Dyadic`] that is at most the number.
     floor: Dyadic,
-    /// The number, unless it equals `floor`.
+    /// This is the number itself, or `None` if it equals `floor`.
     fraction: Option<Rational>,
 }
 
@@ -62,8 +62,8 @@ impl Number {
         self.fraction.is_none().then_some(self.floor)
     }
 
-    /// The double that equals it, or for a fraction such as 1/3 the nearest one. A dyadic number is
-    /// never rounded, since it could be taken for exact: if no double equals it, this is `None`.
+    /// Returns the double that equals it, or for a fraction such as 1/3 the nearest one. A dyadic
+    /// number that no double equals gives `None`, since a rounding could be taken for exact.
     pub fn to_f64(self) -> Option<f64> {
         let Some(fraction) = self.fraction else { return self.floor.to_f64() };
         let fits = fraction.numer().unsigned_abs() < 1 << f64::MANTISSA_DIGITS;
@@ -83,8 +83,8 @@ impl Number {
         }
     }
 
-    /// The number as a game holds it. As a game 1/3 is undefined, whereas 1/2^63 is a game that is
-    /// beyond our limits.
+    /// Converts the number for use in a game. As a game 1/3 is undefined, whereas 1/2^63 is a game
+    /// that is beyond our limits.
     pub(super) fn in_a_game(self) -> Result<Dyadic> {
         match self.fraction {
             None => Ok(self.floor),
@@ -93,7 +93,7 @@ impl Number {
         }
     }
 
-    /// The same as [`in_a_game`](Self::in_a_game), with a message that names the number.
+    /// Does the same as [`in_a_game`](Self::in_a_game), with a message that names the number.
     pub(super) fn for_a_game(self) -> Result<Dyadic, String> {
         self.in_a_game().map_err(|error| match error {
             Error::NotDyadic => {
@@ -139,7 +139,7 @@ impl Number {
         Self::new(self.to_rational().checked_div(&other.to_rational()).ok_or(Error::Overflow)?)
     }
 
-    /// What is left after the quotient is rounded down, so it has the sign of `other`.
+    /// Returns the remainder after the quotient is rounded down, which has the sign of `other`.
     pub(super) fn remainder(self, other: Self) -> Result<Self> {
         if let (Some(a), Some(b @ 1..)) = (self.as_integer(), other.as_integer()) {
             return Ok(a.rem_euclid(b).into());

@@ -3,10 +3,10 @@
 use super::number::Number;
 use crate::Fault;
 
-/// The most characters that a position may come to.
+/// A position may have at most this many characters, once it is written out.
 const LONGEST: usize = 100_000;
 
-/// Whether a text may stand for another. One that does not is a position as it is.
+/// Tells whether a text may have repeats or numbers to write out. If not, it is a plain position.
 pub fn may_be_pattern(text: &str) -> bool {
     text.contains(")^") || text.contains('$')
 }
@@ -27,11 +27,11 @@ pub(super) enum Piece<N> {
 #[derive(Clone, Debug)]
 pub(super) struct Pattern<N> {
     pub pieces: Vec<Piece<N>>,
-    /// What the ruleset puts between repeats.
+    /// The ruleset wants this between repeats.
     pub separator: &'static str,
-    /// What is wrong with a part that looks like a pattern and was kept as text. A script may
-    /// take such text, so this is said only if the rules refuse it.
-    pub complaint: Option<String>,
+    /// Says what is wrong with a part that looks like a pattern but was kept as text. A script may
+    /// accept such text, so this is reported only if the rules refuse it.
+    pub deferred_error: Option<String>,
 }
 
 impl<N: Copy> Pattern<N> {
@@ -44,10 +44,10 @@ impl<N: Copy> Pattern<N> {
 
     pub fn write(&self, mut find: impl FnMut(N) -> Result<Number, Fault>) -> Result<String, Fault> {
         let mut text = String::new();
-        // For each open group, where it starts in the text and how many times it is wanted.
+        // This has, for each open group, where it starts in the text and how often it is repeated.
         let mut groups: Vec<(usize, usize)> = Vec::new();
-        let mut place = 0;
-        while let Some(piece) = self.pieces.get(place) {
+        let mut index = 0;
+        while let Some(piece) = self.pieces.get(index) {
             match *piece {
                 Piece::Text(ref part) => text.push_str(part),
                 Piece::Number(number) => text.push_str(&whole(find(number)?)?.to_string()),
@@ -57,7 +57,7 @@ impl<N: Copy> Pattern<N> {
                         .map_err(|_| format!("a group cannot be repeated {count} times"))?;
                     text.push_str(self.separator);
                     match count {
-                        0 => place = end,
+                        0 => index = end,
                         _ => groups.push((text.len(), count)),
                     }
                 }
@@ -73,7 +73,7 @@ impl<N: Copy> Pattern<N> {
                     text.push_str(&group.repeat(count));
                 }
             }
-            place += 1;
+            index += 1;
         }
         if self.pieces.iter().any(|piece| matches!(piece, Piece::End)) {
             // Rows repeat as `(..|)^n` or `(|..)^n`, which leaves one bar over.
@@ -82,10 +82,10 @@ impl<N: Copy> Pattern<N> {
         Ok(text)
     }
 
-    /// What to say when the rules refuse what was written.
+    /// Adds the likely cause to the error with which the rules refused the written text.
     pub fn explain(&self, refusal: Fault) -> Fault {
-        match &self.complaint {
-            Some(complaint) => format!("{complaint} (as it stands: {refusal})").into(),
+        match &self.deferred_error {
+            Some(deferred_error) => format!("{deferred_error} (as it stands: {refusal})").into(),
             None => refusal,
         }
     }

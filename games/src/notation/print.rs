@@ -1,7 +1,5 @@
-//! Values as text. The length of each is worked out first, since a text can be exponentially
-//! longer than the form.
-
-use std::fmt::Write;
+//! Printing values. The length of a text is worked out before it is written, since it can be
+//! exponentially longer than the form.
 
 use smallvec::SmallVec;
 
@@ -14,7 +12,7 @@ use crate::{
 const MAX_BARS: u8 = 4;
 
 impl Arena {
-    /// The value as text, unless that is longer than `limit`.
+    /// Returns the value as text, or `None` if that is longer than `limit`.
     pub fn text(&mut self, game: Game, limit: usize) -> Result<Option<String>> {
         let mut text = String::new();
         Ok(self.write_text(game, limit, &mut text)?.then_some(text))
@@ -52,13 +50,14 @@ impl Arena {
     }
 
     fn lay_out_options(&mut self, game: Game) -> Result<Layout> {
-        let (mut lens, mut bars) = ([0u64; 2], 1);
+        let mut lens = [0u64; 2];
+        let mut bars = 1;
         for player in Player::BOTH {
             let span = self.span(game, player)?;
             let len = &mut lens[player as usize];
             *len = span.len() as u64 - 1;
-            for place in span {
-                *len += u64::from(self.layout(self.pool[place])?.len);
+            for index in span {
+                *len += u64::from(self.layout(self.pool[index])?.len);
             }
         }
         let (len, style) = if self.is_switch(game)? {
@@ -77,11 +76,14 @@ impl Arena {
     }
 
     fn sole_option(&self, game: Game, player: Player) -> Option<Game> {
-        let sole = |side: &[Game]| (side.len() == 1).then(|| side[0]);
-        self.as_leaf(game).map_or_else(|| sole(self.sides(game)[player as usize]), |_| None)
+        if self.as_leaf(game).is_some() {
+            return None;
+        }
+        let side = self.sides(game)[player as usize];
+        (side.len() == 1).then(|| side[0])
     }
 
-    /// A side's only option and its bars, if it is written without its braces.
+    /// Returns a side's only option and its number of bars, if it is written without its braces.
     fn unbraced_option(&mut self, game: Game, player: Player) -> Result<Option<(Game, u8)>> {
         let Some(option) = self.sole_option(game, player) else { return Ok(None) };
         Ok(match self.layout(option)?.style {
@@ -94,7 +96,7 @@ impl Arena {
         let node = self.nodes[game.index()];
         let sole = self.sole_option(game, Player::Left).and_then(|option| self.as_leaf(option));
         // `+-1^` could be read two ways.
-        Ok(node.glance.stops[0] == -node.glance.stops[1]
+        Ok(node.summary.stops[0] == -node.summary.stops[1]
             && node.counts[0] == node.counts[1]
             && sole.is_none_or(Leaf::is_number)
             && self.negate(game)? == game)
@@ -105,7 +107,7 @@ impl Arena {
         Ok(matches!(self.layout(option)?.style, Style::Leaf | Style::Braces(_)))
     }
 
-    /// The short text of a value that has one.
+    /// Returns the style and text of a value that has a name, such as `^*` or `Tiny(2)`.
     fn name(&mut self, game: Game) -> Result<Option<(Style, String)>> {
         if let Some(leaf) = self.as_leaf(game) {
             return Ok(Some((Style::Leaf, leaf.to_string())));
@@ -120,16 +122,17 @@ impl Arena {
             if let Some(style @ Style::Uptimal { family, index, starred, .. }) =
                 self.uptimal(game, player, number)?
             {
-                let ([open, close], mut text) = (family.brackets(), prefix());
-                let _ = write!(text, "{}{open}{index}{close}", ["^", "v"][player as usize]);
-                text.extend(starred.then_some('*'));
+                let [open, close] = family.brackets();
+                let arrow = ["^", "v"][player as usize];
+                let star = if starred { "*" } else { "" };
+                let text = format!("{}{arrow}{open}{index}{close}{star}", prefix());
                 return Ok(Some((style, text)));
             }
         }
         Ok(None)
     }
 
-    /// The `t` of `x + {0 || 0 | -t}`, or of its mirror image.
+    /// Returns `t` if `game` is `x + {0 || 0 | -t}`, or for Right the mirror image of that.
     fn tiny_threat(&self, game: Game, player: Player, x: Dyadic) -> Option<Dyadic> {
         let number = |game, player| self.as_number(self.sole_option(game, player)?);
         let reply = self.sole_option(game, player.opponent())?;
@@ -137,7 +140,7 @@ impl Arena {
         (number(game, player)? == x && number(reply, player)? == x).then_some(threat)
     }
 
-    /// The `n` for which `game` is `x + ^[n]`, starred or not, with `player`'s sign.
+    /// Returns `n` if `game` is `x + ^[n]`, with a star if `star`, and with downs for Right.
     fn total_index(
         &mut self,
         game: Game,
@@ -157,8 +160,8 @@ impl Arena {
         })
     }
 
-    /// For Left: `^[n]` is `{^[n-1] | *}`, `^[n]*` is `{0, ^[n-1]* | 0}`, `^<n>` is
-    /// `{0 | v[n-1]*}` and `^<n>*` is `{0, * | v[n-1]}`.
+    /// Recognises `x` plus an uptimal. For Left, `^[n]` is `{^[n-1] | *}`, `^[n]*` is
+    /// `{0, ^[n-1]* | 0}`, `^<n>` is `{0 | v[n-1]*}` and `^<n>*` is `{0, * | v[n-1]}`.
     fn uptimal(&mut self, game: Game, player: Player, x: Dyadic) -> Result<Option<Style>> {
         let Some(reply) = self.sole_option(game, player.opponent()) else { return Ok(None) };
         let is_star = |arena: &Self, game, nimber| {
@@ -192,9 +195,8 @@ impl Arena {
             Style::Switch if self.needs_no_list_braces(game)? => ("+-", ""),
             Style::Switch => ("+-{", "}"),
             _ => {
-                out.push_str(
-                    &self.known.layouts.names[layout.name as usize..][..layout.len as usize],
-                );
+                let names = &self.known.layouts.names;
+                out.push_str(&names[layout.name as usize..][..layout.len as usize]);
                 return Ok(());
             }
         };
@@ -220,28 +222,27 @@ impl Arena {
         Ok(())
     }
 
-    /// One side's options, simplest first, in an order that no arena affects.
+    /// Writes one side's options, simplest first, in an order that is the same in every arena.
     fn write_list(&mut self, game: Game, player: Player, out: &mut String) -> Result<()> {
         if let Some(option) = self.sole_option(game, player) {
             return self.write(option, out);
         }
         let mut options = SmallVec::<[_; 6]>::new();
-        for place in self.span(game, player)? {
-            let option = self.pool[place];
+        for index in self.span(game, player)? {
+            let option = self.pool[index];
             let key = match self.as_leaf(option) {
-                Some(leaf) => (
-                    0,
-                    u128::from(leaf.ups.unsigned_abs()) << 64
-                        | u128::from(leaf.nimber) << 1
-                        | u128::from(leaf.ups < 0),
-                ),
+                // Leaves come first, by their number of ups or downs, then nimber, then sign.
+                Some(leaf) => {
+                    let ups = u128::from(leaf.ups.unsigned_abs());
+                    (0, ups << 64 | u128::from(leaf.nimber) << 1 | u128::from(leaf.ups < 0))
+                }
                 None => (self.layout(option)?.len, self.id(option)?),
             };
             options.push((key, option));
         }
         options.sort_unstable_by_key(|&(key, _)| key);
-        for (place, (_, option)) in options.into_iter().enumerate() {
-            out.extend((place > 0).then_some(','));
+        for (index, (_, option)) in options.into_iter().enumerate() {
+            out.extend((index > 0).then_some(','));
             self.write(option, out)?;
         }
         Ok(())

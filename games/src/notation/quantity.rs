@@ -1,4 +1,4 @@
-//! What variables hold and expressions come to, and how two such things compare.
+//! The types and results of variables and expressions, and the relations between them.
 
 use std::{borrow::Cow, cmp::Ordering};
 
@@ -9,7 +9,7 @@ use crate::{
     values::facts::{Compute, Datum, Fact},
 };
 
-/// What a variable or an expression holds whenever it is not NULL.
+/// The type that a variable or an expression has whenever it is not NULL.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Type {
     Boolean,
@@ -67,7 +67,7 @@ pub struct Variable<'a> {
     pub kind: Type,
 }
 
-/// Like a fact's [`Datum`], but a number may be any fraction.
+/// The result of an expression. It is like a fact's [`Datum`], but a number may be any fraction.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Quantity {
     Null,
@@ -98,7 +98,7 @@ impl From<Datum> for Quantity {
 }
 
 impl Quantity {
-    /// The order of two of one type. Games have theirs in the arena.
+    /// Compares two quantities of one type. Games need the arena, and are compared elsewhere.
     #[inline]
     pub(super) fn order(&self, other: &Self) -> Option<Ordering> {
         match (self, other) {
@@ -109,30 +109,30 @@ impl Quantity {
     }
 }
 
-/// Gives the variables of an expression, each by its place in the scope, and only when it is
+/// Gives the variables of an expression, each by its index in the scope, and only when it is
 /// needed. Each must be NULL or of its stated type.
 pub trait Variables {
     fn get(
         &self,
         arena: &mut Arena,
         library: &mut Library,
-        place: usize,
+        index: usize,
     ) -> Result<Quantity, Fault>;
 }
 
 impl Variables for [Game] {
-    fn get(&self, _: &mut Arena, _: &mut Library, place: usize) -> Result<Quantity, Fault> {
-        Ok(Quantity::Game(self[place]))
+    fn get(&self, _: &mut Arena, _: &mut Library, index: usize) -> Result<Quantity, Fault> {
+        Ok(Quantity::Game(self[index]))
     }
 }
 
 impl Variables for [i64] {
-    fn get(&self, _: &mut Arena, _: &mut Library, place: usize) -> Result<Quantity, Fault> {
-        Ok(Quantity::Number(self[place].into()))
+    fn get(&self, _: &mut Arena, _: &mut Library, index: usize) -> Result<Quantity, Fault> {
+        Ok(Quantity::Number(self[index].into()))
     }
 }
 
-/// How two things may be asked to compare.
+/// A comparison operator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Relation {
     Equal,

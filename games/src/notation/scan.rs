@@ -10,7 +10,7 @@ pub(super) fn is_word_character(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
 }
 
-/// `v`, `vv`, `v3` and their like.
+/// Tells whether a word is a multiple of down, such as `v`, `vv` or `v3`.
 pub(super) fn is_downs(word: &str) -> bool {
     let rest = word.trim_start_matches(['v', 'V']);
     rest.len() < word.len() && rest.bytes().all(|byte| byte.is_ascii_digit())
@@ -40,10 +40,10 @@ pub(super) type Parsed<T> = Result<T, SyntaxError>;
 
 pub(super) struct Scanner<'a> {
     text: &'a str,
-    /// Each character with the offset in `text` of the symbol that it came from.
+    /// Holds each character, with the offset in `text` of the symbol that it came from.
     chars: Vec<(char, usize)>,
-    pub place: usize,
-    /// Where reading stops: at the end of the text, or at a closing quote.
+    pub cursor: usize,
+    /// Reading stops here, which is the end of the text or a closing quote.
     pub end: usize,
 }
 
@@ -77,11 +77,11 @@ impl<'a> Scanner<'a> {
                 None => chars.push((symbol, offset)),
             }
         }
-        Self { text, place: 0, end: chars.len(), chars }
+        Self { text, cursor: 0, end: chars.len(), chars }
     }
 
     pub fn peek_at(&self, ahead: usize) -> Option<char> {
-        self.chars[..self.end].get(self.place + ahead).map(|&(c, _)| c)
+        self.chars[..self.end].get(self.cursor + ahead).map(|&(c, _)| c)
     }
 
     pub fn peek(&self) -> Option<char> {
@@ -97,14 +97,14 @@ impl<'a> Scanner<'a> {
     pub fn eat(&mut self, token: &str) -> bool {
         let found = self.sees(token);
         if found {
-            self.place += token.len();
+            self.cursor += token.len();
         }
         found
     }
 
     pub fn skip_spaces(&mut self) {
         while self.peek().is_some_and(char::is_whitespace) {
-            self.place += 1;
+            self.cursor += 1;
         }
     }
 
@@ -114,9 +114,9 @@ impl<'a> Scanner<'a> {
         self.eat(token)
     }
 
-    /// The letters, digits and underscores that come next.
+    /// Returns the letters, digits and underscores that come next, without consuming them.
     pub fn word_ahead(&mut self) -> &'a str {
-        self.look(|text| text.take_while(is_word_character))
+        self.look_ahead(|text| text.take_while(is_word_character))
     }
 
     /// Eats a whole word after any spaces.
@@ -127,11 +127,11 @@ impl<'a> Scanner<'a> {
             && self.eat(word)
     }
 
-    /// Asks something of what lies ahead, and stays in place.
-    pub fn look<T>(&mut self, question: impl FnOnce(&mut Self) -> T) -> T {
-        let start = self.place;
+    /// Runs `question` on what lies ahead, and then moves back.
+    pub fn look_ahead<T>(&mut self, question: impl FnOnce(&mut Self) -> T) -> T {
+        let start = self.cursor;
         let answer = question(self);
-        self.place = start;
+        self.cursor = start;
         answer
     }
 
@@ -145,40 +145,40 @@ impl<'a> Scanner<'a> {
         let Some(quote @ ('"' | '\'')) = self.peek() else {
             return Err(self.unexpected("text in quotes"));
         };
-        self.place += 1;
+        self.cursor += 1;
         let text = self.take_while(|c| c != quote);
         self.expect(&quote.to_string())?;
         Ok(text)
     }
 
-    /// The original text of the run of characters that pass `test`.
+    /// Consumes the characters that pass `test`, and returns their original text.
     pub fn take_while(&mut self, test: impl Fn(char) -> bool) -> &'a str {
-        let start = self.place;
+        let start = self.cursor;
         while self.peek().is_some_and(&test) {
-            self.place += 1;
+            self.cursor += 1;
         }
         self.since(start)
     }
 
     /// The original text from `start` to here.
     pub fn since(&self, start: usize) -> &'a str {
-        &self.text[self.offset(start)..self.offset(self.place)]
+        &self.text[self.offset(start)..self.offset(self.cursor)]
     }
 
-    fn offset(&self, place: usize) -> usize {
-        self.chars.get(place).map_or(self.text.len(), |&(_, offset)| offset)
+    fn offset(&self, index: usize) -> usize {
+        self.chars.get(index).map_or(self.text.len(), |&(_, offset)| offset)
     }
 
-    pub fn error_at(&self, place: usize, message: impl Into<String>) -> SyntaxError {
-        let column = self.text[..self.offset(place)].chars().count() + 1;
+    pub fn error_at(&self, index: usize, message: impl Into<String>) -> SyntaxError {
+        let column = self.text[..self.offset(index)].chars().count() + 1;
         SyntaxError { message: message.into(), column }
     }
 
     pub fn unexpected(&self, wanted: &str) -> SyntaxError {
-        let message = match self.text[self.offset(self.place)..].chars().next() {
+        let message = match self.text[self.offset(self.cursor)..].chars().next() {
             Some(found) => format!("expected {wanted}, found `{found}`"),
             None => format!("expected {wanted}, but the text ends"),
         };
-        self.error_at(self.place, message)
+        self.error_at(self.cursor, message)
     }
 }

@@ -11,11 +11,11 @@ use crate::{
     values::{facts::Fact, known::Uptimal},
 };
 
-/// A node's place in its expression. Nodes lie in one list, so that a deep expression needs no
+/// Indexes a node of an expression. The nodes lie in one list, so that a deep expression needs no
 /// recursion to copy or to drop.
 pub(super) type NodeId = usize;
 
-/// The parser has seen to it that each operand is of the type that its node needs.
+/// The parser guarantees that each operand has the type that its node needs.
 #[derive(Clone, Debug)]
 pub(super) enum Node {
     // Of any type.
@@ -33,7 +33,7 @@ pub(super) enum Node {
     And(NodeId, NodeId),
     Or(NodeId, NodeId),
     IsNull(NodeId),
-    /// A variable against a constant that is no game: the usual condition.
+    /// Compares a variable with a constant that is not a game, as most conditions do.
     Test {
         variable: usize,
         relation: Relation,
@@ -42,12 +42,12 @@ pub(super) enum Node {
     Compare(NodeId, Relation, NodeId),
 
     // Numbers.
-    /// A function of one number is given it twice.
+    /// A function of one number has the same node as both operands.
     Arithmetic(Arithmetic, NodeId, NodeId),
     Plus(NodeId, NodeId),
     Minus(NodeId),
-    /// A sum that has been worked out, and the sum as it was written.
-    Known(Number, NodeId),
+    /// Holds the result of a constant sum, and the sum as it was written, which misère play needs.
+    Folded(Number, NodeId),
     NumberOfGame(NodeId),
 
     /// Text that is written out on request, and never part of another node.
@@ -71,8 +71,8 @@ pub(super) enum Node {
     /// `{L | -L}`.
     Switch(Vec<NodeId>),
     Call(Operator, Vec<NodeId>),
-    /// A game that uses no variable, and its place among those that are remembered.
-    Remembered(NodeId, usize),
+    /// Holds a game that uses no variable, and its index in the [`Memo`](super::Memo).
+    Cached(NodeId, usize),
 }
 
 #[derive(Clone, Debug)]

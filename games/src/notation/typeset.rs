@@ -1,23 +1,24 @@
 //! Printed values as LaTeX, in the style of *Winning Ways* and of Siegel's *Combinatorial Game
-//! Theory*. It works on the text, so what is set is always the form that was written.
+//! Theory*. The conversion works on the text, so the result always shows the form as it was
+//! written.
 
-/// A printed value, or a sum of them, for LaTeX's mathematics mode with no package. `None` for any
-/// other text.
+/// Converts a printed value, or a sum of them, for LaTeX's mathematics mode with no package. Any
+/// other text gives `None`.
 pub fn typeset(text: &str) -> Option<String> {
-    let mut setter = Setter { rest: text, latex: String::new() };
+    let mut typesetter = Typesetter { rest: text, latex: String::new() };
     let mut depth = 0usize;
     loop {
-        depth += setter.openings();
-        setter.literal()?;
-        while setter.set("}", r"\}") {
+        depth += typesetter.openings();
+        typesetter.literal()?;
+        while typesetter.convert("}", r"\}") {
             depth = depth.checked_sub(1)?;
         }
-        if setter.rest.is_empty() {
-            return (depth == 0).then_some(setter.latex);
+        if typesetter.rest.is_empty() {
+            return (depth == 0).then_some(typesetter.latex);
         }
         let goes_on = match depth {
-            0 => setter.set(" + ", "+") || setter.set(" - ", "-"),
-            _ => setter.set(",", ",") || setter.bars(),
+            0 => typesetter.convert(" + ", "+") || typesetter.convert(" - ", "-"),
+            _ => typesetter.convert(",", ",") || typesetter.bars(),
         };
         if !goes_on {
             return None;
@@ -25,20 +26,20 @@ pub fn typeset(text: &str) -> Option<String> {
     }
 }
 
-/// Each method sets what it finds at the start of `rest`, and moves past it.
-struct Setter<'a> {
+/// Each method converts what it finds at the start of `rest`, and moves past it.
+struct Typesetter<'a> {
     rest: &'a str,
     latex: String,
 }
 
-impl<'a> Setter<'a> {
+impl<'a> Typesetter<'a> {
     fn skip(&mut self, text: &str) -> bool {
         let Some(rest) = self.rest.strip_prefix(text) else { return false };
         self.rest = rest;
         true
     }
 
-    fn set(&mut self, text: &str, latex: &str) -> bool {
+    fn convert(&mut self, text: &str, latex: &str) -> bool {
         let found = self.skip(text);
         if found {
             self.latex.push_str(latex);
@@ -53,12 +54,12 @@ impl<'a> Setter<'a> {
         (!digits.is_empty()).then_some(digits)
     }
 
-    /// Any `+-` and `{`. Returns how many braces open.
+    /// Converts any `+-` and `{`, and returns how many braces were opened.
     fn openings(&mut self) -> usize {
         let mut braces = 0;
         loop {
-            self.set("+-", r"{\pm}");
-            if !self.set("{", r"\{") {
+            self.convert("+-", r"{\pm}");
+            if !self.convert("{", r"\{") {
                 return braces;
             }
             braces += 1;
@@ -79,20 +80,20 @@ impl<'a> Setter<'a> {
         true
     }
 
-    /// A number, and then a tiny or else ups and a star. Any of them may be absent, but not all.
+    /// Converts a number, and then a tiny or else ups and a star. Any may be absent, but not all.
     fn literal(&mut self) -> Option<()> {
         let start = self.latex.len();
         if self.rest.starts_with(|c: char| c == '-' || c.is_ascii_digit()) {
             let number = self.number(|over, under| format!(r"\frac{{{over}}}{{{under}}}"))?;
             self.latex += &number;
         }
-        if self.set("Tiny(", "{+}") || self.set("Miny(", "{-}") {
+        if self.convert("Tiny(", "{+}") || self.convert("Miny(", "{-}") {
             let threat = self.number(|over, under| format!("{over}/{under}"))?;
             self.latex += &format!("_{{{threat}}}");
             return self.skip(")").then_some(());
         }
         self.ups()?;
-        if self.set("*", r"{\ast}") {
+        if self.convert("*", r"{\ast}") {
             let nimber = self.digits();
             self.latex.extend(nimber);
         }
@@ -108,13 +109,13 @@ impl<'a> Setter<'a> {
     }
 
     fn ups(&mut self) -> Option<()> {
-        if self.set("^^", r"{\Uparrow}") || self.set("vv", r"{\Downarrow}") {
+        if self.convert("^^", r"{\Uparrow}") || self.convert("vv", r"{\Downarrow}") {
             return Some(());
         }
         // The index of a power stands above an up, and below a down.
-        let script = if self.set("^", r"{\uparrow}") {
+        let script = if self.convert("^", r"{\uparrow}") {
             '^'
-        } else if self.set("v", r"{\downarrow}") {
+        } else if self.convert("v", r"{\downarrow}") {
             '_'
         } else {
             return Some(());

@@ -10,17 +10,18 @@ use super::{
 };
 use crate::{Fault, Game, stack::with_stack};
 
-/// The most parts that `times` may bring a sum to.
+/// `times` may not make a sum of more than this many parts.
 const MOST_PARTS: usize = 100_000;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Written {
     /// The terms of the sum, in order.
     pub parts: Vec<Part>,
-    /// What was in braces. A form refers only to those before it, so no walk needs recursion.
+    /// These were in braces. A form refers only to earlier ones, so reading them needs no
+    /// recursion.
     pub forms: Vec<Form>,
-    /// For a comparison of `a` with `b`: the parts are those of `a - b`, and this is the relation
-    /// to zero that is asked about.
+    /// If `a` is compared with `b`, the parts are those of `a - b`, and this is their relation to
+    /// zero.
     pub relation: Option<Relation>,
 }
 
@@ -36,7 +37,7 @@ pub enum Summand {
     Position { rules: String, text: String },
     /// A canonical form.
     Value(Game),
-    /// A place in [`Written::forms`].
+    /// This is an index into [`Written::forms`].
     Form(usize),
 }
 
@@ -86,7 +87,7 @@ impl<V: Variables + ?Sized> Walk<'_, V> {
     fn append(&mut self, node: NodeId, is_negated: bool, out: &mut Vec<Part>) -> Result<(), Fault> {
         let nodes = self.evaluation.nodes;
         with_stack(|| match nodes[node] {
-            Node::Known(_, a) | Node::GameOfNumber(a) | Node::Remembered(a, _) => {
+            Node::Folded(_, a) | Node::GameOfNumber(a) | Node::Cached(a, _) => {
                 self.append(a, is_negated, out)
             }
             Node::Negative(a) | Node::Minus(a) => self.append(a, !is_negated, out),

@@ -1,4 +1,7 @@
-//! Hash-consed storage of canonical forms.
+//! The arena stores each canonical form once (hash-consing), so equal values have equal handles.
+//!
+//! A value of the form number + ups + nimber is a [`Leaf`], whose options are listed only on
+//! demand. Any other value has its options in the *pool*, one list that all values share.
 
 use std::{
     ops::Range,
@@ -15,9 +18,10 @@ use crate::{
     stack::with_stack,
     values::{
         cache::PairCache,
-        glance::Glance,
+        canonical::FormComparisons,
+        glance::OrderSummary,
         known::Known,
-        landmarks::{self, Compass},
+        landmarks::{self, MaskCache},
     },
     watch,
 };
@@ -25,23 +29,23 @@ use crate::{
 /// How many moves deep a computation may go.
 pub const MAX_DEPTH: u32 = 100_000;
 
-/// Steps between two looks at the watch: some tens of microseconds, or a few milliseconds at most.
-const STEPS_A_CHECK: usize = 4096;
+/// The time limit is checked once in this many steps, which take some tens of microseconds.
+const STEPS_PER_CHECK: usize = 4096;
 
 static EPOCHS: AtomicU64 = AtomicU64::new(1);
 
-/// What a comparison needs to know about a value, kept small.
+/// Holds what a comparison needs to know about a value. It is kept small, for the cache's sake.
 #[derive(Clone, Copy)]
 pub(crate) struct Node {
-    /// Where its options start in `Arena::pool`; for a leaf, its place in `Arena::leaves`.
+    /// Its options start at this index of `Arena::pool`. For a leaf, it indexes `Arena::leaves`.
     pub start: u32,
-    /// Zero for a leaf. Any other canonical form has options on both sides.
+    /// Left and Right have so many options. Both are zero for a leaf, and neither is otherwise.
     pub counts: [u16; 2],
-    pub glance: Glance,
+    pub summary: OrderSummary,
     /// Greater than `m` for every subposition `x + *m`, so stars from this one up are remote.
     pub remote: u32,
-    /// Comparisons with the form that is being simplified: see `canonical`.
-    pub verdicts: u32,
+    /// Caches how this value compares with the form that is being simplified.
+    pub form_comparisons: FormComparisons,
 }
 
 impl Node {
@@ -53,32 +57,33 @@ impl Node {
 
 struct StoredLeaf {
     leaf: Leaf,
-    /// Its start and counts in the pool, once its options have been asked for.
+    /// Says where its options start in the pool and how many each player has, once they are listed.
     options: Option<(u32, [u16; 2])>,
 }
 
 /// Holds values and all that is known of them. One thread uses it, so it has no locks.
 pub struct Arena {
     pub(crate) nodes: Vec<Node>,
-    /// Each node's left options, then its right ones, both in handle order.
+    /// Holds each node's left options and then its right ones, both sorted by handle.
     pub(crate) pool: Vec<Game>,
     leaves: Vec<StoredLeaf>,
     unique_leaves: HashMap<Leaf, Game>,
-    /// Each node with its hash, so that growing never reads the options.
+    /// Each node is stored with its hash, so that growing the table never reads the options.
     unique_nodes: HashTable<(u32, Game)>,
     budget: usize,
-    /// Bytes that tables of its handles hold elsewhere.
+    /// Tables outside the arena hold this many bytes, which count against the budget.
     charged: usize,
     epoch: u64,
     depth: u32,
     steps_to_check: usize,
-    /// The steps up to the last look at the watch, and how many may be taken in all.
+    /// This many steps had been taken when the time limit was last checked.
     steps_checked: u64,
     step_limit: u64,
     deadline: Option<Deadline>,
     pub(crate) forms_made: u32,
-    compass: Compass,
-    /// The handles of the landmarks that are leaves, once they have any but zero.
+    mask_cache: MaskCache,
+    /// Caches the handles of the landmarks that are leaves. Past the first, zero means not made
+    /// yet.
     pub(crate) landmarks: [Game; 32],
     pub(crate) order: PairCache,
     pub(crate) sums: PairCache,
@@ -92,7 +97,8 @@ impl Default for Arena {
 }
 
 impl Arena {
-    /// An arena that answers [`Error::OutOfMemory`] rather than grow far past `budget` bytes.
+    /// Makes an arena that fails with [`Error::OutOfMemory`] rather than grow far past `budget`
+    /// bytes.
     pub fn with_budget(budget: usize) -> Self {
         let cache = (budget / 8).min(1 << 30);
         let mut arena = Self {
@@ -105,12 +111,12 @@ impl Arena {
             charged: 0,
             epoch: EPOCHS.fetch_add(1, Ordering::Relaxed),
             depth: 0,
-            steps_to_check: STEPS_A_CHECK,
+            steps_to_check: STEPS_PER_CHECK,
             steps_checked: 0,
             step_limit: u64::MAX,
             deadline: None,
             forms_made: 0,
-            compass: Compass::new(),
+            mask_cache: MaskCache::new(),
             landmarks: [Game::ZERO; 32],
             order: PairCache::new(cache),
             sums: PairCache::new(cache),
@@ -129,7 +135,8 @@ impl Arena {
         self.budget
     }
 
-    /// Differs between arenas, and changes when one is cleared: whoever keeps handles checks it.
+    /// Returns a number that differs between arenas and changes when one is cleared. Code that
+    /// keeps handles compares it to learn whether they are still valid.
     pub fn epoch(&self) -> u64 {
         self.epoch
     }
@@ -164,7 +171,7 @@ impl Arena {
         Ok(())
     }
 
-    /// The memory in use.
+    /// Returns the memory in use, including the stack of the recursion in progress.
     pub fn bytes(&self) -> usize {
         size_of_val(&self.nodes[..])
             + size_of_val(&self.pool[..])
@@ -178,7 +185,7 @@ impl Arena {
             + self.depth as usize * 512
     }
 
-    /// How many values it holds.
+    /// Returns how many values the arena holds.
     pub fn values(&self) -> usize {
         self.nodes.len()
     }
@@ -191,20 +198,20 @@ impl Arena {
         Ok(())
     }
 
-    /// Counts small steps of work, and fails soon after the row has run out of time.
+    /// Counts small steps of work, and fails soon after a limit on time or steps has been passed.
     #[inline(always)]
     pub(crate) fn spend(&mut self, steps: usize) -> Result<()> {
         match self.steps_to_check.checked_sub(steps) {
             Some(left) => self.steps_to_check = left,
-            None => self.check_watch(steps)?,
+            None => self.check_limits(steps)?,
         }
         Ok(())
     }
 
     #[cold]
-    fn check_watch(&mut self, steps: usize) -> Result<()> {
+    fn check_limits(&mut self, steps: usize) -> Result<()> {
         self.steps_checked = self.steps() + steps as u64;
-        self.steps_to_check = STEPS_A_CHECK;
+        self.steps_to_check = STEPS_PER_CHECK;
         let is_late = self.deadline.as_mut().is_some_and(|end| end.has_passed(Instant::now()));
         if self.steps_checked > self.step_limit || is_late {
             return Err(Error::OutOfTime);
@@ -212,18 +219,19 @@ impl Arena {
         watch::check()
     }
 
-    /// The small steps of work that it has done.
+    /// Returns how many small steps of work the arena has done.
     pub fn steps(&self) -> u64 {
-        self.steps_checked + (STEPS_A_CHECK - self.steps_to_check) as u64
+        self.steps_checked + (STEPS_PER_CHECK - self.steps_to_check) as u64
     }
 
-    /// Runs `task`, but gives up soon after it has taken so many steps.
+    /// Runs `task`, but gives up and returns `None` soon after it has taken `steps` steps.
     pub fn within_steps<T>(
         &mut self,
         steps: u64,
         task: impl FnOnce(&mut Self) -> Result<T, Fault>,
     ) -> Result<Option<T>, Fault> {
-        let (outer, limit) = (self.step_limit, self.steps().saturating_add(steps));
+        let outer = self.step_limit;
+        let limit = self.steps().saturating_add(steps);
         self.step_limit = limit.min(outer);
         let result = task(self);
         self.step_limit = outer;
@@ -246,7 +254,7 @@ impl Arena {
         result
     }
 
-    /// Runs one level of a recursion over subpositions.
+    /// Runs one level of a recursion over subpositions, minding the depth, the stack and the time.
     #[inline]
     pub(crate) fn descend<T, E: From<Error>>(
         &mut self,
@@ -276,12 +284,12 @@ impl Arena {
         self.nodes.push(Node {
             start: self.leaves.len() as u32,
             counts: [0; 2],
-            glance: Glance {
+            summary: OrderSummary {
                 stops: [leaf.number.rounded(); 2],
-                bearings: landmarks::of_leaf(leaf),
+                masks: landmarks::of_leaf(leaf),
             },
             remote: (leaf.nimber | u32::from(leaf.ups != 0)) + 1,
-            verdicts: 0,
+            form_comparisons: FormComparisons::default(),
         });
         self.leaves.push(StoredLeaf { leaf, options: None });
         self.unique_leaves.insert(leaf, game);
@@ -300,7 +308,7 @@ impl Arena {
         self.leaf(Leaf { nimber, ..Leaf::default() })
     }
 
-    /// The value that has just these canonical options, if the arena holds it. Sorts the options.
+    /// Finds the value with exactly these canonical options, if it is stored. Sorts the options.
     pub(crate) fn interned(&self, left: &mut [Game], right: &mut [Game]) -> Option<Game> {
         self.find_node(sort_and_hash(left, right), left, right)
     }
@@ -316,7 +324,8 @@ impl Arena {
         self.unique_nodes.find(spread(hash), same).map(|&(_, game)| game)
     }
 
-    /// The value of a form that is already canonical and is no leaf. Sorts the options.
+    /// Stores a form that is already canonical and is not a leaf, unless it is stored already, and
+    /// returns its handle. Sorts the options.
     pub(crate) fn intern(&mut self, left: &mut [Game], right: &mut [Game]) -> Result<Game> {
         let count = |side: &[Game]| u16::try_from(side.len()).map_err(|_| Error::TooWide);
         let counts = [count(left)?, count(right)?];
@@ -326,32 +335,39 @@ impl Arena {
         }
         self.check_room()?;
         let game = Game(self.nodes.len() as u32);
-        let (glance, remote) = self.summarize([left, right]);
+        let (summary, remote) = self.summarize([left, right]);
         self.nodes.push(Node {
             start: self.pool.len() as u32,
             counts,
-            glance,
+            summary,
             remote,
-            verdicts: 0,
+            form_comparisons: FormComparisons::default(),
         });
         self.pool.extend(left.iter().chain(&*right));
         self.unique_nodes.insert_unique(spread(hash), (hash, game), |&(hash, _)| spread(hash));
         Ok(game)
     }
 
-    /// A glance at a form, whose stops are right if it is no number; and its options' remote star.
+    /// Returns the summary of a form and the remote star of its options. The stops in the summary
+    /// are right only if the form is not a number.
     #[inline(always)]
-    pub(crate) fn summarize(&mut self, [left, right]: [&[Game]; 2]) -> (Glance, u32) {
-        let (mut stops, mut reaches, mut remote) = ([f32::NEG_INFINITY, f32::INFINITY], [0; 2], 0);
-        for Node { glance, remote: own, .. } in left.iter().map(|game| &self.nodes[game.index()]) {
-            stops[0] = if glance.stops[1] > stops[0] { glance.stops[1] } else { stops[0] };
-            (reaches[0], remote) = (reaches[0] | glance.bearings[0], remote.max(*own));
+    pub(crate) fn summarize(&mut self, [left, right]: [&[Game]; 2]) -> (OrderSummary, u32) {
+        let mut stops = [f32::NEG_INFINITY, f32::INFINITY];
+        let mut reached = [0; 2];
+        let mut remote = 0;
+        for node in left.iter().map(|game| &self.nodes[game.index()]) {
+            let stop = node.summary.stops[1];
+            stops[0] = if stop > stops[0] { stop } else { stops[0] };
+            reached[0] |= node.summary.masks[0];
+            remote = remote.max(node.remote);
         }
-        for Node { glance, remote: own, .. } in right.iter().map(|game| &self.nodes[game.index()]) {
-            stops[1] = if glance.stops[0] < stops[1] { glance.stops[0] } else { stops[1] };
-            (reaches[1], remote) = (reaches[1] | glance.bearings[1], remote.max(*own));
+        for node in right.iter().map(|game| &self.nodes[game.index()]) {
+            let stop = node.summary.stops[0];
+            stops[1] = if stop < stops[1] { stop } else { stops[1] };
+            reached[1] |= node.summary.masks[1];
+            remote = remote.max(node.remote);
         }
-        (Glance { stops, bearings: self.compass.of_form(reaches) }, remote)
+        (OrderSummary { stops, masks: self.mask_cache.of_form(reached) }, remote)
     }
 
     /// The value as number + ups + nimber, if it is one.
@@ -377,42 +393,43 @@ impl Arena {
         self.as_leaf(game).is_some_and(|leaf| leaf.number == Dyadic::ZERO && leaf.ups == 0)
     }
 
-    /// The options of a value that is no leaf.
+    /// Returns Left's and Right's options of a value that is not a leaf.
     #[inline]
     pub(crate) fn sides(&self, game: Game) -> [&[Game]; 2] {
         let node = &self.nodes[game.index()];
-        Player::BOTH.map(|player| &self.pool[side(node.start, node.counts, player)])
+        Player::BOTH.map(|player| &self.pool[side_span(node.start, node.counts, player)])
     }
 
-    /// Where a player's canonical options are in the pool. They stay there as the pool grows.
+    /// Returns the indices in the pool of a player's canonical options. They never move.
     #[inline]
     pub(crate) fn span(&mut self, game: Game, player: Player) -> Result<Range<usize>> {
         let node = &self.nodes[game.index()];
         if !node.is_leaf() {
-            return Ok(side(node.start, node.counts, player));
+            return Ok(side_span(node.start, node.counts, player));
         }
-        let place = node.start as usize;
-        let (start, counts) = match self.leaves[place].options {
+        let index = node.start as usize;
+        let (start, counts) = match self.leaves[index].options {
             Some(options) => options,
-            None => self.expand(place)?,
+            None => self.list_leaf_options(index)?,
         };
-        Ok(side(start, counts, player))
+        Ok(side_span(start, counts, player))
     }
 
     #[cold]
-    fn expand(&mut self, place: usize) -> Result<(u32, [u16; 2])> {
-        self.spend(self.leaves[place].leaf.nimber as usize)?;
+    fn list_leaf_options(&mut self, index: usize) -> Result<(u32, [u16; 2])> {
+        self.spend(self.leaves[index].leaf.nimber as usize)?;
         self.charge(0)?;
         self.check_room()?;
-        let (start, mut counts) = (self.pool.len() as u32, [0; 2]);
+        let start = self.pool.len() as u32;
+        let mut counts = [0; 2];
         for player in Player::BOTH {
-            for option in self.leaves[place].leaf.options(player)? {
+            for option in self.leaves[index].leaf.options(player)? {
                 let option = self.leaf(option)?;
                 self.pool.push(option);
                 counts[player as usize] += 1;
             }
         }
-        self.leaves[place].options = Some((start, counts));
+        self.leaves[index].options = Some((start, counts));
         Ok((start, counts))
     }
 
@@ -429,7 +446,7 @@ impl Arena {
         }
     }
 
-    /// Both players' options, each passed through `image`.
+    /// Returns both players' options, each passed through `image`.
     #[inline]
     pub(crate) fn map_options(
         &mut self,
@@ -439,24 +456,24 @@ impl Arena {
         self.descend(|arena| {
             let mut sides = [Options::new(), Options::new()];
             for player in Player::BOTH {
-                for place in arena.span(game, player)? {
-                    sides[player as usize].push(image(arena, player, arena.pool[place])?);
+                for index in arena.span(game, player)? {
+                    sides[player as usize].push(image(arena, player, arena.pool[index])?);
                 }
             }
             Ok(sides)
         })
     }
 
-    /// Where all the options of a value that is no leaf are in the pool.
+    /// Returns the indices in the pool of both players' options, for a value that is not a leaf.
     #[inline]
     pub(crate) fn whole_span(&self, game: Game) -> Range<usize> {
         let node = &self.nodes[game.index()];
-        node.start as usize..side(node.start, node.counts, Player::Right).end
+        node.start as usize..side_span(node.start, node.counts, Player::Right).end
     }
 }
 
 #[inline]
-pub(crate) fn side(start: u32, [left, right]: [u16; 2], player: Player) -> Range<usize> {
+fn side_span(start: u32, [left, right]: [u16; 2], player: Player) -> Range<usize> {
     let middle = start as usize + usize::from(left);
     match player {
         Player::Left => start as usize..middle,
@@ -474,6 +491,7 @@ fn sort_and_hash(left: &mut [Game], right: &mut [Game]) -> u32 {
     (left.iter().chain(&*right).fold(left.len() as u64, mix) >> 32) as u32
 }
 
+/// Repeats a hash to fill 64 bits, since the hash table uses both its high and its low bits.
 #[inline(always)]
 fn spread(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)

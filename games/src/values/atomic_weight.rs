@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use crate::{Arena, Dyadic, Error, Game, Player, Result};
 
 impl Arena {
-    /// The atomic weight of an all-small value, which is itself a game.
+    /// Returns the atomic weight of an all-small value, which is itself a game.
     pub fn atomic_weight(&mut self, game: Game) -> Result<Game> {
         if let Some(weight) = self.known.weights.get(game).flatten() {
             return Ok(weight);
@@ -15,18 +15,19 @@ impl Arena {
         }
         let weight = match self.as_leaf(game) {
             Some(leaf) => self.integer(leaf.ups)?,
-            None => self.weigh(game)?,
+            None => self.atomic_weight_from_options(game)?,
         };
         self.known.weights.set(game, Some(weight));
         Ok(weight)
     }
 
-    /// `{w(G^L) - 2 | w(G^R) + 2}`, unless that is an integer: then a remote star decides.
-    fn weigh(&mut self, game: Game) -> Result<Game> {
-        let handicaps = [self.integer(-2)?, self.integer(2)?];
+    /// The weight is `{w(G^L) - 2 | w(G^R) + 2}`, unless that is an integer. In that case it
+    /// depends on how the game compares with a remote star.
+    fn atomic_weight_from_options(&mut self, game: Game) -> Result<Game> {
+        let shifts = [self.integer(-2)?, self.integer(2)?];
         let sides = self.map_options(game, |arena, player, option| {
             let weight = arena.atomic_weight(option)?;
-            arena.add(weight, handicaps[player as usize])
+            arena.add(weight, shifts[player as usize])
         })?;
         let weight = self.game(&sides[0], &sides[1])?;
         if !self.as_number(weight).is_some_and(Dyadic::is_integer) {
@@ -38,7 +39,8 @@ impl Arena {
             Some(Ordering::Less) => Player::Right,
             _ => return Ok(Game::ZERO),
         };
-        // The best integer for the player ahead that none of the opponent's entries undercuts.
+        // If Left is ahead, it is the greatest integer that is less than or confused with every
+        // `w(G^R) + 2`. The rule for Right is the mirror image.
         let mut best = None;
         for &entry in &sides[ahead.opponent() as usize] {
             let entry = self.seen_by(ahead, entry)?;

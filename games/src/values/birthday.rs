@@ -1,4 +1,4 @@
-//! Birthdays, and other properties that every subposition has a say in.
+//! Birthdays and all-smallness, which both depend on every subposition.
 
 use crate::{Arena, Dyadic, Game, Result};
 
@@ -11,15 +11,15 @@ impl Arena {
             return Ok(birthday);
         }
         let mut latest = 0;
-        for place in self.whole_span(game) {
-            latest = latest.max(self.descend(|arena| arena.birthday(arena.pool[place]))?);
+        for index in self.whole_span(game) {
+            latest = latest.max(self.descend(|arena| arena.birthday(arena.pool[index]))?);
         }
         Ok(self.known.birthdays.set(game, latest + 1))
     }
 
     /// Whether, in every subposition, Left can move just when Right can.
     pub fn is_all_small(&mut self, game: Game) -> Result<bool> {
-        if self.nodes[game.index()].glance.stops != [0.0; 2] {
+        if self.nodes[game.index()].summary.stops != [0.0; 2] {
             return Ok(false);
         }
         if let Some(leaf) = self.as_leaf(game) {
@@ -29,8 +29,8 @@ impl Arena {
             return Ok(answer);
         }
         let mut answer = true;
-        for place in self.whole_span(game) {
-            answer = answer && self.descend(|arena| arena.is_all_small(arena.pool[place]))?;
+        for index in self.whole_span(game) {
+            answer = answer && self.descend(|arena| arena.is_all_small(arena.pool[index]))?;
         }
         self.known.all_small.set(game, Some(answer));
         Ok(answer)

@@ -1,10 +1,11 @@
-//! Where results are remembered: lossily for pairs of games, exactly for single ones.
+//! Caches of results. Those about pairs of games may be overwritten, and those about one game stay.
 
 use crate::Game;
 
 /// A direct-mapped cache of a function of two games. It doubles while it is busy, up to a limit.
 pub(crate) struct PairCache {
-    /// The two games, then the result. All zeros is free: no caller stores the pair (0, 0).
+    /// A slot holds the two games and the result. It is free if all are zero, since no caller
+    /// stores the pair (0, 0).
     slots: Vec<[u32; 3]>,
     shift: u32,
     stores: usize,
@@ -69,7 +70,7 @@ impl PairCache {
     }
 }
 
-/// A property of each game, filled in when first asked for. The default value means unknown.
+/// Holds a property of each game, once it has been computed. The default value means unknown.
 #[derive(Default)]
 pub(crate) struct Memo<T>(Vec<T>);
 

@@ -1,31 +1,60 @@
-//! The canonical form of `{L | R}`: no option dominated and none reversible.
+//! Simplifying `{L | R}` to its canonical form, in which no option is dominated or reversible.
 
 use crate::{
     Arena, Dyadic, Game, Leaf, Options, Player, Result,
-    values::{glance::Glance, landmarks},
+    values::{glance::OrderSummary, landmarks},
 };
 
-/// A form that is being simplified. It is no number, and has no handle yet.
+/// Caches how a value compares with the form that is being simplified. The low four bits are two
+/// for each player: whether the answer is known, and the answer. The others are the form's stamp,
+/// so that nothing has to be cleared for the next form.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct FormComparisons(u32);
+
+impl FormComparisons {
+    const ANSWER_BITS: u32 = 4;
+
+    #[inline]
+    fn get(self, stamp: u32, player: Player) -> Option<bool> {
+        let bits = self.0 >> (2 * player as u32);
+        (self.is_about(stamp) && bits & 2 != 0).then_some(bits & 1 != 0)
+    }
+
+    #[inline]
+    fn set(&mut self, stamp: u32, player: Player, answer: bool) {
+        if !self.is_about(stamp) {
+            self.0 = stamp;
+        }
+        self.0 |= (2 | u32::from(answer)) << (2 * player as u32);
+    }
+
+    #[inline]
+    fn is_about(self, stamp: u32) -> bool {
+        self.0 & u32::MAX << Self::ANSWER_BITS == stamp
+    }
+}
+
+/// A form that is being simplified. It is not a number, and has no handle yet.
 struct Pending<'a> {
     sides: [&'a [Game]; 2],
-    glance: Glance,
+    summary: OrderSummary,
     remote: u32,
-    /// Marks the verdicts about this form in `Node::verdicts`, above their four bits.
+    /// Tells the [`FormComparisons`] with this form from those with earlier ones.
     stamp: u32,
 }
 
-/// What a form is seen to be before any option is changed.
-enum Begun<'a> {
+/// A form either is recognised at once as a leaf, or has to be simplified.
+enum Recognised<'a> {
     Leaf(Game),
     Pending(Pending<'a>),
 }
 
 impl Arena {
-    /// The value of `{left | right}`.
+    /// Returns the value of `{left | right}`.
     pub fn game(&mut self, left: &[Game], right: &[Game]) -> Result<Game> {
-        // The bearings of a form do not need its dominated options gone.
-        let (glance, _) = self.summarize([left, right]);
-        if let Some(landmark) = self.landmark(glance)? {
+        // Dominated options do not affect how a form compares with the landmarks.
+        let (summary, _) = self.summarize([left, right]);
+        if let Some(landmark) = self.landmark(summary)? {
             return Ok(landmark);
         }
         let mut sides = [Options::new(), Options::new()];
@@ -49,30 +78,32 @@ impl Arena {
         if kept.iter().fold(false, |found, &other| found | (other == option)) {
             return Ok(());
         }
-        let (mut place, mut dominates) = (0, false);
-        while let Some(&other) = kept.get(place) {
+        let mut index = 0;
+        let mut dominates = false;
+        while let Some(&other) = kept.get(index) {
             // An option that dominates one member of an antichain is dominated by none.
             if !dominates && self.favours(player, other, option)? {
                 return Ok(());
             }
             if self.favours(player, option, other)? {
-                kept.swap_remove(place);
+                kept.swap_remove(index);
                 dominates = true;
             } else {
-                place += 1;
+                index += 1;
             }
         }
         kept.push(option);
         Ok(())
     }
 
-    /// The value of a form whose sides are antichains.
+    /// Returns the value of a form that has no dominated options, by bypassing the reversible ones.
     pub(crate) fn simplify(&mut self, sides: &[Options; 2]) -> Result<Game> {
-        let form = match self.begin([&sides[0], &sides[1]])? {
-            Begun::Leaf(leaf) => return Ok(leaf),
-            Begun::Pending(form) => form,
+        let form = match self.recognise([&sides[0], &sides[1]])? {
+            Recognised::Leaf(leaf) => return Ok(leaf),
+            Recognised::Pending(form) => form,
         };
-        let (mut left, mut right) = (Options::new(), Options::new());
+        let mut left = Options::new();
+        let mut right = Options::new();
         self.bypass_reversible(&form, Player::Left, &mut left)?;
         self.bypass_reversible(&form, Player::Right, &mut right)?;
         self.canonical(&mut left, &mut right)
@@ -86,44 +117,51 @@ impl Arena {
         player: Player,
         other: Game,
     ) -> Result<bool> {
-        match self.begin(sides)? {
-            Begun::Leaf(leaf) => self.favours(player, leaf, other),
-            Begun::Pending(form) => self.form_favours(&form, player, other),
+        match self.recognise(sides)? {
+            Recognised::Leaf(leaf) => self.favours(player, leaf, other),
+            Recognised::Pending(form) => self.form_favours(&form, player, other),
         }
     }
 
     #[inline(always)]
-    fn begin<'a>(&mut self, sides: [&'a [Game]; 2]) -> Result<Begun<'a>> {
-        let (glance, remote) = self.summarize(sides);
-        if let Some(landmark) = self.landmark(glance)? {
-            return Ok(Begun::Leaf(landmark));
+    fn recognise<'a>(&mut self, sides: [&'a [Game]; 2]) -> Result<Recognised<'a>> {
+        let (summary, remote) = self.summarize(sides);
+        if let Some(landmark) = self.landmark(summary)? {
+            return Ok(Recognised::Leaf(landmark));
         }
-        if glance.stops[0] <= glance.stops[1]
+        if summary.stops[0] <= summary.stops[1]
             && let Some(number) = self.number_that_fits(sides)?
         {
-            return self.number(number).map(Begun::Leaf);
+            return self.number(number).map(Recognised::Leaf);
         }
         // The form itself may be the nimber just above its options.
-        Ok(Begun::Pending(Pending { sides, glance, remote: remote + 1, stamp: self.next_stamp() }))
+        Ok(Recognised::Pending(Pending {
+            sides,
+            summary,
+            remote: remote + 1,
+            stamp: self.next_stamp(),
+        }))
     }
 
-    /// The leaf that a form equals, if it is a landmark.
+    /// Returns the leaf that a form equals, if that is one of the landmarks.
     #[inline]
-    fn landmark(&mut self, glance: Glance) -> Result<Option<Game>> {
-        let Some((place, leaf)) = landmarks::leaf_at(glance.bearings) else { return Ok(None) };
-        if self.landmarks[place] == Game::ZERO && place > 0 {
-            self.landmarks[place] = self.leaf(leaf)?;
+    fn landmark(&mut self, summary: OrderSummary) -> Result<Option<Game>> {
+        let Some((index, leaf)) = landmarks::leaf_at(summary.masks) else { return Ok(None) };
+        if self.landmarks[index] == Game::ZERO && index > 0 {
+            self.landmarks[index] = self.leaf(leaf)?;
         }
-        Ok(Some(self.landmarks[place]))
+        Ok(Some(self.landmarks[index]))
     }
 
     fn next_stamp(&mut self) -> u32 {
-        if self.forms_made == u32::MAX >> 4 {
-            self.nodes.iter_mut().for_each(|node| node.verdicts = 0);
+        if self.forms_made == u32::MAX >> FormComparisons::ANSWER_BITS {
+            self.nodes
+                .iter_mut()
+                .for_each(|node| node.form_comparisons = FormComparisons::default());
             self.forms_made = 0;
         }
         self.forms_made += 1;
-        self.forms_made << 4
+        self.forms_made << FormComparisons::ANSWER_BITS
     }
 
     /// The Simplicity Theorem: if some number `x` has `G^L ⧏ x ⧏ G^R` for all options, `G` is
@@ -139,8 +177,11 @@ impl Arena {
         };
         for (end, number) in [(ends[0], low), (ends[1], high)] {
             let (Some(end), Some(number)) = (end, number) else { continue };
-            let wanted = !matches!(simplest, Some(Ok(other)) if !number.is_simpler_than(other));
-            if wanted && self.fits(sides, end)? {
+            let is_simpler = match simplest {
+                Some(Ok(other)) => number.is_simpler_than(other),
+                _ => true,
+            };
+            if is_simpler && self.fits(sides, end)? {
                 simplest = Some(Ok(number));
             }
         }
@@ -179,16 +220,17 @@ impl Arena {
                 self.add_undominated(kept, player, option)?;
                 continue;
             };
-            for place in self.span(reply, player)? {
-                if !replacements.contains(&self.pool[place]) {
-                    replacements.push(self.pool[place]);
+            for index in self.span(reply, player)? {
+                if !replacements.contains(&self.pool[index]) {
+                    replacements.push(self.pool[index]);
                 }
             }
         }
         Ok(())
     }
 
-    /// A reply to `option` that leaves `player` no better off than in the form itself.
+    /// Finds the reply through which `option` is reversible, if it is: one that leaves `player` no
+    /// better off than in the form itself.
     #[inline]
     fn reversing_reply(
         &mut self,
@@ -196,8 +238,8 @@ impl Arena {
         player: Player,
         option: Game,
     ) -> Result<Option<Game>> {
-        for place in self.span(option, player.opponent())? {
-            let reply = self.pool[place];
+        for index in self.span(option, player.opponent())? {
+            let reply = self.pool[index];
             if self.form_favours(form, player, reply)? {
                 return Ok(Some(reply));
             }
@@ -209,23 +251,18 @@ impl Arena {
     #[inline]
     fn form_favours(&mut self, form: &Pending, player: Player, other: Game) -> Result<bool> {
         let node = &self.nodes[other.index()];
-        let glance = match player {
-            Player::Left => node.glance.le(&form.glance),
-            Player::Right => form.glance.le(&node.glance),
+        let by_summaries = match player {
+            Player::Left => node.summary.le(&form.summary),
+            Player::Right => form.summary.le(&node.summary),
         };
-        if let Some(answer) = glance {
+        if let Some(answer) = by_summaries {
             return Ok(answer);
         }
-        let shift = 2 * player as u32;
-        if node.verdicts & !15 == form.stamp && node.verdicts >> shift & 2 != 0 {
-            return Ok(node.verdicts >> shift & 1 != 0);
+        if let Some(answer) = node.form_comparisons.get(form.stamp, player) {
+            return Ok(answer);
         }
         let answer = self.descend(|arena| arena.form_favours_by_definition(form, player, other))?;
-        let verdicts = &mut self.nodes[other.index()].verdicts;
-        if *verdicts & !15 != form.stamp {
-            *verdicts = form.stamp;
-        }
-        *verdicts |= (2 | u32::from(answer)) << shift;
+        self.nodes[other.index()].form_comparisons.set(form.stamp, player, answer);
         Ok(answer)
     }
 
@@ -243,8 +280,8 @@ impl Arena {
         }
         if !self.is_number(other) {
             let other = self.nearest_remote_star(other, form.remote)?;
-            for place in self.span(other, player)? {
-                if self.form_favours(form, opponent, self.pool[place])? {
+            for index in self.span(other, player)? {
+                if self.form_favours(form, opponent, self.pool[index])? {
                     return Ok(false);
                 }
             }
@@ -252,7 +289,7 @@ impl Arena {
         Ok(true)
     }
 
-    /// The value of a form that is already canonical.
+    /// Returns the handle of a form that is already canonical.
     #[inline]
     pub(crate) fn canonical(&mut self, left: &mut [Game], right: &mut [Game]) -> Result<Game> {
         if left.iter().chain(&*right).all(|option| self.nodes[option.index()].is_leaf())
@@ -263,8 +300,8 @@ impl Arena {
         self.intern(left, right)
     }
 
-    /// The leaf whose canonical form this is, if any. All the options are leaves, so those of
-    /// one side, being confused with each other, share their number.
+    /// Returns the leaf whose canonical form this is, if any. All the options must be leaves. Those
+    /// of one side are confused with each other, so they have the same number.
     fn leaf_with_options(&self, sides: [&[Game]; 2]) -> Result<Option<Leaf>> {
         let leaves =
             |player: Player| sides[player as usize].iter().filter_map(|&g| self.as_leaf(g));
@@ -276,21 +313,21 @@ impl Arena {
             _ => return Dyadic::simplest_between(low, high).map(|x| Some(Leaf::number(x))),
         };
         let base = Leaf::number(number);
-        let stars_below = |player: Player, count: usize| {
+        let are_first_nimbers = |player: Player, count: usize| {
             sides[player as usize].len() == count
                 && leaves(player).all(|leaf| {
                     leaf.number == number && leaf.ups == 0 && (leaf.nimber as usize) < count
                 })
         };
         let count = sides[0].len();
-        if stars_below(Player::Left, count) && stars_below(Player::Right, count) {
+        if are_first_nimbers(Player::Left, count) && are_first_nimbers(Player::Right, count) {
             return Ok(Some(Leaf { nimber: count as u32, ..base }));
         }
         for (player, reply) in [(Player::Left, right), (Player::Right, left)] {
             let (Some(reply), [_]) = (reply, sides[player.opponent() as usize]) else { continue };
             // {0 | n·↑ + *m} is (n + 1)·↑ + *(m xor 1), and {0, * | 0} is ↑*.
-            let chain = stars_below(player, 1) && player.view(reply.ups) >= 0;
-            if chain || (stars_below(player, 2) && reply == base) {
+            let chain = are_first_nimbers(player, 1) && player.view(reply.ups) >= 0;
+            if chain || (are_first_nimbers(player, 2) && reply == base) {
                 let ups = reply.ups + player.view(1);
                 return Ok(Some(Leaf { number, ups, nimber: reply.nimber ^ 1 }));
             }

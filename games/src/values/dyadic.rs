@@ -4,7 +4,7 @@ use std::{fmt, ops};
 
 use crate::{Error, Result};
 
-/// The exact number type at the API.
+/// An exact fraction, in which numbers are given to and by other crates.
 pub type Rational = num_rational::Ratio<i128>;
 
 const FRACTION_BITS: u32 = 62;
@@ -32,12 +32,12 @@ impl Dyadic {
         Self(i128::from(n) << FRACTION_BITS)
     }
 
-    /// This number, if a game may hold it.
+    /// Returns this number, or `Overflow` if it is too large for a game.
     pub fn checked(self) -> Result<Self> {
         if (-LIMIT..=LIMIT).contains(&self.0) { Ok(self) } else { Err(Error::Overflow) }
     }
 
-    /// The numerator, and the exponent of the denominator, in lowest terms.
+    /// Returns the numerator and the exponent of the denominator, in lowest terms.
     pub fn parts(self) -> (i128, u32) {
         let zeros = self.0.trailing_zeros().min(FRACTION_BITS);
         (self.0 >> zeros, FRACTION_BITS - zeros)
@@ -56,14 +56,15 @@ impl Dyadic {
         self.0 >> (FRACTION_BITS - 8)
     }
 
-    /// How many 256ths it is, if that is whole and under 2^14.
+    /// Returns the number as a count of 256ths, if that count is whole and under 2^14 in size.
     #[inline]
     pub(crate) fn in_256ths(self) -> Option<i16> {
-        let (count, is_whole) = (self.floor_in_256ths(), self.0 & (ONE / 256 - 1) == 0);
+        let count = self.floor_in_256ths();
+        let is_whole = self.0 & (ONE / 256 - 1) == 0;
         (is_whole && count.abs() < 1 << 14).then_some(count as i16)
     }
 
-    /// One over the denominator.
+    /// Returns one over the denominator, which is how far a fraction's options are from it.
     pub fn step(self) -> Self {
         Self(ONE >> self.parts().1)
     }
@@ -72,8 +73,8 @@ impl Dyadic {
         if self.0 & 1 == 0 { Ok(Self(self.0 >> 1)) } else { Err(Error::Overflow) }
     }
 
-    /// The simplest number strictly between two bounds, either of which may be absent.
-    /// `Overflow` if that is too fine or too large; the caller ensures that `low < high`.
+    /// Returns the simplest number strictly between two bounds, either of which may be absent, or
+    /// `Overflow` if it is too fine or too large. The caller ensures that `low < high`.
     pub(crate) fn simplest_between(low: Option<Self>, high: Option<Self>) -> Result<Self> {
         let Some(low) = low.filter(|low| low.0 >= 0) else {
             return match high {
@@ -112,27 +113,28 @@ impl Dyadic {
         (number.to_f64() == Some(x)).then_some(number)
     }
 
-    /// A rounding that keeps order: if two roundings differ, the numbers differ the same way.
+    /// Rounds monotonically: if one rounding is less than another, so are the numbers.
     pub(crate) fn rounded(self) -> f32 {
         self.0 as f32 / ONE as f32
     }
 
-    /// The greatest dyadic that is at most `x`, and whether it equals `x`.
+    /// Returns the greatest dyadic that is at most `x`, and whether it equals `x`.
     pub fn floor_of(x: Rational) -> Result<(Self, bool)> {
-        let (numerator, denominator) = (*x.numer(), *x.denom());
+        let (numerator, denominator) = x.into_raw();
         let mut bits = Self::new(numerator.div_euclid(denominator), 0)?.0;
-        let (mut rest, denominator) =
-            (numerator.rem_euclid(denominator) as u128, denominator as u128);
+        let mut rest = numerator.rem_euclid(denominator) as u128;
+        let denominator = denominator as u128;
         for bit in (0..FRACTION_BITS).rev() {
             rest *= 2;
             if rest >= denominator {
-                (rest, bits) = (rest - denominator, bits | 1 << bit);
+                rest -= denominator;
+                bits |= 1 << bit;
             }
         }
         Ok((Self(bits), rest == 0))
     }
 
-    /// Its exact decimal expansion.
+    /// Returns the exact decimal expansion.
     pub fn to_decimal(self) -> String {
         let size = self.0.abs();
         let mut text = format!("{}{}", if self.0 < 0 { "-" } else { "" }, size / ONE);

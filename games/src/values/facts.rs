@@ -1,5 +1,5 @@
-//! The facts about a value: the one list behind the value columns, `eval` and expressions. A new
-//! one is one entry of [`FACTS`].
+//! The facts about a value. The value columns, `eval` and expressions all take them from [`FACTS`],
+//! so a new one needs only an entry there.
 
 use std::borrow::Cow;
 
@@ -9,7 +9,7 @@ use crate::{
     Report, Result,
 };
 
-/// What a fact says of one value, exactly.
+/// The exact result of a fact for one value.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Datum {
     /// The fact is not defined for this value.
@@ -52,7 +52,7 @@ pub struct Fact {
     pub revision_to_day_four: u32,
     /// Whether it is the same for all the forms that `BornBy` merges.
     pub survives_merging: bool,
-    /// Typical bytes a row, once compressed.
+    /// A row typically takes this many bytes for it, once compressed.
     pub bytes: f64,
     /// For a column that grows with the form, its compressed bytes for each byte of a large one.
     pub share_of_form: f64,

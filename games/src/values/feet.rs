@@ -1,7 +1,7 @@
-//! What a part can report about its fights.
+//! The `feet_*` columns, which describe the infinitesimals that lie at a value's stops.
 //!
-//! In a fight the players alternate, each using only options that hold the stop. It ends at the
-//! first cold position, whose *foot* is that position minus its stop.
+//! In a *fight* the players alternate, each using only options that achieve the stop. It ends at
+//! the first position whose two stops agree. That position minus its stop is a *foot*.
 
 use std::collections::BTreeSet;
 
@@ -17,8 +17,8 @@ fn initial(player: Player) -> &'static str {
 }
 
 impl Arena {
-    /// Text that is equal for two values just when their reports are: for Left starting and then
-    /// for Right starting, the stop and what the fight gives.
+    /// Writes a report as text, which is equal for two values exactly when their reports are. It
+    /// has the stop and the result of the fight when Left starts, and then when Right starts.
     pub fn report(&mut self, game: Game, report: Report) -> Result<String> {
         let stops = self.stops(game)?;
         let left = self.fight(game, Player::Left, report)?.join("; ");
@@ -26,6 +26,7 @@ impl Arena {
         Ok(format!("{}: {left} / {}: {right}", stops[0], stops[1]))
     }
 
+    /// Describes the fight that `mover` starts, as the members of a set or as one tree.
     fn fight(&mut self, game: Game, mover: Player, report: Report) -> Result<Vec<String>> {
         if let Some(pieces) = self.known.fights.pieces.get(&(game, mover, report)) {
             return Ok(pieces.clone());
@@ -36,7 +37,7 @@ impl Arena {
                 let foot = self.add_number(game, -stop)?;
                 vec![self.describe_foot(foot, mover, report)?]
             }
-            None => self.descend(|arena| arena.choose(game, mover, report))?,
+            None => self.descend(|arena| arena.choices(game, mover, report))?,
         };
         let fights = &mut self.known.fights;
         fights.text_bytes += pieces.iter().map(|piece| piece.len() + 64).sum::<usize>();
@@ -55,7 +56,7 @@ impl Arena {
         Ok(if report == Report::Tree { format!("{text} {}", initial(mover)) } else { text })
     }
 
-    fn choose(&mut self, game: Game, mover: Player, report: Report) -> Result<Vec<String>> {
+    fn choices(&mut self, game: Game, mover: Player, report: Report) -> Result<Vec<String>> {
         let opponent = mover.opponent();
         let stop = self.stop_handles(game)?[mover as usize];
         let mut pieces = BTreeSet::new();

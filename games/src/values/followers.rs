@@ -9,8 +9,10 @@ use crate::{Arena, Dyadic, Error, Game, Leaf, Player, Result};
 impl Arena {
     /// How many distinct subpositions the canonical form has, itself included.
     pub fn followers(&mut self, game: Game) -> Result<u128> {
-        let (mut seen, mut pending) = (HashSet::new(), vec![game]);
-        let (mut forms, mut leaves) = (0, LeafFollowers::default());
+        let mut seen = HashSet::new();
+        let mut pending = vec![game];
+        let mut forms = 0;
+        let mut leaves = LeafFollowers::default();
         while let Some(game) = pending.pop() {
             if let Some(leaf) = self.as_leaf(game) {
                 leaves.add(leaf);
@@ -31,7 +33,7 @@ impl Arena {
         if count < u64::MAX { Ok(count) } else { Err(Error::TooManyStops) }
     }
 
-    /// Saturates.
+    /// The count stops growing at `u64::MAX`.
     fn count_stops(&mut self, game: Game, counted: &mut HashMap<Game, u64>) -> Result<u64> {
         if let Some(leaf) = self.as_leaf(game) {
             return Ok(stops_of_leaf(leaf));
@@ -40,8 +42,8 @@ impl Arena {
             return Ok(count);
         }
         let mut count = 0u64;
-        for place in self.whole_span(game) {
-            let more = self.descend(|arena| arena.count_stops(arena.pool[place], counted))?;
+        for index in self.whole_span(game) {
+            let more = self.descend(|arena| arena.count_stops(arena.pool[index], counted))?;
             count = count.saturating_add(more);
         }
         counted.insert(game, count);
@@ -66,12 +68,13 @@ fn stops_of_leaf(leaf: Leaf) -> u64 {
     }
 }
 
-/// The subpositions of some leaves. They lie in runs, and only the top of each run is kept.
+/// Counts the subpositions of some leaves. They lie in runs such as `0, *, *2`, and only the last
+/// of each run is stored.
 #[derive(Default)]
 struct LeafFollowers {
-    /// For each number, sign of the ups and [end](end_of_chain), the most ups.
+    /// Holds the most ups for each number, sign of the ups and [end of the chain](end_of_chain).
     chains: HashMap<(Dyadic, i64, u32), u64>,
-    /// For each number, the largest nimber beside it.
+    /// Holds the largest nimber that is added to each number.
     stars: HashMap<Dyadic, u32>,
     fractions: HashSet<Dyadic>,
     least_integer: Dyadic,

@@ -1,4 +1,4 @@
-//! The `form` blob: how a value crosses processes.
+//! The bytes of the `form` column, in which values are stored and sent between processes.
 //!
 //! After the version byte, `1`, come the distinct subpositions, children first, depth first with
 //! each side in id order; the last is the value. All integers are LEB128, signed ones zigzagged.
@@ -25,14 +25,14 @@ impl Arena {
         if let Some(leaf) = self.as_leaf(game) {
             let (numerator, exponent) = leaf.number.parts();
             out.push(0);
-            write_wide(out, zigzag(numerator));
+            write_wide_varint(out, zigzag(numerator));
             out.push(exponent as u8);
-            write_wide(out, zigzag(leaf.ups.into()));
+            write_wide_varint(out, zigzag(leaf.ups.into()));
             write(out, leaf.nimber.into());
         } else {
             let span = self.whole_span(game);
-            for place in span.clone() {
-                let option = self.known.pool_by_id[place];
+            for index in span.clone() {
+                let option = self.known.pool_by_id[index];
                 if self.entry(option) <= self.known.encoder.written_before {
                     self.descend(|arena| arena.write_entry(option, out))?;
                 }
@@ -50,6 +50,7 @@ impl Arena {
         Ok(())
     }
 
+    /// Returns the number of the latest entry that was written for `game`, or 0 if there is none.
     #[inline]
     fn entry(&self, game: Game) -> u64 {
         self.known.encoder.entries.get(game).unwrap_or(0)
@@ -62,15 +63,15 @@ impl Arena {
         self.value_of_entry(last, &mut options, Self::intern)
     }
 
-    /// Reads a form from anywhere, simplifying each entry.
+    /// Reads a form that may not be canonical, simplifying each entry.
     pub fn read_foreign_form(&mut self, form: &[u8]) -> Result<Game> {
         let mut options = Options::new();
         let last = self.read_entries(form, &mut options, Self::find_or_simplify)?;
         self.value_of_entry(last, &mut options, Self::find_or_simplify)
     }
 
-    /// Whether `player` likes a form from anywhere at least as much as `other`. The arena gains the
-    /// form's options, but not its value.
+    /// Tells whether `player` likes a form that may not be canonical at least as much as `other`.
+    /// The form's options are added to the arena, but the form itself is not simplified.
     pub fn foreign_form_favours(
         &mut self,
         player: Player,
@@ -93,13 +94,13 @@ impl Arena {
         }
     }
 
-    /// Makes the values of all the entries but the last, and returns that.
+    /// Reads every entry, makes values of all but the last, and returns the last.
     #[inline]
     fn read_entries(
         &mut self,
         form: &[u8],
         options: &mut Options,
-        make: impl Make,
+        make: impl MakeValue,
     ) -> Result<Entry> {
         let mut rest = form.strip_prefix(&[VERSION]).ok_or(Error::BadForm)?;
         let mut earlier = SmallVec::<[Game; 64]>::new();
@@ -131,8 +132,8 @@ impl Arena {
         }
         options.clear();
         for _ in 0..u32::from(left) + u32::from(right) {
-            let place = earlier.len().checked_sub(read(rest)?);
-            options.push(*place.and_then(|place| earlier.get(place)).ok_or(Error::BadForm)?);
+            let index = earlier.len().checked_sub(read(rest)?);
+            options.push(*index.and_then(|index| earlier.get(index)).ok_or(Error::BadForm)?);
         }
         Ok(Entry::Sides { left: left.into() })
     }
@@ -142,7 +143,7 @@ impl Arena {
         &mut self,
         entry: Entry,
         options: &mut Options,
-        make: impl Make,
+        make: impl MakeValue,
     ) -> Result<Game> {
         match entry {
             Entry::Leaf(leaf) => Ok(leaf),
@@ -157,16 +158,16 @@ impl Arena {
 /// An entry that has just been read.
 enum Entry {
     Leaf(Game),
-    /// Its options are in the reader's list, of which the first so many are Left's.
+    /// The entry's options are in the reader's list, and the first `left` of them are Left's.
     Sides {
         left: usize,
     },
 }
 
-/// How Left's and Right's options become a value.
-trait Make: Fn(&mut Arena, &mut [Game], &mut [Game]) -> Result<Game> + Copy {}
+/// A function that makes a value from Left's and Right's options.
+trait MakeValue: Fn(&mut Arena, &mut [Game], &mut [Game]) -> Result<Game> + Copy {}
 
-impl<F: Fn(&mut Arena, &mut [Game], &mut [Game]) -> Result<Game> + Copy> Make for F {}
+impl<F: Fn(&mut Arena, &mut [Game], &mut [Game]) -> Result<Game> + Copy> MakeValue for F {}
 
 fn zigzag(n: i128) -> u128 {
     ((n << 1) ^ (n >> 127)) as u128
@@ -178,10 +179,10 @@ fn unzigzag(n: u128) -> i128 {
 
 #[inline]
 fn write(out: &mut Vec<u8>, n: u64) {
-    if n < 0x80 { out.push(n as u8) } else { write_wide(out, n.into()) }
+    if n < 0x80 { out.push(n as u8) } else { write_wide_varint(out, n.into()) }
 }
 
-fn write_wide(out: &mut Vec<u8>, mut n: u128) {
+fn write_wide_varint(out: &mut Vec<u8>, mut n: u128) {
     while n >= 0x80 {
         out.push(n as u8 | 0x80);
         n >>= 7;

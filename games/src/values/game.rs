@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-/// A value: a handle that means something only to the arena that made it, until that is cleared.
+/// A handle on a value. It is valid only in the arena that made it, and until that is cleared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Game(pub(crate) u32);
 

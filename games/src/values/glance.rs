@@ -1,21 +1,24 @@
 //! The summary of a value that settles most comparisons.
 
-use crate::values::landmarks::Bearings;
+use crate::values::landmarks::LandmarkMasks;
 
-/// What settles most comparisons of a value without a look at its options.
+/// Holds what is needed to settle most comparisons of a value without looking at its options.
 #[derive(Clone, Copy)]
-pub(crate) struct Glance {
-    /// Rounded in a way that keeps order.
+pub(crate) struct OrderSummary {
+    /// The left and right stops are rounded monotonically, so only strict inequalities are sure.
     pub stops: [f32; 2],
-    pub bearings: Bearings,
+    pub masks: LandmarkMasks,
 }
 
-impl Glance {
-    /// Whether this value is at most the other, if that can be told.
+impl OrderSummary {
+    /// Tells whether this value is at most the other, or `None` if the summaries do not settle it.
     #[inline(always)]
     pub fn le(&self, other: &Self) -> Option<bool> {
-        let ([below, above], [other_below, other_above]) = (self.bearings, other.bearings);
-        let (g, h) = (self.stops, other.stops);
+        let [below, above] = self.masks;
+        let [other_below, other_above] = other.masks;
+        let g = self.stops;
+        let h = other.stops;
+        // `|` does not short-circuit, which avoids branches that are hard to predict.
         let no = (g[0] > h[0]) | (g[1] > h[1]) | (below & !other_below | other_above & !above != 0);
         let yes = (g[0] < h[1]) | (above & other_below != 0);
         (yes | no).then_some(yes)

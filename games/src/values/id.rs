@@ -42,24 +42,24 @@ impl Arena {
                 if self.known.pool_by_id.len() < span.end {
                     self.known.pool_by_id.resize(span.end + 1024, Game::ZERO);
                 }
-                for (place, (id, option)) in span.zip(options) {
+                for (index, (id, option)) in span.zip(options) {
                     bytes.extend_from_slice(&id.to_le_bytes());
-                    self.known.pool_by_id[place] = option;
+                    self.known.pool_by_id[index] = option;
                 }
             }
         }
         Ok(self.known.ids.set(game, xxh3_128(&bytes)))
     }
 
-    /// A player's canonical options with their ids, in id order.
+    /// Returns a player's canonical options with their ids, sorted by id.
     pub fn options_with_ids(
         &mut self,
         game: Game,
         player: Player,
     ) -> Result<SmallVec<[(Id, Game); 6]>> {
         let mut options = SmallVec::<[(Id, Game); 6]>::new();
-        for place in self.span(game, player)? {
-            let option = self.pool[place];
+        for index in self.span(game, player)? {
+            let option = self.pool[index];
             options.push((self.id(option)?, option));
         }
         options.sort_unstable_by_key(|&(id, _)| id);

@@ -1,20 +1,22 @@
-//! Thirty-two small values that every value is compared with when it is made.
+//! Comparing values through *landmarks*, without looking at their options.
 //!
-//! If `G <= H`, whatever is below `G` is below `H`; and a landmark between them proves it. So two
-//! bit masks settle most comparisons of small games without a look at their options.
+//! The landmarks are 32 small values that every value is compared with when it is made. A landmark
+//! that is at most `G` but not at most `H` disproves `G <= H`, and one that lies between them
+//! proves it. Both are tested with bit masks.
 
 use std::sync::LazyLock;
 
 use crate::{Dyadic, Leaf, Player};
 
-/// For each player, the landmarks that the player likes no better than some value: for Left those
-/// at or below it, and for Right those at or above it.
-pub(crate) type Bearings = [u32; 2];
+/// Has a bit for each landmark that is at most some value, and then a bit for each that is at least
+/// that value. So each player's mask holds the landmarks that the player likes no better.
+pub(crate) type LandmarkMasks = [u32; 2];
 
-/// Day two, and the next few infinitesimals.
+/// The landmarks are the 22 values born by day two, and the next ten infinitesimals.
 struct Landmarks {
-    /// Children first. The hot ones, which come last, have no leaf.
+    /// Each landmark comes after its options. The hot ones come last, and are not in this list.
     leaves: Vec<Leaf>,
+    /// Holds each landmark's left and right options, as masks of landmarks.
     options: Vec<[u32; 2]>,
 }
 
@@ -57,58 +59,59 @@ static LANDMARKS: LazyLock<Landmarks> = LazyLock::new(|| {
     Landmarks { leaves, options }
 });
 
-/// Fills in the bearings from landmark `first` on. `reaches` holds, for each player, the union of
-/// the player's bearings of that player's options. For Left, `X <= G` unless some `G^R <= X` or
-/// some `X^L >= G`.
-fn extend(mut bearings: Bearings, reaches: [u32; 2], first: usize) -> Bearings {
+/// Fills in the masks of a game `G` from landmark `first` on, by the definition of order: `X <= G`
+/// unless some `G^R <= X` or some `X^L >= G`. `reached` has the landmarks that are at most some
+/// `G^L`, and then those that are at least some `G^R`.
+fn fill_masks(mut masks: LandmarkMasks, reached: [u32; 2], first: usize) -> LandmarkMasks {
     for (bit, options) in LANDMARKS.options.iter().enumerate().skip(first) {
-        let spared = [0, 1].map(|side| options[side] & bearings[1 - side] == 0);
+        let has_no_good_move = [0, 1].map(|side| options[side] & masks[1 - side] == 0);
         for side in 0..2 {
-            bearings[side] |= u32::from(spared[side]) << bit & !reaches[1 - side];
+            masks[side] |= u32::from(has_no_good_move[side]) << bit & !reached[1 - side];
         }
     }
-    bearings
+    masks
 }
 
-pub(crate) fn of_leaf(leaf: Leaf) -> Bearings {
+pub(crate) fn of_leaf(leaf: Leaf) -> LandmarkMasks {
     let mask = |test: &dyn Fn(Leaf) -> bool| {
         LANDMARKS.leaves.iter().rev().fold(0, |mask, &other| mask << 1 | u32::from(test(other)))
     };
     // Beside a hot game, a move in a leaf never wins where a move in the hot game would not.
-    extend(
+    fill_masks(
         [mask(&|other| other.at_most(leaf)), mask(&|other| leaf.at_most(other))],
         [0; 2],
         LANDMARKS.leaves.len(),
     )
 }
 
-/// The leaf that a value with these bearings equals, if it is a landmark.
+/// Returns the index and the leaf of the landmark that a value equals, if there is such a leaf.
 #[inline]
-pub(crate) fn leaf_at([below, above]: Bearings) -> Option<(usize, Leaf)> {
-    let place = (below & above != 0).then(|| (below & above).trailing_zeros() as usize)?;
-    Some((place, *LANDMARKS.leaves.get(place)?))
+pub(crate) fn leaf_at([below, above]: LandmarkMasks) -> Option<(usize, Leaf)> {
+    let index = (below & above != 0).then(|| (below & above).trailing_zeros() as usize)?;
+    Some((index, *LANDMARKS.leaves.get(index)?))
 }
 
-/// Finds the bearings of forms, remembering recent ones.
-pub(crate) struct Compass(Vec<[[u32; 2]; 2]>);
+/// Finds the masks of forms from those of their options, with a direct-mapped cache.
+pub(crate) struct MaskCache(Vec<[[u32; 2]; 2]>);
 
-impl Compass {
+impl MaskCache {
     const BITS: u32 = 13;
 
     pub fn new() -> Self {
         let mut slots = vec![[[0; 2]; 2]; 1 << Self::BITS];
-        // An empty slot looks like the entry for no reaches, which belongs in the first.
-        slots[0][1] = extend([0; 2], [0; 2], 0);
+        // An empty slot has the key zero, which hashes to the first slot, so that one must be
+        // right.
+        slots[0][1] = fill_masks([0; 2], [0; 2], 0);
         Self(slots)
     }
 
     #[inline]
-    pub fn of_form(&mut self, reaches: [u32; 2]) -> Bearings {
-        let key = u64::from(reaches[0]) << 32 | u64::from(reaches[1]);
+    pub fn of_form(&mut self, reached: [u32; 2]) -> LandmarkMasks {
+        let key = u64::from(reached[0]) << 32 | u64::from(reached[1]);
         let slot =
             &mut self.0[(key.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - Self::BITS)) as usize];
-        if slot[0] != reaches {
-            *slot = [reaches, extend([0; 2], reaches, 0)];
+        if slot[0] != reached {
+            *slot = [reached, fill_masks([0; 2], reached, 0)];
         }
         slot[1]
     }

@@ -52,7 +52,7 @@ impl Leaf {
         }
     }
 
-    /// The options of the canonical form.
+    /// Lists a player's options in the canonical form.
     pub(crate) fn options(self, player: Player) -> Result<Vec<Self>> {
         let base = Self::number(self.number);
         let star = |nimber| Self { nimber, ..base };

@@ -10,12 +10,12 @@ use crate::{Arena, Dyadic, Error, Game, Options, Player, Result};
 struct Recursion<'a, F> {
     shifts: &'a [Game],
     base: F,
-    done: HashMap<Game, Game>,
+    cache: HashMap<Game, Game>,
 }
 
 impl<F: FnMut(&mut Arena, Game) -> Result<Option<Game>>> Recursion<'_, F> {
     fn apply(&mut self, arena: &mut Arena, game: Game) -> Result<Game> {
-        if let Some(&image) = self.done.get(&game) {
+        if let Some(&image) = self.cache.get(&game) {
             return Ok(image);
         }
         if let Some(image) = (self.base)(arena, game)? {
@@ -32,7 +32,7 @@ impl<F: FnMut(&mut Arena, Game) -> Result<Option<Game>>> Recursion<'_, F> {
             }
         }
         let image = arena.game(&sides[0], &sides[1])?;
-        self.done.insert(game, image);
+        self.cache.insert(game, image);
         Ok(image)
     }
 }
@@ -44,7 +44,7 @@ impl Arena {
         shifts: &[Game],
         base: impl FnMut(&mut Self, Game) -> Result<Option<Game>>,
     ) -> Result<Game> {
-        Recursion { shifts, base, done: HashMap::new() }.apply(self, game)
+        Recursion { shifts, base, cache: HashMap::new() }.apply(self, game)
     }
 
     /// The value as an integer, if it is one.
@@ -52,7 +52,7 @@ impl Arena {
         self.as_number(game).filter(|number| number.is_integer()).map(|number| number.parts().0)
     }
 
-    /// `game` cooled by `tax`, a number greater than -1.
+    /// Cools `game` by `tax`, which must be a number greater than -1.
     pub fn cool(&mut self, game: Game, tax: Game) -> Result<Game> {
         let t = self.as_number(tax).filter(|&t| t > -Dyadic::ONE).ok_or(Error::BadCooling)?;
         if t == Dyadic::ZERO {
@@ -68,12 +68,12 @@ impl Arena {
         })
     }
 
-    /// `game` heated by `t`. Numbers are left alone.
+    /// Heats `game` by `t`. Numbers are left alone.
     pub fn heat(&mut self, game: Game, t: Game) -> Result<Game> {
         self.recurse(game, &[t], |arena, game| Ok(arena.is_number(game).then_some(game)))
     }
 
-    /// `game` overheated from `s` to `t`: an integer `n` becomes `n` copies of `s`.
+    /// Overheats `game` from `s` to `t`, so that an integer `n` becomes `n` copies of `s`.
     pub fn overheat(&mut self, game: Game, s: Game, t: Game) -> Result<Game> {
         self.scale(game, s, &[t])
     }
@@ -109,25 +109,31 @@ impl Arena {
         Ok(best)
     }
 
-    /// `base : branch`, in which a move in the base wipes out the branch.
+    /// Returns `base : branch`, in which a move in the base wipes out the branch.
     pub fn ordinal_sum(&mut self, base: Game, branch: Game) -> Result<Game> {
-        self.graft(base, branch, &mut HashMap::new())
+        self.ordinal_sum_cached(base, branch, &mut HashMap::new())
     }
 
-    fn graft(&mut self, base: Game, branch: Game, done: &mut HashMap<Game, Game>) -> Result<Game> {
+    fn ordinal_sum_cached(
+        &mut self,
+        base: Game,
+        branch: Game,
+        cache: &mut HashMap<Game, Game>,
+    ) -> Result<Game> {
         if base == Game::ZERO {
             return Ok(branch);
         }
-        if let Some(&sum) = done.get(&branch) {
+        if let Some(&sum) = cache.get(&branch) {
             return Ok(sum);
         }
-        let mut sides =
-            self.map_options(branch, |arena, _, option| arena.graft(base, option, done))?;
+        let mut sides = self.map_options(branch, |arena, _, option| {
+            arena.ordinal_sum_cached(base, option, cache)
+        })?;
         for player in Player::BOTH {
             sides[player as usize].extend(self.options(base, player)?);
         }
         let sum = self.game(&sides[0], &sides[1])?;
-        done.insert(branch, sum);
+        cache.insert(branch, sum);
         Ok(sum)
     }
 }

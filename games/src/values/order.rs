@@ -8,18 +8,18 @@ impl Arena {
     /// Whether `g <= h`.
     #[inline(always)]
     pub fn le(&mut self, g: Game, h: Game) -> Result<bool> {
-        match self.nodes[g.index()].glance.le(&self.nodes[h.index()].glance) {
+        match self.nodes[g.index()].summary.le(&self.nodes[h.index()].summary) {
             Some(answer) => Ok(answer),
             None if g == h => Ok(true),
             None => match self.order.get(g, h) {
                 Some(answer) => Ok(answer != 0),
-                None => self.le_anew(g, h),
+                None => self.le_uncached(g, h),
             },
         }
     }
 
     #[inline(never)]
-    fn le_anew(&mut self, g: Game, h: Game) -> Result<bool> {
+    fn le_uncached(&mut self, g: Game, h: Game) -> Result<bool> {
         if let (Some(g), Some(h)) = (self.as_leaf(g), self.as_leaf(h)) {
             return Ok(g.at_most(h));
         }
@@ -29,21 +29,21 @@ impl Arena {
         Ok(answer)
     }
 
-    /// `g <= h` unless some `g^L >= h` or some `h^R <= g`. One of the two is no leaf, so no
-    /// number, and by the Number Avoidance Theorem moves in a number need not be tried.
+    /// `g <= h` unless some `g^L >= h` or some `h^R <= g`. At least one of the two is not a number,
+    /// so by the Number Avoidance Theorem moves in a number need not be tried.
     fn le_by_definition(&mut self, g: Game, h: Game) -> Result<bool> {
         let g = self.nearest_remote_star(g, self.nodes[h.index()].remote)?;
         let h = self.nearest_remote_star(h, self.nodes[g.index()].remote)?;
         if !self.is_number(g) {
-            for place in self.span(g, Player::Left)? {
-                if self.le(h, self.pool[place])? {
+            for index in self.span(g, Player::Left)? {
+                if self.le(h, self.pool[index])? {
                     return Ok(false);
                 }
             }
         }
         if !self.is_number(h) {
-            for place in self.span(h, Player::Right)? {
-                if self.le(self.pool[place], g)? {
+            for index in self.span(h, Player::Right)? {
+                if self.le(self.pool[index], g)? {
                     return Ok(false);
                 }
             }
@@ -51,8 +51,8 @@ impl Arena {
         Ok(true)
     }
 
-    /// All stars from `*remote` up compare alike with a game that they are remote for, so a huge
-    /// nimber is swapped for that one and never has its options listed.
+    /// Replaces a large `x + *m` by `x + *remote`, so that its options are never listed. All stars
+    /// that are remote for a game compare with it in the same way.
     #[inline]
     pub(crate) fn nearest_remote_star(&mut self, game: Game, remote: u32) -> Result<Game> {
         let node = &self.nodes[game.index()];
@@ -72,7 +72,7 @@ impl Arena {
         self.le(low, high)
     }
 
-    /// How `g` compares with `h`; `None` if they are confused.
+    /// Compares `g` with `h`, and returns `None` if they are confused.
     pub fn compare(&mut self, g: Game, h: Game) -> Result<Option<Ordering>> {
         Ok(if g == h {
             Some(Ordering::Equal)
@@ -89,7 +89,7 @@ impl Arena {
         self.outcome_of_sum(game, Game::ZERO)
     }
 
-    /// The outcome of `g + h`, from two comparisons of `g` with `-h`.
+    /// Finds the outcome of `g + h` without building the sum, by comparing `g` with `-h`.
     pub fn outcome_of_sum(&mut self, g: Game, h: Game) -> Result<Outcome> {
         let minus_h = self.negate(h)?;
         Ok(Outcome::from_second_player_wins(self.le(minus_h, g)?, self.le(g, minus_h)?))

@@ -22,7 +22,7 @@ impl Player {
         }
     }
 
-    /// `x` as this player counts it: more is better.
+    /// Returns `x` for Left and `-x` for Right, so that more is better for this player.
     #[inline]
     pub(crate) fn view<T: std::ops::Neg<Output = T>>(self, x: T) -> T {
         match self {

@@ -22,6 +22,8 @@ impl Arena {
         Ok(reduced)
     }
 
+    /// Bypasses the options that are reversible, and drops those that are dominated, when
+    /// infinitesimals are ignored.
     fn reduce_side(&mut self, game: Game, player: Player, mut pending: Options) -> Result<Options> {
         let mut kept = Options::new();
         let mut next = 0;
@@ -55,11 +57,12 @@ impl Arena {
     /// Whether `player` likes `g` at least as much as `h`, give or take an infinitesimal.
     pub(crate) fn nearly_favours(&mut self, player: Player, g: Game, h: Game) -> Result<bool> {
         let (low, high) = if player == Player::Left { (h, g) } else { (g, h) };
-        let (below, above) = (self.stops(low)?, self.stops(high)?);
-        if below[0] > above[0] || below[1] > above[1] {
+        let low_stops = self.stops(low)?;
+        let high_stops = self.stops(high)?;
+        if low_stops[0] > high_stops[0] || low_stops[1] > high_stops[1] {
             return Ok(false);
         }
-        if below[0] <= above[1] || self.le(low, high)? {
+        if low_stops[0] <= high_stops[1] || self.le(low, high)? {
             return Ok(true);
         }
         let difference = self.subtract(high, low)?;

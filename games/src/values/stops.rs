@@ -3,13 +3,13 @@
 use crate::{Arena, Dyadic, Game, Leaf, Player, Result};
 
 impl Arena {
-    /// The left and the right stop.
+    /// Returns the left and the right stop.
     pub fn stops(&mut self, game: Game) -> Result<[Dyadic; 2]> {
         let stops = self.stop_handles(game)?;
         Ok(stops.map(|stop| self.as_leaf(stop).unwrap_or_default().number))
     }
 
-    /// The stop of a value whose stops agree.
+    /// Returns the stop of a value whose two stops agree, and `None` for a hot one.
     pub fn cold_stop(&mut self, game: Game) -> Result<Option<Dyadic>> {
         let [left, right] = self.stop_handles(game)?;
         Ok(self.as_number(left).filter(|_| left == right))
@@ -38,7 +38,7 @@ impl Arena {
         Ok(stops)
     }
 
-    /// The best stop that `player` reaches through one of `options`.
+    /// Returns the best stop that `player` reaches through one of `options`, if there are any.
     #[inline]
     pub(crate) fn best_stop(&mut self, player: Player, options: &[Game]) -> Result<Option<Game>> {
         let mut best = None;
@@ -52,8 +52,8 @@ impl Arena {
         Ok(best)
     }
 
-    /// One end of the up bracket of a cold `G` with stop `x`: for Left the largest `n` with
-    /// `n·↑ <= G - x`, for Right the least with `G - x <= n·↑`. `None` if `G` is hot.
+    /// Bounds a cold `G` with stop `x` by multiples of up. For Left this is the largest `n` with
+    /// `n·↑ <= G - x`, and for Right the least with `G - x <= n·↑`. It is `None` if `G` is hot.
     pub fn ups_bound(&mut self, game: Game, player: Player) -> Result<Option<i64>> {
         let Some(number) = self.cold_stop(game)? else { return Ok(None) };
         let start = self.as_leaf(game).map_or(0, |leaf| player.view(leaf.ups));
@@ -62,16 +62,25 @@ impl Arena {
             self.favours(player, game, bound)
         };
         // Widen until it holds at `low` and fails at `high`, then bisect.
-        let (mut low, mut high) = (start, start + 1);
+        let mut low = start;
+        let mut high = start + 1;
         while !holds(low)? {
-            (low, high) = (low - 2 * (high - low), low);
+            let width = high - low;
+            high = low;
+            low -= 2 * width;
         }
         while holds(high)? {
-            (low, high) = (high, high + 2 * (high - low));
+            let width = high - low;
+            low = high;
+            high += 2 * width;
         }
         while high - low > 1 {
             let middle = low.midpoint(high);
-            *(if holds(middle)? { &mut low } else { &mut high }) = middle;
+            if holds(middle)? {
+                low = middle;
+            } else {
+                high = middle;
+            }
         }
         Ok(Some(player.view(low)))
     }

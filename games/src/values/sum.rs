@@ -31,11 +31,11 @@ impl Arena {
         }
         match self.sums.get(g, h) {
             Some(sum) => Ok(Game(sum)),
-            None => self.add_anew(g, h),
+            None => self.add_uncached(g, h),
         }
     }
 
-    fn add_anew(&mut self, g: Game, h: Game) -> Result<Game> {
+    fn add_uncached(&mut self, g: Game, h: Game) -> Result<Game> {
         let sum = match (self.as_leaf(g), self.as_leaf(h)) {
             (Some(g), Some(h)) => self.leaf(g.plus(h))?,
             (Some(leaf), None) => self.add_leaf(h, g, leaf)?,
@@ -47,9 +47,11 @@ impl Arena {
         Ok(sum)
     }
 
+    /// Adds `leaf`, whose handle is `handle`, to a value that is not a leaf.
     fn add_leaf(&mut self, node: Game, handle: Game, leaf: Leaf) -> Result<Game> {
         if leaf.is_number() {
-            // The Number Translation Theorem. A translated canonical form is canonical.
+            // By the Number Translation Theorem the number is added to each option, and the result
+            // is already canonical.
             let [mut left, mut right] =
                 self.map_options(node, |arena, _, g| arena.add(g, handle))?;
             self.intern(&mut left, &mut right)
@@ -68,8 +70,8 @@ impl Arena {
             let mut sides = [Options::new(), Options::new()];
             for player in Player::BOTH {
                 for (moved, other) in [(g, h), (h, g)] {
-                    for place in arena.span(moved, player)? {
-                        let option = arena.add(arena.pool[place], other)?;
+                    for index in arena.span(moved, player)? {
+                        let option = arena.add(arena.pool[index], other)?;
                         arena.add_undominated(&mut sides[player as usize], player, option)?;
                     }
                 }
@@ -88,7 +90,7 @@ impl Arena {
         self.add(g, minus_h)
     }
 
-    /// `game` as `player` counts it: negated for Right.
+    /// Returns `game` for Left and its negative for Right, so that more is better for `player`.
     pub(crate) fn seen_by(&mut self, player: Player, game: Game) -> Result<Game> {
         match player {
             Player::Left => Ok(game),
@@ -96,7 +98,7 @@ impl Arena {
         }
     }
 
-    /// The sum of `n` copies of `game`, by doubling.
+    /// Adds `n` copies of `game`, by repeated doubling.
     pub fn times(&mut self, n: i128, game: Game) -> Result<Game> {
         let game = if n < 0 { self.negate(game)? } else { game };
         let n = n.unsigned_abs();

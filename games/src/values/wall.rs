@@ -4,32 +4,41 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::{Dyadic, Result};
 
-/// A wall as its own player counts, so that both players' walls have the same shape: as it rises
-/// it falls with slope one or stays level, and past its last corner it is level for ever.
+/// Right's wall is stored negated, so that both players' walls have the same shape: as the height
+/// grows, the value falls with slope one or stays level, and past the last corner it stays level.
 ///
-/// Corners are `(height, value)`. The first is at height 0, and the slope changes at each other.
+/// The first corner is at height 0, and the slope changes at each of the others.
+///
+/// The first corner is at height 0, and the slope changes at each of the others.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Wall(SmallVec<[(Dyadic, Dyadic); 2]>);
+pub(crate) struct Wall(SmallVec<[Corner; 2]>);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Corner {
+    height: Dyadic,
+    value: Dyadic,
+}
 
 impl Wall {
     pub fn mast(value: Dyadic) -> Self {
-        Self(smallvec![(Dyadic::ZERO, value)])
+        Self(smallvec![Corner { height: Dyadic::ZERO, value }])
     }
 
     /// The wall that takes `value` at the given ascending heights and is straight between them.
     fn through(heights: impl Iterator<Item = Dyadic>, value: impl Fn(Dyadic) -> Dyadic) -> Self {
-        let mut corners = SmallVec::<[(Dyadic, Dyadic); 2]>::new();
+        let mut corners = SmallVec::<[Corner; 2]>::new();
         for height in heights {
-            let corner = (height, value(height));
+            let corner = Corner { height, value: value(height) };
+            // A point at which the slope does not change is not a corner.
             if let [.., a, b] = corners[..]
-                && (a.1 == b.1) == (b.1 == corner.1)
+                && (a.value == b.value) == (b.value == corner.value)
             {
                 corners.pop();
             }
             corners.push(corner);
         }
         if let [.., a, b] = corners[..]
-            && a.1 == b.1
+            && a.value == b.value
         {
             corners.pop();
         }
@@ -37,17 +46,17 @@ impl Wall {
     }
 
     pub fn at(&self, height: Dyadic) -> Dyadic {
-        let above = self.0.partition_point(|corner| corner.0 <= height);
-        let (base, value) = self.0[above - 1];
+        let above = self.0.partition_point(|corner| corner.height <= height);
+        let below = self.0[above - 1];
         match self.0.get(above) {
-            Some(next) if next.1 != value => value - (height - base),
-            _ => value,
+            Some(next) if next.value != below.value => below.value - (height - below.height),
+            _ => below.value,
         }
     }
 
-    /// The heights at which either wall has a corner, ascending.
+    /// Lists the heights at which either wall has a corner, in ascending order.
     pub fn corners_with(&self, other: &Self) -> Vec<Dyadic> {
-        let mut heights: Vec<Dyadic> = self.0.iter().chain(&other.0).map(|c| c.0).collect();
+        let mut heights: Vec<Dyadic> = self.0.iter().chain(&other.0).map(|c| c.height).collect();
         heights.sort_unstable();
         heights.dedup();
         heights
@@ -57,11 +66,11 @@ impl Wall {
     pub fn min(&self, other: &Self) -> Self {
         let mut heights = self.corners_with(other);
         let gap = |height| self.at(height) - other.at(height);
-        for place in (1..heights.len()).rev() {
-            let (below, above) = (gap(heights[place - 1]), gap(heights[place]));
+        for index in (1..heights.len()).rev() {
+            let (below, above) = (gap(heights[index - 1]), gap(heights[index]));
             if below.min(above) < Dyadic::ZERO && below.max(above) > Dyadic::ZERO {
-                // Their slopes differ by exactly one here.
-                heights.insert(place, heights[place - 1] + below.max(-below));
+                // The walls cross between these heights, where their slopes differ by exactly one.
+                heights.insert(index, heights[index - 1] + below.max(-below));
             }
         }
         Self::through(heights.into_iter(), |height| self.at(height).min(other.at(height)))
@@ -72,8 +81,9 @@ impl Wall {
         self.at(Dyadic::ZERO) - self.at(top) == top
     }
 
-    /// The temperature and walls of a game that is no number. `replies` holds, for each player,
-    /// the least of the opponent's walls among that player's options.
+    /// Returns the temperature and walls of a game that is not a number. `replies` holds, for each
+    /// player, the least of the opponent's walls among that player's options. Taxed by the height,
+    /// these are the two scaffolds, and the temperature is the height at which they meet.
     pub fn meet(replies: [&Self; 2]) -> Result<(Dyadic, [Self; 2])> {
         let scaffold = |side: usize, height| -replies[side].at(height) - height;
         let gap = |height| scaffold(0, height) + scaffold(1, height);

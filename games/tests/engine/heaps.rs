@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use gamesweep_games::{
     Arena, Error, Game, Outcome,
-    heaps::{AllRules, HeapRules, Largest, Means, Period, Sequence, outcome_period},
+    heaps::{AllRules, HeapRules, Largest, Period, Resources, Sequence, outcome_period},
     solve::Library,
     values::kernel::Instructions,
     watch,
@@ -12,7 +12,7 @@ use gamesweep_games::{
 
 use crate::facts;
 
-const MEANS: Means = Means { bytes: 1 << 28, instructions: Instructions::Best };
+const RESOURCES: Resources = Resources { bytes: 1 << 28, instructions: Instructions::Best };
 
 fn rules(text: &str) -> HeapRules {
     text.parse().unwrap()
@@ -20,7 +20,7 @@ fn rules(text: &str) -> HeapRules {
 
 fn sequence(text: &str, heaps: usize) -> Sequence {
     let mut sequence = Sequence::new(rules(text));
-    sequence.extend_to(heaps, MEANS).unwrap();
+    sequence.extend_to(heaps, RESOURCES).unwrap();
     sequence
 }
 
@@ -85,7 +85,9 @@ fn every_code_of_three_digits_agrees_with_the_plain_mex() {
         let (found, expected) = (sequence(&code, HEAPS), by_definition(&code, HEAPS));
         assert_eq!(values(&found, HEAPS), expected, "{code}");
         let mut portable = Sequence::new(rules(&code));
-        portable.extend_to(HEAPS, Means { instructions: Instructions::Portable, ..MEANS }).unwrap();
+        portable
+            .extend_to(HEAPS, Resources { instructions: Instructions::Portable, ..RESOURCES })
+            .unwrap();
         assert_eq!(portable.terms(), found.terms(), "{code} without vector instructions");
         if found.terms().len() < HEAPS / 2 {
             assert_eq!(found.period(), Some(apparent_period(&expected)), "{code}");
@@ -103,11 +105,11 @@ fn long_sequences_agree_with_the_plain_mex_whatever_the_means() {
     for code in codes.into_iter().chain([&*long_code]) {
         let expected = by_definition(code, HEAPS);
         let least =
-            Means { bytes: Sequence::bytes_for(HEAPS), instructions: Instructions::Portable };
-        for means in [MEANS, least] {
+            Resources { bytes: Sequence::bytes_for(HEAPS), instructions: Instructions::Portable };
+        for resources in [RESOURCES, least] {
             let mut found = Sequence::new(rules(code));
-            found.extend_to(HEAPS, means).unwrap();
-            assert!(values(&found, HEAPS) == expected, "{code} with {means:?}");
+            found.extend_to(HEAPS, resources).unwrap();
+            assert!(values(&found, HEAPS) == expected, "{code} with {resources:?}");
         }
     }
 }
@@ -129,10 +131,10 @@ fn made_up_terms_go_on_as_the_plain_mex_does() {
         let heaps = made_up.len() + MORE;
         for code in ["0.6", "4.45", "grundy"] {
             let expected = continued_by_definition(code, made_up.clone(), heaps);
-            for bytes in [MEANS.bytes, Sequence::bytes_for(heaps)] {
+            for bytes in [RESOURCES.bytes, Sequence::bytes_for(heaps)] {
                 for instructions in [Instructions::Best, Instructions::Portable] {
                     let mut found = Sequence::resume(rules(code), made_up.clone());
-                    found.extend_to(heaps, Means { bytes, instructions }).unwrap();
+                    found.extend_to(heaps, Resources { bytes, instructions }).unwrap();
                     assert!(found.terms() == expected, "{code} {known} {bytes} {instructions:?}");
                 }
             }
@@ -150,7 +152,7 @@ fn published_periods_are_proved_by_just_enough_heaps() {
         if needed < 1 << 20 {
             let mut found = sequence(code, needed - 1);
             assert_eq!((found.period(), found.outcome_period()), (None, None), "{code}");
-            found.extend_to(usize::MAX, MEANS).unwrap();
+            found.extend_to(usize::MAX, RESOURCES).unwrap();
             assert_eq!(found.period(), Some(Period { preperiod, period }), "{code}");
             assert_eq!(found.terms().len(), needed, "{code}");
         }
@@ -179,8 +181,8 @@ fn subtraction_games_agree_with_the_plain_mex() {
         let period = apparent_period(&Vec::from_iter(expected.iter().map(|&value| value == 0)));
         assert_eq!(found.outcome_period(), Some(period), "{text}");
         let needed = period.preperiod + period.period + found.rules().largest_move();
-        assert_eq!(outcome_period(found.rules(), needed, MEANS), Ok(Some(period)), "{text}");
-        assert_eq!(outcome_period(found.rules(), needed - 1, MEANS), Ok(None), "{text}");
+        assert_eq!(outcome_period(found.rules(), needed, RESOURCES), Ok(Some(period)), "{text}");
+        assert_eq!(outcome_period(found.rules(), needed - 1, RESOURCES), Ok(None), "{text}");
     }
 }
 
@@ -193,8 +195,8 @@ fn the_longest_periods_of_subtraction_games_are_those_of_the_oeis() {
         let (mut of_outcomes, mut of_values) = (0, 0);
         for number in all.newest() {
             let mut sequence = Sequence::new(all.get(number));
-            sequence.extend_to(usize::MAX, MEANS).unwrap();
-            let walked = outcome_period(sequence.rules(), usize::MAX, MEANS).unwrap();
+            sequence.extend_to(usize::MAX, RESOURCES).unwrap();
+            let walked = outcome_period(sequence.rules(), usize::MAX, RESOURCES).unwrap();
             assert_eq!(walked, sequence.outcome_period(), "{}", sequence.rules());
             of_outcomes = of_outcomes.max(walked.unwrap().period);
             of_values = of_values.max(sequence.period().unwrap().period);
@@ -290,7 +292,7 @@ fn a_sequence_goes_on_from_stored_terms() {
         let mut terms = Vec::new();
         for heaps in [1, 70, 257, 1001, 5000, 5001, 9000] {
             let mut resumed = Sequence::resume(rules(text), terms);
-            resumed.extend_to(heaps, MEANS).unwrap();
+            resumed.extend_to(heaps, RESOURCES).unwrap();
             let whole = sequence(text, heaps);
             assert_eq!(resumed.terms(), whole.terms(), "{text} to {heaps}");
             assert_eq!(resumed.outcome_period(), whole.outcome_period(), "{text} to {heaps}");
@@ -301,16 +303,16 @@ fn a_sequence_goes_on_from_stored_terms() {
 
 #[test]
 fn a_sequence_stops_at_the_limits_of_memory_time_and_values() {
-    let small = Means::with_bytes(Sequence::bytes_for(5000));
+    let small = Resources::with_bytes(Sequence::bytes_for(5000));
     assert_eq!(Sequence::new(rules("0.6")).extend_to(5000, small), Ok(()));
     assert_eq!(Sequence::new(rules("0.6")).extend_to(5001, small), Err(Error::OutOfMemory));
     for text in ["0.007", "subtract 100000000", "subtract 100000000 | 1"] {
-        let endless = || Sequence::new(rules(text)).extend_to(usize::MAX, MEANS);
+        let endless = || Sequence::new(rules(text)).extend_to(usize::MAX, RESOURCES);
         assert_eq!(watch::within(Some(Duration::ZERO), endless), Err(Error::OutOfTime));
     }
     let nim = format!("subtract {}", Vec::from_iter((1..70_000).map(|k| k.to_string())).join(" "));
     let mut nim = Sequence::resume(rules(&nim), (0..=u16::MAX).collect());
-    assert_eq!(nim.extend_to(70_000, MEANS), Err(Error::LargeGrundyValue));
+    assert_eq!(nim.extend_to(70_000, RESOURCES), Err(Error::LargeGrundyValue));
     // The splits of the next heap pair every value with 0.
     let every_value = Vec::from_iter((0..800_000_u32).map(|heap| match heap {
         300_000..365_536 => heap as u16,
@@ -318,8 +320,8 @@ fn a_sequence_stops_at_the_limits_of_memory_time_and_values() {
     }));
     for instructions in [Instructions::Best, Instructions::Portable] {
         let mut full = Sequence::resume(rules("grundy"), every_value.clone());
-        let means = Means { instructions, ..MEANS };
-        assert_eq!(full.extend_to(800_001, means), Err(Error::LargeGrundyValue));
+        let resources = Resources { instructions, ..RESOURCES };
+        assert_eq!(full.extend_to(800_001, resources), Err(Error::LargeGrundyValue));
     }
 }
 

@@ -1,10 +1,10 @@
 //! How many down-sets an order has, by annealed importance sampling (Neal, 2001).
 //!
 //! Give a down-set the weight `odds^d`, where `d` counts the elements in which it differs from a
-//! fixed centre. At small odds the total weight is easily sampled, and at odds 1 it is the number
-//! of down-sets. A walk raises its odds step by step, and multiplies its own weight by what each
-//! step does to the weight of where it stands. The expectation of the product is exactly the
-//! count, however badly the walk mixes: that only widens the spread.
+//! fixed centre. At small odds the total weight is easy to sample, and at odds 1 it is the number
+//! of down-sets. A walk raises its odds step by step, and at each step multiplies its estimate by
+//! the ratio of the new and old weights of its current down-set. The expectation of the product is
+//! exactly the count, however badly the walk mixes: bad mixing only raises the variance.
 //!
 //! The arithmetic is `+`, `*` and `/` in a fixed order, which IEEE 754 makes the same everywhere.
 
@@ -17,22 +17,23 @@ use super::{
 use crate::values::kernel::Instructions;
 
 /// The chance of a fair coin.
-const EVEN: u32 = 1 << (CHANCE_BITS - 1);
+const FAIR: u32 = 1 << (CHANCE_BITS - 1);
 
 fn odds(chance: u32) -> f64 {
-    f64::from(chance) / f64::from(2 * EVEN - chance)
+    f64::from(chance) / f64::from(2 * FAIR - chance)
 }
 
-/// The chance of leaving the centre in each sweep. It lingers at both ends: at first a step is a
-/// large ratio, and at last the walk is slow.
+/// Gives the annealing schedule: the chance, in this sweep, that a coin points away from the
+/// centre. It changes slowly at the start, where each step is a large ratio, and at the end, where
+/// the walk mixes slowly.
 fn chance_at(sweep: u64, sweeps: u64) -> u32 {
     let done = sweep as f64 / sweeps as f64;
     let left = 1.0 - done;
     let share = 1.0 - left * left * left * (1.0 + 3.0 * done);
-    1 + (share * f64::from(EVEN - 1)) as u32
+    1 + (share * f64::from(FAIR - 1)) as u32
 }
 
-/// One independent, unbiased estimate from each lane.
+/// Returns an independent, unbiased estimate of the number of down-sets from each lane.
 pub(super) fn anneal(
     order: &Order,
     centre: &[bool],
@@ -47,7 +48,7 @@ pub(super) fn anneal(
     let (mut held, choices) = near_centre(order, centre, &first);
     choices.scale(&mut weights, 1.0 + odds(chance));
     for done in 1..=sweeps {
-        let next = if done == sweeps { EVEN } else { chance_at(done, sweeps) };
+        let next = if done == sweeps { FAIR } else { chance_at(done, sweeps) };
         if next != chance {
             instructions.with_widest_vectors(
                 #[inline(always)]
@@ -63,9 +64,10 @@ pub(super) fn anneal(
     weights
 }
 
-/// Drops elements of the centre from the top down, then adds others from the bottom up, each where
-/// it may be done and its coin is up. Any down-set can come of this, in just one way, and its
-/// weight over its probability is `1 + odds` for each choice met. Also counts those choices.
+/// Draws each walk's first down-set, and counts the choices made on the way. Elements of the centre
+/// are dropped from the top down and then others are added from the bottom up, each if that keeps a
+/// down-set and its coin is up. Every down-set can arise in exactly one way, and its weight divided
+/// by its probability is `(1 + odds)^choices`.
 fn near_centre(order: &Order, centre: &[bool], coins: &[Lanes]) -> (Vec<Lanes>, Counts) {
     let mut held = vec![Lanes::NONE; order.len()];
     let mut choices = Counts::up_to(order.len());
@@ -82,6 +84,7 @@ fn near_centre(order: &Order, centre: &[bool], coins: &[Lanes]) -> (Vec<Lanes>, 
     (held, choices)
 }
 
+/// Counts, in each lane, the elements in which the down-set differs from the centre.
 #[inline(always)]
 fn distances(held: &[Lanes], centre: &[bool]) -> Counts {
     let mut distances = Counts::up_to(held.len());

@@ -7,26 +7,26 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::lanes::Lanes;
 use crate::values::kernel::Instructions;
 
-/// A chance is a whole number of parts in `1 << CHANCE_BITS`. Coarser steps than these would
-/// themselves be most of an annealing's spread.
+/// A probability is a multiple of `2^-CHANCE_BITS`. With coarser steps than these, the steps
+/// themselves would cause most of an annealing's variance.
 pub(super) const CHANCE_BITS: usize = 14;
 
-/// How many generators take turns to give a word of coins. A plain loop over so many is compiled
-/// to vectors of whatever width there is.
+/// This many generators run side by side. The compiler turns a plain loop over them into vector
+/// instructions of any width.
 const STREAMS: usize = 64;
 
-/// The name of a stream of randomness. Each use of a seed takes a branch of its own.
+/// Identifies a stream of random numbers. Each use of a seed takes a branch of its own.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Key(pub u64);
 
 impl Key {
-    /// XXH3-64 of the key and the branch's number, both little-endian.
+    /// Derives a key as the XXH3-64 hash of this one and `number`, both little-endian.
     pub fn branch(self, number: u64) -> Self {
         Self(xxh3_64([self.0.to_le_bytes(), number.to_le_bytes()].as_flattened()))
     }
 }
 
-/// The next word of xoshiro256++ (Blackman and Vigna, 2021).
+/// Returns the next word of the generator xoshiro256++ (Blackman and Vigna, 2021).
 #[inline(always)]
 pub(super) fn next_word(state: &mut [u64; 4]) -> u64 {
     let [a, b, c, d] = *state;
@@ -34,7 +34,7 @@ pub(super) fn next_word(state: &mut [u64; 4]) -> u64 {
     a.wrapping_add(d).rotate_left(23).wrapping_add(a)
 }
 
-/// A coin for each element of an order, in each lane.
+/// Tosses a coin for each element of an order, in each lane.
 pub(super) struct Coins {
     /// Part `i` of the state of generator `j` is `states[i][j]`.
     states: [[u64; STREAMS]; 4],
@@ -55,8 +55,9 @@ impl Coins {
         self.toss(next_word)
     }
 
-    /// Each binary digit of the chance, from the last, halves the chance so far and then adds a
-    /// half or nothing: it is an AND with a fair coin for a 0, and an OR for a 1.
+    /// Tosses coins that come up with the given chance. Its binary digits are taken from the
+    /// lowest: a 0 halves the probability so far, by an AND with a fair coin, and a 1 halves it and
+    /// adds a half, by an OR.
     pub fn toss_biased(&mut self, chance: u32) -> impl Iterator<Item = Lanes> {
         let digits: [u64; CHANCE_BITS] = from_fn(|i| u64::from(chance >> i & 1).wrapping_neg());
         self.toss(

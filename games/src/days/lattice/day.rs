@@ -13,10 +13,10 @@ use crate::{Arena, BornBy, Class, Game, Options, Result, TooMany};
 /// The order of a day needs a list of the day before, and day four cannot be listed.
 pub const LAST_DAY: u32 = 4;
 
-/// The lattice of one day. It belongs to no arena, and is the same in every process.
+/// The lattice of one day. It holds no handles, and is the same in every process.
 pub struct Day {
-    /// The forms of the values of the day before, by height in their own order and then by id.
-    /// Element `i` is `{g|-n}` for the `i`th, and element `options.len() + i` is `g` itself.
+    /// Holds the forms of the values of the day before, sorted by height in their order and then by
+    /// id. If `g` is the `i`th, element `i` is `{g|-n}` and element `options.len() + i` is `g`.
     options: Vec<Vec<u8>>,
     order: Order,
     mirror: Vec<usize>,
@@ -48,12 +48,13 @@ impl Day {
         // `-X` holds `g` just when `X` lacks `{-g|-n}`.
         let mut mirror = vec![0; 2 * count];
         let mut forms = vec![Vec::new(); count];
-        for (place, &option) in options.iter().enumerate() {
-            arena.write_form(option, &mut forms[place])?;
+        for (index, &option) in options.iter().enumerate() {
+            arena.write_form(option, &mut forms[index])?;
             let negative = arena.negate(option)?;
             let opposite = options.iter().position(|&other| other == negative);
             let opposite = count + opposite.expect("a day holds the negatives of its values");
-            (mirror[place], mirror[opposite]) = (opposite, place);
+            mirror[index] = opposite;
+            mirror[opposite] = index;
         }
         Ok(Self { options: forms, order, mirror })
     }
@@ -62,7 +63,7 @@ impl Day {
         &self.order
     }
 
-    /// Negation: `-X` holds `e` just when `X` lacks `mirror()[e]`.
+    /// Returns the map that negates values: `-X` holds `e` exactly when `X` lacks `mirror()[e]`.
     pub fn mirror(&self) -> &[usize] {
         &self.mirror
     }
@@ -72,14 +73,15 @@ impl Day {
         self.options.iter().map(|form| arena.read_form(form)).collect()
     }
 
-    /// The values from `low` to `high`, which must be born by this day.
+    /// Returns the interval of values from `low` to `high`, which must both be born by this day.
     pub fn between(&self, arena: &mut Arena, low: Game, high: Game) -> Result<Interval> {
         Ok(Interval { least: self.down_set(arena, low)?, greatest: self.down_set(arena, high)? })
     }
 
     /// The down-set of a value, which must be born by this day.
     pub fn down_set(&self, arena: &mut Arena, game: Game) -> Result<Set> {
-        let (mut lower, mut upper) = (Vec::new(), Vec::new());
+        let mut lower = Vec::new();
+        let mut upper = Vec::new();
         for option in self.options_in(arena)? {
             lower.push(!arena.le(game, option)?);
             upper.push(arena.le(option, game)?);
@@ -87,16 +89,17 @@ impl Day {
         Ok([lower, upper].concat())
     }
 
-    /// The value of a down-set. Left's options are the greatest `g` with `{g|-n}` inside, and
-    /// Right's the least `g` outside.
+    /// Returns the value of a down-set. Left's options are the maximal `g` for which it holds
+    /// `{g|-n}`, and Right's are the minimal `g` that it lacks.
     pub fn value(&self, arena: &mut Arena, options: &[Game], set: &[bool]) -> Result<Game> {
         let count = options.len();
-        let (mut left, mut right) = (Options::new(), Options::new());
-        for (place, &option) in options.iter().enumerate() {
-            if set[place] && !self.order.upper_covers(place).any(|e| e < count && set[e]) {
+        let mut left = Options::new();
+        let mut right = Options::new();
+        for (index, &option) in options.iter().enumerate() {
+            if set[index] && !self.order.upper_covers(index).any(|e| e < count && set[e]) {
                 left.push(option);
             }
-            let own = count + place;
+            let own = count + index;
             if !set[own] && !self.order.lower_covers(own).any(|e| e >= count && !set[e]) {
                 right.push(option);
             }
@@ -105,8 +108,8 @@ impl Day {
     }
 }
 
-/// Sorts values by the longest chain below each, keeping ties as they are. Says for each pair of
-/// places whether the first value is at most the second.
+/// Sorts values by the longest chain below each, keeping ties in order. In the matrix that is
+/// returned, entry `[a][b]` says whether value `a` is at most value `b`.
 fn sort_by_height(arena: &mut Arena, values: &mut Vec<Game>) -> Result<Vec<Set>> {
     let mut at_most = Vec::new();
     for &g in values.iter() {

@@ -1,21 +1,21 @@
-//! Uniform draws: a piece in proportion to its size, then an exact draw within it.
+//! A uniform draw picks a piece in proportion to its size, and then draws exactly within it.
 //!
-//! An interval of one piece is drawn from exactly. Otherwise the only error is in the pieces'
-//! sizes. Each batch of draws weighs them afresh, so that error averages out with the sampling
-//! error as a sample grows.
+//! If the interval is one piece, draws are exactly uniform. Otherwise the only error is in the
+//! estimated sizes of the pieces. Each batch of draws estimates them afresh, so that this error
+//! averages out along with the sampling error as a sample grows.
 
 use std::ops::Range;
 
 use super::{Pieces, lanes::LANES, order::mirrored, pieces::Purpose, walk::from_the_past};
 
-/// Draws that share one weighing of the pieces. A part of a batch costs the whole weighing.
+/// This many draws fraction one estimate of the pieces' sizes. Even one of them pays for all of it.
 pub const DRAWS_IN_A_BATCH: u64 = 1 << 14;
 
 /// A draw, once its piece is chosen.
 #[derive(Clone, Copy)]
 struct Choice {
     index: u64,
-    /// Whether it is from the piece's twin.
+    /// Says whether the draw is from the piece's mirror image.
     in_twin: bool,
 }
 
@@ -30,8 +30,8 @@ impl Pieces {
     ) -> Result<(), E> {
         for batch in draws.start / DRAWS_IN_A_BATCH..draws.end.div_ceil(DRAWS_IN_A_BATCH) {
             let choices = self.choose(seed, batch, draws.end);
-            for (place, (piece, choices)) in self.pieces.iter().zip(choices).enumerate() {
-                let key = self.key(seed, Purpose::Drawing).branch(batch).branch(place as u64);
+            for (piece_index, (piece, choices)) in self.pieces.iter().zip(choices).enumerate() {
+                let key = self.key(seed, Purpose::Drawing).branch(batch).branch(piece_index as u64);
                 let mut set = piece.least.clone();
                 let mut runs = 8;
                 // The piece's draws take its lanes in turn.
@@ -58,7 +58,7 @@ impl Pieces {
         Ok(())
     }
 
-    /// For each piece, the draws of a batch that fall in it, up to draw `end`.
+    /// Lists, for each piece, the draws of a batch that fall in it, up to draw `end`.
     fn choose(&self, seed: u64, batch: u64, end: u64) -> Vec<Vec<Choice>> {
         let mut total = 0.0;
         let mut bounds = self.weigh(seed, batch);
@@ -71,25 +71,28 @@ impl Pieces {
         for index in (batch * DRAWS_IN_A_BATCH..end).take(DRAWS_IN_A_BATCH as usize) {
             let bits = key.branch(index).0;
             let point = (bits >> 11) as f64 / (1u64 << 53) as f64 * total;
-            let place = bounds[..bounds.len() - 1].partition_point(|&bound| bound <= point);
-            let in_twin = self.pieces[place].has_twin && bits & 1 == 1;
-            choices[place].push(Choice { index, in_twin });
+            let piece_index = bounds[..bounds.len() - 1].partition_point(|&bound| bound <= point);
+            let in_twin = self.pieces[piece_index].has_twin && bits & 1 == 1;
+            choices[piece_index].push(Choice { index, in_twin });
         }
         choices
     }
 
-    /// The sizes of the pieces, as one batch sees them. A piece with the share `p` gets
-    /// `p(1 - p)` walks for each draw, which makes the error in its share about that of the
-    /// draws themselves. One that expects no draw, or all of them, keeps its rough size.
+    /// Estimates the sizes of the pieces for one batch. A piece with the fraction `p` of the whole
+    /// gets `p(1 - p)` walks for each draw, which makes the error in `p` about as large as the
+    /// sampling error. A piece that expects none of the draws, or all of them, keeps its rough
+    /// size.
     pub(super) fn weigh(&self, seed: u64, batch: u64) -> Vec<f64> {
         let key = self.key(seed, Purpose::Weighing).branch(batch);
         let mut sizes = Vec::new();
-        for (place, (piece, share)) in self.pieces.iter().zip(self.rough_shares()).enumerate() {
-            let walks = (DRAWS_IN_A_BATCH as f64 * share * (1.0 - share)) as u64;
+        for (piece_index, (piece, fraction)) in
+            self.pieces.iter().zip(self.rough_shares()).enumerate()
+        {
+            let walks = (DRAWS_IN_A_BATCH as f64 * fraction * (1.0 - fraction)) as u64;
             let blocks = walks.div_ceil(LANES as u64);
             let mut sum = 0.0;
             for block in 0..blocks {
-                let key = key.branch(place as u64).branch(block);
+                let key = key.branch(piece_index as u64).branch(block);
                 sum += piece.sizes(key, piece.sweeps, self.instructions).iter().sum::<f64>();
             }
             let walks = (blocks * LANES as u64) as f64;

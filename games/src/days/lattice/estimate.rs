@@ -2,7 +2,7 @@
 
 use super::{Pieces, lanes::LANES, pieces::Purpose};
 
-/// The work is an endless series of shares, each of about this many walks.
+/// The walks are divided into *shares*, numbered from 0 without end, of about this many each.
 const WALKS_IN_A_SHARE: u64 = 8 * LANES as u64;
 
 /// Some independent estimates of the size of one piece.
@@ -15,30 +15,31 @@ pub struct Tally {
 }
 
 impl Pieces {
-    /// One share of the walks. They go to the pieces in proportion to their rough sizes, rounded
-    /// up over all the shares so far, so share 0 visits every piece.
+    /// Runs one share of the walks. They go to the pieces in proportion to their rough sizes,
+    /// rounded up over all the shares so far, so share 0 visits every piece.
     pub fn tally(&self, seed: u64, share: u64) -> Vec<Tally> {
         self.tally_stretched(seed, share, 1)
     }
 
-    /// What a share costs, in visits to an element. A sweep's own upkeep is that of about 64.
+    /// Estimates the cost of a share, in visits to an element. A sweep's overhead is about 64
+    /// visits.
     pub fn visits_in_a_share(&self) -> u64 {
         let mut visits = 0.0;
-        for (piece, part) in self.pieces.iter().zip(self.rough_shares()) {
-            visits += part * (piece.sweeps * (piece.free.len() as u64 + 64)) as f64;
+        for (piece, fraction) in self.pieces.iter().zip(self.rough_shares()) {
+            visits += fraction * (piece.sweeps * (piece.free.len() as u64 + 64)) as f64;
         }
         visits as u64 * (WALKS_IN_A_SHARE / LANES as u64)
     }
 
-    /// A share of walks `stretch` times as long, which must change nothing but the spread.
+    /// Runs a share with walks `stretch` times as long, which must change nothing but the variance.
     pub(super) fn tally_stretched(&self, seed: u64, share: u64, stretch: u64) -> Vec<Tally> {
         let mut tallies = Vec::new();
-        for (place, (piece, part)) in self.pieces.iter().zip(self.rough_shares()).enumerate() {
-            let key = self.key(seed, Purpose::Estimating).branch(place as u64);
+        for (index, (piece, fraction)) in self.pieces.iter().zip(self.rough_shares()).enumerate() {
+            let key = self.key(seed, Purpose::Estimating).branch(index as u64);
             let blocks_before = |share: u64| {
-                (share as f64 * (WALKS_IN_A_SHARE / LANES as u64) as f64 * part).ceil() as u64
+                (share as f64 * (WALKS_IN_A_SHARE / LANES as u64) as f64 * fraction).ceil() as u64
             };
-            let mut tally = Tally { piece: place, ..Tally::default() };
+            let mut tally = Tally { piece: index, ..Tally::default() };
             for block in blocks_before(share)..blocks_before(share + 1) {
                 let sweeps = stretch * piece.sweeps;
                 for size in piece.sizes(key.branch(block), sweeps, self.instructions) {
@@ -55,7 +56,7 @@ impl Pieces {
     }
 }
 
-/// What shares 0, 1, 2… add up to. Sums of doubles depend on their order, so add them in that one.
+/// Adds up the tallies of shares 0, 1, 2…. Add them in that order, since rounding depends on it.
 #[derive(Clone, Debug, Default)]
 pub struct Estimate {
     pieces: Vec<Tally>,
@@ -72,7 +73,7 @@ impl Estimate {
         total.sum_of_squares += tally.sum_of_squares;
     }
 
-    /// All that has been added, as one tally for each piece.
+    /// Returns all that has been added, as one tally for each piece.
     pub fn tallies(&self) -> &[Tally] {
         &self.pieces
     }

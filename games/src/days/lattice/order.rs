@@ -1,6 +1,6 @@
-//! A finite partial order, as its covers.
+//! Finite partial orders, stored as their Hasse diagrams, and intervals of their down-sets.
 
-/// Which elements of an order a set holds.
+/// Says, for each element of an order, whether it is in the set.
 pub type Set = Vec<bool>;
 
 /// A finite partial order on `0..len`, numbered so that no element is below an earlier one.
@@ -14,8 +14,8 @@ pub struct Order {
 }
 
 impl Order {
-    /// The order in which `a` is below `b` when `is_below(a, b)`, which is asked only for `a < b`
-    /// and must be transitive.
+    /// Builds the order in which `a` is below `b` when `is_below(a, b)`. That is asked only for
+    /// `a < b`, and must be transitive.
     pub fn new(len: usize, is_below: impl Fn(usize, usize) -> bool) -> Self {
         let mut beneath: Vec<Vec<u64>> = Vec::with_capacity(len);
         let mut lower_covers = vec![Vec::new(); len];
@@ -104,17 +104,19 @@ impl Order {
         set
     }
 
-    /// The order on some elements, ascending, which include all that lie between two of them.
+    /// Restricts the order to `elements`, which must be sorted and must include every element that
+    /// lies between two of them.
     pub(super) fn among(&self, elements: &[usize]) -> Self {
         let covers_among = |&element: &usize| {
-            let places = self.lower_covers(element).filter_map(|e| elements.binary_search(&e).ok());
-            places.map(|place| place as u32).collect()
+            let indices =
+                self.lower_covers(element).filter_map(|e| elements.binary_search(&e).ok());
+            indices.map(|index| index as u32).collect()
         };
         Self::from_lower_covers(&elements.iter().map(covers_among).collect::<Vec<_>>())
     }
 }
 
-/// The down-sets that hold all of `least` and lie within `greatest`, which are down-sets.
+/// An interval is all the down-sets that contain the down-set `least` and lie within `greatest`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Interval {
     pub least: Set,
@@ -131,7 +133,7 @@ impl Interval {
         self.least.iter().zip(&self.greatest).any(|(&least, &greatest)| least && !greatest)
     }
 
-    /// The elements that some of its down-sets hold and others lack, ascending.
+    /// Lists the elements that some of its down-sets hold and others lack, in ascending order.
     pub fn free(&self) -> Vec<usize> {
         (0..self.least.len()).filter(|&e| self.greatest[e] && !self.least[e]).collect()
     }
@@ -141,7 +143,7 @@ impl Interval {
         Self { least: mirrored(&self.greatest, mirror), greatest: mirrored(&self.least, mirror) }
     }
 
-    /// Those of its down-sets that hold `element`, or those that lack it.
+    /// Narrows it to the down-sets that hold `element` if `held`, or else to those that lack it.
     pub(super) fn pinned(&self, order: &Order, element: usize, held: bool) -> Self {
         let mut part = self.clone();
         if held {

@@ -1,4 +1,4 @@
-//! Cutting an interval of down-sets into pieces that have one mode each.
+//! Cutting an interval of down-sets into *pieces*, in each of which a random walk mixes quickly.
 
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -7,13 +7,14 @@ use super::{
     anneal::anneal,
     coins::Key,
     lanes::LANES,
-    walk::{Ends, SWEEPS_IN_A_RUN},
+    walk::{CoupledWalks, SWEEPS_IN_A_RUN},
 };
 use crate::values::kernel::Instructions;
 
-/// A piece is cut again if, after the most of these runs of sweeps, its two ends are still apart in more
-/// than `MOST_APART` lanes. Walks that meet within some time with chance `p` meet within `k` times
-/// as long with chance at least `1 - (1 - p)^k`, so a piece that passes hides no other mode.
+/// Walks from the bottom and the top of an interval are tried for each of these numbers of runs. If
+/// even after the last they are apart in more than `MOST_APART` lanes, the interval is cut. Walks
+/// that meet within some time with chance `p` meet within `k` times as long with chance at least
+/// `1 - (1 - p)^k`, so a piece that passes has no region that the walks rarely reach.
 const RUNS_TO_MEET: [u64; 6] = [1, 2, 4, 8, 16, 32];
 const MOST_APART: u32 = 16;
 
@@ -34,22 +35,22 @@ pub(super) enum Purpose {
 /// An interval in which the walk mixes.
 pub(super) struct Piece {
     pub least: Set,
-    /// The elements that vary within it, and their order.
+    /// These elements vary within the piece, and `order` is the order among them.
     pub free: Vec<usize>,
     pub order: Order,
-    /// The free elements that most of its down-sets hold.
+    /// Marks the free elements that most of its down-sets hold.
     pub centre: Set,
-    /// How long an annealing is: a few times as long as the two ends take to meet. In a shorter one
-    /// rare walks have huge weights, and a few thousand others understate the spread.
+    /// An annealing takes this many sweeps, a few times as many as the walks take to meet. In a
+    /// shorter one rare walks have huge weights, so a few thousand walks understate the variance.
     pub sweeps: u64,
     /// Whether it also stands for its mirror image, which is disjoint from it and from all others.
     pub has_twin: bool,
-    /// Its size, with its twin's, to about a tenth. It is the same for every seed.
+    /// Estimates its size, with its twin's, to about a tenth. This is the same for every seed.
     pub rough_size: f64,
 }
 
 impl Piece {
-    /// Independent, unbiased estimates of its size, with its twin's.
+    /// Returns an independent, unbiased estimate of its size, with its twin's, from each lane.
     pub fn sizes(&self, key: Key, sweeps: u64, instructions: Instructions) -> [f64; LANES] {
         let sizes = anneal(&self.order, &self.centre, key, sweeps, instructions);
         if self.has_twin { sizes.map(|size| 2.0 * size) } else { sizes }
@@ -62,7 +63,7 @@ pub struct Pieces {
     pub(super) mirror: Vec<usize>,
     pub(super) instructions: Instructions,
     /// A hash of the interval, so that one seed gives unrelated coins in different intervals.
-    name: u64,
+    interval_hash: u64,
 }
 
 impl Pieces {
@@ -83,7 +84,7 @@ impl Pieces {
             pieces: Vec::new(),
             mirror: mirror.unwrap_or_default().to_vec(),
             instructions,
-            name: xxh3_64(&ends.map(|&held| u8::from(held)).collect::<Vec<_>>()),
+            interval_hash: xxh3_64(&ends.map(|&held| u8::from(held)).collect::<Vec<_>>()),
         };
         let symmetric = mirror.is_some_and(|mirror| interval.mirrored(mirror) == *interval);
         all.cut(order, interval, if symmetric { Image::Itself } else { Image::Unused });
@@ -97,20 +98,20 @@ impl Pieces {
         let free = interval.free();
         let inner = order.among(&free);
         let key = self.key(0, Purpose::Cutting);
-        let (runs, ends) = meeting(&inner, key, self.instructions);
-        if have_met(&ends) {
+        let (runs, walks) = runs_to_meet(&inner, key, self.instructions);
+        if have_met(&walks) {
             let is_central = |[low, high]: [u32; 2]| (low + high) as usize > LANES;
             return self.keep(Piece {
                 least: interval.least.clone(),
                 sweeps: FEWEST_SWEEPS + free.len() as u64 + 3 * runs * SWEEPS_IN_A_RUN,
                 free,
                 order: inner,
-                centre: ends.holders().into_iter().map(is_central).collect(),
+                centre: walks.holders().into_iter().map(is_central).collect(),
                 has_twin: image == Image::Twin,
                 rough_size: 0.0,
             });
         }
-        let element = free[watershed(&inner, &ends)];
+        let element = free[element_to_cut_at(&inner, &walks)];
         let [without, with] = [false, true].map(|held| interval.pinned(order, element, held));
         if image == Image::Itself {
             // The down-sets that hold both elements are the images of those that lack both.
@@ -132,7 +133,7 @@ impl Pieces {
     }
 
     pub(super) fn key(&self, seed: u64, purpose: Purpose) -> Key {
-        Key(seed).branch(self.name).branch(purpose as u64)
+        Key(seed).branch(self.interval_hash).branch(purpose as u64)
     }
 
     /// Each piece's rough share of the whole.
@@ -151,21 +152,23 @@ enum Image {
     Twin,
 }
 
-fn have_met(ends: &Ends) -> bool {
-    ends.apart().count() <= MOST_APART
+fn have_met(walks: &CoupledWalks) -> bool {
+    walks.apart().count() <= MOST_APART
 }
 
-/// The fewest runs after which the two ends have met, or else the most, and the ends after them.
-fn meeting(order: &Order, key: Key, instructions: Instructions) -> (u64, Ends) {
+/// Returns the fewest runs after which the walks have met, or else the most that were tried, with
+/// the state of the walks then.
+fn runs_to_meet(order: &Order, key: Key, instructions: Instructions) -> (u64, CoupledWalks) {
     let [fewer @ .., most] = RUNS_TO_MEET;
-    let after = |runs| (runs, Ends::after(order, key, runs, instructions));
-    fewer.into_iter().map(after).find(|(_, ends)| have_met(ends)).unwrap_or_else(|| after(most))
+    let after = |runs| (runs, CoupledWalks::after(order, key, runs, instructions));
+    fewer.into_iter().map(after).find(|(_, walks)| have_met(walks)).unwrap_or_else(|| after(most))
 }
 
-/// The element that best parts the modes in which the two ends are stuck. It is one of those on
-/// which the ends most often differ, and has as much of their difference as may be on both sides.
-fn watershed(order: &Order, ends: &Ends) -> usize {
-    let gaps: Vec<u32> = ends.holders().iter().map(|[low, high]| high - low).collect();
+/// Chooses the element to cut at, when the walks from the bottom and the top have not met. Among
+/// those in which they most often differ, it is the one that divides their differences most evenly
+/// between the elements below it and those above it.
+fn element_to_cut_at(order: &Order, walks: &CoupledWalks) -> usize {
+    let gaps: Vec<u32> = walks.holders().iter().map(|[low, high]| high - low).collect();
     let widest = gaps.iter().copied().max().unwrap_or(0);
     let gap_in = |set: Set| -> u32 {
         set.iter().zip(&gaps).map(|(&inside, &gap)| if inside { gap } else { 0 }).sum()
@@ -173,5 +176,5 @@ fn watershed(order: &Order, ends: &Ends) -> usize {
     (0..order.len())
         .filter(|&element| 10 * gaps[element] >= 9 * widest)
         .max_by_key(|&e| (gap_in(order.at_most(e)).min(gap_in(order.at_least(e))), e))
-        .expect("ends that are apart differ in some element")
+        .expect("walks that are apart differ in some element")
 }

@@ -12,8 +12,9 @@ use crate::values::kernel::Instructions;
 /// Coins are seeded afresh for each run of this many sweeps, so that a run can be replayed.
 pub(super) const SWEEPS_IN_A_RUN: u64 = 64;
 
-/// Visits every element in turn. One that may be either in or out, given the others, is put in
-/// just when its coin comes up. With fair coins this keeps the uniform law.
+/// Makes one *sweep* of a Gibbs sampler, which visits every element in turn. An element that may be
+/// either in or out, given the others, is put in exactly when its coin comes up. With fair coins
+/// this preserves the uniform distribution.
 ///
 /// `held[e]` says which walks hold `e`, as [`Lanes`] or as a [`Pair`] of them.
 pub(super) fn sweep<Held>(
@@ -41,13 +42,13 @@ pub(super) fn sweep<Held>(
     );
 }
 
-/// In each lane, a walk from the empty set and one from the full set, tossing the same coins.
-/// A sweep keeps inclusion, so a walk from anywhere else would lie between the two.
-pub(super) struct Ends(Vec<Pair>);
+/// Holds, in each lane, a walk from the empty set and one from the full set, which toss the same
+/// coins. A sweep preserves inclusion, so a walk from anywhere else would lie between the two.
+pub(super) struct CoupledWalks(Vec<Pair>);
 
-impl Ends {
-    /// Where they are now, if they set out `runs` runs ago. A run's coins depend only on the key
-    /// and on how long ago it was.
+impl CoupledWalks {
+    /// Returns where the walks are now, if they started `runs` runs ago. A run's coins depend only
+    /// on the key and on how long ago the run was.
     pub fn after(order: &Order, key: Key, runs: u64, instructions: Instructions) -> Self {
         let mut held = vec![Pair { low: Lanes::NONE, high: Lanes::ALL }; order.len()];
         for run in (0..runs).rev() {
@@ -59,22 +60,22 @@ impl Ends {
         Self(held)
     }
 
-    /// The lanes whose two walks have not met.
+    /// Returns the lanes whose two walks have not met.
     pub fn apart(&self) -> Lanes {
-        self.0.iter().fold(Lanes::NONE, |apart, ends| apart | (ends.low ^ ends.high))
+        self.0.iter().fold(Lanes::NONE, |apart, pair| apart | (pair.low ^ pair.high))
     }
 
-    /// For each element, how many of the walks from below hold it, and how many from above.
+    /// Counts, for each element, the walks from below that hold it, and then those from above.
     pub fn holders(&self) -> Vec<[u32; 2]> {
-        self.0.iter().map(|ends| [ends.low.count(), ends.high.count()]).collect()
+        self.0.iter().map(|pair| [pair.low.count(), pair.high.count()]).collect()
     }
 }
 
-/// An exactly uniform down-set in each lane, as the lanes that hold each element.
+/// Draws an exactly uniform down-set in each lane. Returns the lanes that hold each element.
 ///
-/// Once the two ends have met, a walk that set out any earlier would be in the same place, and so
-/// would one that has always been walking (Propp and Wilson, 1996). So `runs`, the guess at how
-/// far back to start, changes the cost and never the result. It is left as a guess for next time.
+/// Once the two walks have met, a walk that started any earlier would be in the same state, and so
+/// would one that has always been running (Propp and Wilson, 1996). So `runs`, the guess at how far
+/// back to start, changes the cost and never the result. It is updated for the next call.
 pub(super) fn from_the_past(
     order: &Order,
     key: Key,
@@ -82,10 +83,10 @@ pub(super) fn from_the_past(
     instructions: Instructions,
 ) -> Vec<Lanes> {
     loop {
-        let ends = Ends::after(order, key, *runs, instructions);
-        if ends.apart() == Lanes::NONE {
+        let walks = CoupledWalks::after(order, key, *runs, instructions);
+        if walks.apart() == Lanes::NONE {
             *runs = (*runs - 1).max(1);
-            return ends.0.iter().map(|ends| ends.low).collect();
+            return walks.0.iter().map(|pair| pair.low).collect();
         }
         *runs += runs.div_ceil(2);
     }

@@ -1,15 +1,15 @@
-//! Marking the values of a heap's options, one by one.
+//! Finding the mex by marking the value of each of a heap's options in turn.
 
 use crate::{Error, Result, heaps::moves::Moves, watch};
 
-/// Without a sparse space, the clock is read once in so many heaps.
-pub(super) const HEAPS_A_CHECK: usize = 64;
+/// Without a sparse space, the time limit is checked once in this many heaps.
+pub(super) const HEAPS_PER_CHECK: usize = 64;
 
 /// Adds values until there are `heaps`, by marking every option.
 pub(super) fn extend_values(moves: &Moves, values: &mut Vec<u16>, heaps: usize) -> Result<()> {
     let mut marks = Marks::new(values);
     for heap in values.len()..heaps {
-        if heap.is_multiple_of(HEAPS_A_CHECK) {
+        if heap.is_multiple_of(HEAPS_PER_CHECK) {
             watch::check()?;
         }
         marks.begin_heap(moves, values);
@@ -23,14 +23,14 @@ pub(super) fn extend_values(moves: &Moves, values: &mut Vec<u16>, heaps: usize) 
 }
 
 pub(super) struct Marks {
-    /// Any `u16` is an index, so none needs a check.
+    /// Every `u16` is a valid index, so the compiler leaves out the bounds checks.
     marks: Box<[bool; 1 << 16]>,
-    /// A power of two above every value so far, and so above every option. It is at least 16.
+    /// This power of two, at least 16, is above every value so far and so above every nim-sum.
     bound: usize,
 }
 
 impl Marks {
-    /// For each of the heaps that follow `values`, in turn.
+    /// Makes marks that serve for each of the heaps after `values` in turn.
     pub fn new(values: &[u16]) -> Self {
         let largest = values.iter().copied().fold(15, u16::max);
         Self { marks: Box::new([false; _]), bound: bound_of(largest) }
@@ -40,7 +40,7 @@ impl Marks {
         &self.marks[..self.bound]
     }
 
-    /// Marks just those options of the heap after `values` that do not split it.
+    /// Clears the marks, and then marks the next heap's options that do not split it.
     #[inline(always)]
     pub fn begin_heap(&mut self, moves: &Moves, values: &[u16]) {
         self.bound = self.bound.max(bound_of(values[values.len() - 1]));
@@ -53,11 +53,12 @@ impl Marks {
     /// Marks the splits of `total` whose smaller part is at most `most`.
     #[inline(always)]
     pub fn add_splits(&mut self, values: &[u16], total: usize, most: usize) {
-        /// So many nim-sums are found by vector instructions, and then marked.
+        /// This many nim-sums are computed together, with vector instructions, and then marked.
         const RUN: usize = 256;
         let marks = &mut *self.marks;
         let mut sums = [0; RUN];
-        let (smaller, larger) = (&values[1..=most], &values[total - most..total]);
+        let smaller = &values[1..=most];
+        let larger = &values[total - most..total];
         for (smaller, larger) in smaller.chunks(RUN).zip(larger.rchunks(RUN)) {
             for (sum, (a, b)) in sums.iter_mut().zip(smaller.iter().zip(larger.iter().rev())) {
                 *sum = a ^ b;

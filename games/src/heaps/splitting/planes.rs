@@ -1,48 +1,49 @@
 //! Trying one split on a whole block of totals at once.
 //!
-//! Splitting off the same part from each total of a block leaves a run of earlier heaps. A *plane*
-//! has a byte for each heap, with a bit for each of eight ranks of common values. So one run of a
-//! plane tries the split on the whole block, for eight values.
+//! A *block* is 128 consecutive totals. Splitting the same part off each of them leaves a run of
+//! 128 consecutive heaps. A *plane* has a byte for each heap, whose bits say which of eight common
+//! values the heap has, if any. So reading one run of a plane tries the split on the whole block,
+//! for eight values at once. [`space`](super::space) defines common values and ranks.
 
 use super::space::{Class, PAGE};
 
-/// The totals of a block.
+/// A block has this many totals.
 pub(super) const BLOCK: usize = 128;
-/// The ranks of a plane.
+/// A plane covers this many ranks.
 pub(super) const PLANE: usize = 8;
-const PLANES_A_PAGE: usize = PAGE / PLANE;
+const PLANES_PER_PAGE: usize = PAGE / PLANE;
 
-/// A byte for each total of a block.
+/// Holds a byte for each total of a block.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-struct Lanes([u64; BLOCK / 8]);
+struct BlockBytes([u64; BLOCK / 8]);
 
 #[derive(Clone)]
 struct Plane {
-    /// Of the last heaps, and of those to come.
+    /// Has a byte for each of the latest heaps, and zeros for those to come.
     bytes: Vec<u8>,
-    /// The place after the last byte that is not 0.
+    /// All the bytes from this index on are 0.
     end: usize,
-    /// How many heaps have had its values.
+    /// This many heaps have had one of the plane's values.
     members: usize,
 }
 
 pub(super) struct Planes {
     planes: Vec<Plane>,
-    /// The largest part that can be tried.
+    /// No larger part than this can be tried, since the planes go back no further.
     reach: usize,
-    /// The place of the next heap's byte in each plane: from `reach`, up to twice that.
+    /// The next heap's byte has this index in each plane. It runs from `reach` to twice that.
     next: usize,
-    /// For each class and rank of a part, where the runs that such parts leave start among the last
-    /// `reach` heaps.
+    /// Holds `reach - part` for each part to try, by the part's class and rank. That is where the
+    /// run that the part leaves starts, among the last `reach` heaps.
     starts: [Vec<Vec<u32>>; 2],
-    /// By the class of a nim-sum, its plane, and the last three bits of the part's rank. Those three
-    /// have yet to be added to the ranks within each byte.
-    found: [Vec<[Lanes; PLANE]>; 2],
+    /// Holds the nim-sums found, by their class, their plane, and the low three bits of the part's
+    /// rank. Those three bits have yet to be XORed into the ranks within each byte.
+    found: [Vec<[BlockBytes; PLANE]>; 2],
 }
 
 impl Planes {
-    /// For a whole number of planes' `ranks`. They start as if no earlier heap were common.
+    /// `ranks` must be a multiple of [`PLANE`]. The planes start as if no earlier heap were common.
     pub fn new(ranks: usize, reach: usize) -> Self {
         let empty = Plane { bytes: vec![0; 2 * reach + BLOCK], end: 0, members: 0 };
         Self {
@@ -50,7 +51,7 @@ impl Planes {
             reach,
             next: reach,
             starts: [(); 2].map(|()| vec![Vec::new(); ranks]),
-            found: [(); 2].map(|()| vec![[Lanes::EMPTY; PLANE]; ranks / PLANE]),
+            found: [(); 2].map(|()| vec![[BlockBytes::EMPTY; PLANE]; ranks / PLANE]),
         }
     }
 
@@ -67,7 +68,7 @@ impl Planes {
         self.starts[class as usize][rank].push((self.reach - part) as u32);
     }
 
-    /// Notes the next heap.
+    /// Records the class and rank of the next heap's value.
     #[inline(always)]
     pub fn push(&mut self, class: Class, rank: usize) {
         if class == Class::Common {
@@ -120,36 +121,37 @@ impl Planes {
                 if starts.is_empty() {
                     continue;
                 }
-                let mut lanes = *found;
+                let mut bytes = *found;
                 for &start in starts {
-                    let run = recent.as_ptr().wrapping_add(start as usize).cast::<Lanes>();
+                    let run = recent.as_ptr().wrapping_add(start as usize).cast::<BlockBytes>();
                     // SAFETY: no start is above `reach`, and `recent` has a block more than that.
-                    lanes = lanes.or(unsafe { run.read_unaligned() });
+                    bytes = bytes.or(unsafe { run.read_unaligned() });
                 }
-                *found = lanes;
+                *found = bytes;
             }
         }
     }
 
-    /// For each total of the block, a bit for each rank of `class` on `page` that was found.
+    /// Returns, for each total of the block, a bit for each rank of `class` on `page` that was
+    /// found, and clears them for the next block.
     #[inline(always)]
     pub fn take_found(&mut self, page: usize, class: Class) -> [u64; BLOCK] {
         let mut words = [0; BLOCK];
-        let planes = &mut self.found[class as usize][page * PLANES_A_PAGE..];
-        for (place, found) in planes.iter_mut().take(PLANES_A_PAGE).enumerate() {
+        let planes = &mut self.found[class as usize][page * PLANES_PER_PAGE..];
+        for (index, found) in planes.iter_mut().take(PLANES_PER_PAGE).enumerate() {
             let low = found[0].with::<1>(found[1]).with::<2>(found[2].with::<1>(found[3]));
             let high = found[4].with::<1>(found[5]).with::<2>(found[6].with::<1>(found[7]));
             let bytes = low.with::<4>(high).0.map(u64::to_ne_bytes);
             for (word, &byte) in words.iter_mut().zip(bytes.as_flattened()) {
-                *word |= u64::from(byte) << (PLANE * place);
+                *word |= u64::from(byte) << (PLANE * index);
             }
-            *found = [Lanes::EMPTY; PLANE];
+            *found = [BlockBytes::EMPTY; PLANE];
         }
         words
     }
 }
 
-impl Lanes {
+impl BlockBytes {
     const EMPTY: Self = Self([0; _]);
 
     #[inline(always)]
@@ -157,7 +159,7 @@ impl Lanes {
         Self(std::array::from_fn(|word| self.0[word] | other.0[word]))
     }
 
-    /// These ranks, and the nim-sums of the `other` ones with `BIT`.
+    /// Returns the union of these ranks with the `other` ones, each of those XORed with `BIT`.
     #[inline(always)]
     fn with<const BIT: u8>(self, other: Self) -> Self {
         let without_bit = u64::MAX / ((1 << BIT) + 1);

@@ -1,6 +1,6 @@
 //! Sparse spaces (Gangolli and Plambeck, 1989).
 //!
-//! A mask parts the values into *rare* ones, which have an even number of its bits, and *common*
+//! A mask divides the values into *rare* ones, which have an even number of its bits, and *common*
 //! ones. The nim-sum of two common values is rare. So every split with a common value has a part
 //! with a rare one, and trying the rare heaps finds them all. That holds for any mask: the choice
 //! decides only the speed.
@@ -11,7 +11,8 @@
 use super::marks::bound_of;
 use crate::heaps::moves::Moves;
 
-/// The ranks of a *page*. The two classes of a page make up a run of twice as many values.
+/// A *page* has this many ranks, one for each bit of a word. Its two classes together cover a run
+/// of twice as many values.
 pub(super) const PAGE: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,9 +26,9 @@ pub(super) enum Class {
 pub(super) struct Space {
     /// Its lowest bit is at most [`PAGE`], or pages would overlap.
     mask: u16,
-    /// Whether the two classes change places on even heaps, and on odd ones. Some games are sparse
-    /// only so. It is sound when all splits take an odd number, or all an even one, and the heaps
-    /// that change are those which leave an odd total.
+    /// Says whether the two classes are swapped on even heaps, and on odd ones. Some games are
+    /// sparse only with such a swap. It is sound if the moves that split all take an odd number or
+    /// all an even one, and the swapped heaps are those that leave an odd total.
     swapped: [bool; 2],
 }
 
@@ -42,7 +43,7 @@ pub(super) struct Sparsest {
 impl Sparsest {
     pub fn of(values: &[u16], moves: &Moves) -> Self {
         let bound = bound_of(values.iter().copied().fold(1, u16::max));
-        // How many even heaps have each value, and then how many odd ones.
+        // The first half counts the even heaps with each value, and the second half the odd ones.
         let mut counts = vec![0_i64; 2 * bound];
         for (heap, &value) in values.iter().enumerate() {
             counts[heap % 2 * bound + usize::from(value)] += 1;
@@ -56,7 +57,8 @@ impl Sparsest {
             balance.rotate_left(bound);
         }
         walsh_transform(&mut balance);
-        // Each entry is now its mask's rare heaps less its common ones. The second half swaps.
+        // Each entry is now the number of rare heaps minus that of common ones, for one mask. The
+        // second half has the same masks with swapped classes.
         let entries = if may_swap { 2 * bound } else { bound };
         let masks = (0..entries).filter(|mask| !(mask % bound).is_multiple_of(2 * PAGE));
         let best = masks.min_by_key(|&mask| balance[mask]).unwrap_or(1);
@@ -86,7 +88,8 @@ impl Space {
     /// The value that has this class and rank, if `heap` has it.
     #[inline(always)]
     pub fn value(self, heap: usize, class: Class, rank: usize) -> u16 {
-        let (rank, below) = (rank as u16, self.lowest_bit().wrapping_sub(1));
+        let rank = rank as u16;
+        let below = self.lowest_bit().wrapping_sub(1);
         let without_bit = rank & below | (rank & !below) << 1;
         let with_bit = without_bit | self.lowest_bit();
         std::hint::select_unpredictable(self.class(heap, with_bit) == class, with_bit, without_bit)

@@ -1,9 +1,9 @@
 //! The mex in a sparse space.
 //!
-//! The splits with a rare part give exactly the common values among a heap's options. A sample of
-//! the other splits gives nearly all the rare values, and the few that are left below the least
-//! missing common one are searched for. Splits are tried once for each *total* of two parts, however
-//! many moves leave that total.
+//! A *total* is the sum of a split's two parts. Its splits are tried once, however many moves leave
+//! it. Those with a rare part give exactly the common values among a heap's options. A sample of
+//! the others gives nearly all the rare values. Only the few rare values that are still missing
+//! below the least missing common one have to be searched for.
 
 use super::{
     marks,
@@ -12,45 +12,47 @@ use super::{
 };
 use crate::{Result, heaps::moves::Moves, watch};
 
-/// The totals in hand: whole blocks, for the largest octal move and one block more.
+/// This many recent totals are kept, in a ring. It holds whole blocks: enough for the largest octal
+/// move, and one more.
 const RING: usize = 512;
-/// The method pays if at most one heap in so many is rare,
+/// The method is used only if at most one heap in this many is rare.
 const SPARSE_ENOUGH: usize = 4;
-/// and if the rare heaps times the ranks are at most so many for each heap.
+/// It also needs the number of rare heaps times that of ranks to be at most this for each heap.
 const MOST_WORK: usize = 16;
 /// With more ranks, the tables that are kept for each would not fit in the least memory.
 const MOST_RANKS: usize = 1024;
-/// The sample has so many splits for each common value of a part, from so many of the first heaps.
+/// The sample has this many splits for each common value that a part may have.
 const SAMPLE_PER_VALUE: usize = 8;
+/// Its parts are among this many of the first heaps.
 const SAMPLED_HEAPS: usize = 1 << 15;
-/// The planes reach at least so far, for the sake of the sample.
+/// The planes go back at least this many heaps, so that the sample has enough parts.
 const LEAST_REACH: usize = 1 << 12;
 
-/// What speeds up the next heaps. All of it follows from the values so far.
+/// Holds the tables that speed up the next heaps. All of them follow from the values so large.
 pub(super) struct Sparse<'a> {
     moves: &'a Moves,
     space: Space,
-    /// A whole number of planes, above the rank of every value so far. No others are followed.
+    /// Only ranks below this are tracked. It is a multiple of [`PLANE`] above all ranks so far.
     ranks: usize,
     planes: Planes,
-    /// The rare parts that may leave a heap of the same block, which the planes do not have yet.
-    near: Vec<Near>,
-    /// The rare parts that are too large for the planes, or newer than the block, in rising order.
-    far: Vec<usize>,
-    /// For each page, class and total, a bit for each rank that a split is known to have.
+    /// These rare parts are so small that they may leave a heap that is not in the planes yet.
+    small: Vec<SmallParts>,
+    /// These rare parts, in ascending order, are too large for the planes or newer than the block.
+    large: Vec<usize>,
+    /// Has, for each page, class and total, a bit for each rank that a split is known to have.
     splits: Vec<[[u64; RING]; 2]>,
-    /// The first total whose common values are not all known.
+    /// This is the first total whose common values are not all known.
     next_total: usize,
 }
 
-/// Parts that have one value, in rising order.
-struct Near {
+/// Lists the small rare parts that have one rank, in ascending order.
+struct SmallParts {
     rank: usize,
     parts: Vec<usize>,
 }
 
 impl<'a> Sparse<'a> {
-    /// For the heaps that follow `values`, if few enough are rare, and `bytes` can hold them.
+    /// Prepares for the heaps after `values`, unless too many are rare or `bytes` is too little.
     pub fn if_worthwhile(moves: &'a Moves, values: &[u16], bytes: usize) -> Option<Self> {
         let Sparsest { space, rare_heaps, largest_rank } = Sparsest::of(values, moves);
         let ranks = (largest_rank + 1).next_multiple_of(PLANE);
@@ -69,22 +71,22 @@ impl<'a> Sparse<'a> {
             space,
             ranks,
             planes: Planes::new(ranks, useful.min(bytes / 4 / (ranks / PLANE))),
-            near: Vec::new(),
-            far: rare,
+            small: Vec::new(),
+            large: rare,
             splits: vec![[[0; RING]; 2]; ranks.div_ceil(PAGE)],
             next_total: first_total / BLOCK * BLOCK,
         };
-        sparse.find_near_parts(values);
+        sparse.find_small_parts(values);
         sparse.fill_planes(values);
         Some(sparse)
     }
 
-    fn find_near_parts(&mut self, values: &[u16]) {
-        for &part in self.far.iter().take_while(|&&part| part < BLOCK) {
+    fn find_small_parts(&mut self, values: &[u16]) {
+        for &part in self.large.iter().take_while(|&&part| part < BLOCK) {
             let rank = self.space.rank(values[part]);
-            match self.near.iter_mut().find(|near| near.rank == rank) {
-                Some(near) => near.parts.push(part),
-                None => self.near.push(Near { rank, parts: vec![part] }),
+            match self.small.iter_mut().find(|small| small.rank == rank) {
+                Some(small) => small.parts.push(part),
+                None => self.small.push(SmallParts { rank, parts: vec![part] }),
             }
         }
     }
@@ -95,7 +97,8 @@ impl<'a> Sparse<'a> {
         let per_value = SAMPLE_PER_VALUE.div_ceil(self.moves.leave_two.len());
         let sampled = values.len().min(planes.reach()).min(SAMPLED_HEAPS);
         for (part, &value) in values[..sampled].iter().enumerate().skip(BLOCK) {
-            let (class, rank) = (space.class(part, value), space.rank(value));
+            let class = space.class(part, value);
+            let rank = space.rank(value);
             if class == Class::Common && planes.parts(class, rank) < per_value {
                 planes.add_part(part, class, rank);
             }
@@ -108,7 +111,7 @@ impl<'a> Sparse<'a> {
         }
     }
 
-    /// Adds values until there are `heaps`, or until one has a rank that is not followed.
+    /// Adds values until there are `heaps`, or until one has a rank that is not tracked.
     #[inline(always)]
     pub fn extend(mut self, values: &mut Vec<u16>, heaps: usize) -> Result<()> {
         for heap in values.len()..heaps {
@@ -123,7 +126,7 @@ impl<'a> Sparse<'a> {
                 break;
             }
             if self.space.class(heap, values[heap]) == Class::Rare {
-                self.far.push(heap);
+                self.large.push(heap);
             }
         }
         Ok(())
@@ -131,18 +134,19 @@ impl<'a> Sparse<'a> {
 
     /// Lets later totals be split into `heap` and another part.
     #[inline(always)]
-    fn note(&mut self, heap: usize, value: u16) {
-        let (class, rank) = (self.space.class(heap, value), self.space.rank(value));
+    fn record(&mut self, heap: usize, value: u16) {
+        let class = self.space.class(heap, value);
+        let rank = self.space.rank(value);
         self.planes.push(class, rank);
         if class == Class::Rare {
             return;
         }
         let rest_of_block = heap % RING..(heap % RING + 1).next_multiple_of(BLOCK);
-        for near in &self.near {
-            let sum = rank ^ near.rank;
+        for small in &self.small {
+            let sum = rank ^ small.rank;
             let Some(page) = self.splits.get_mut(sum / PAGE) else { continue };
             let totals = &mut page[Class::Common as usize][rest_of_block.clone()];
-            for &part in &near.parts {
+            for &part in &small.parts {
                 let Some(total) = totals.get_mut(part) else { break };
                 *total |= 1 << (sum % PAGE);
             }
@@ -153,13 +157,13 @@ impl<'a> Sparse<'a> {
     fn split_next_total(&mut self, values: &[u16]) -> Result<()> {
         let total = self.next_total;
         if total > 1 {
-            self.note(total - 1, values[total - 1]);
+            self.record(total - 1, values[total - 1]);
         }
         if total.is_multiple_of(BLOCK) {
             watch::check()?;
             self.split_block(values);
         }
-        for &part in self.far.iter().take_while(|&&part| part < total) {
+        for &part in self.large.iter().take_while(|&&part| part < total) {
             let other = total - part;
             let sum = self.space.rank(values[part] ^ values[other]);
             if sum < self.ranks && self.space.class(other, values[other]) == Class::Common {
@@ -167,7 +171,8 @@ impl<'a> Sparse<'a> {
             }
         }
         if self.moves.unequal && total.is_multiple_of(2) {
-            // The parts may have been equal. For such a total 0 is rare, so it will be searched for.
+            // The two parts may have been equal, which is not allowed. For such a total 0 is rare,
+            // so it is safe to forget it: it will be searched for.
             self.splits[0][Class::Rare as usize][total % RING] &= !1;
         }
         self.next_total += 1;
@@ -177,8 +182,8 @@ impl<'a> Sparse<'a> {
     /// Tries the planes' parts on the block that starts at the next total.
     #[inline(always)]
     fn split_block(&mut self, values: &[u16]) {
-        let within_reach = self.far.partition_point(|&part| part <= self.planes.reach());
-        for part in self.far.drain(..within_reach) {
+        let within_reach = self.large.partition_point(|&part| part <= self.planes.reach());
+        for part in self.large.drain(..within_reach) {
             self.planes.add_part(part, Class::Rare, self.space.rank(values[part]));
         }
         self.planes.try_block();
@@ -191,7 +196,7 @@ impl<'a> Sparse<'a> {
         }
     }
 
-    /// The value of the heap that follows `values`, unless the ranks that are followed are too few.
+    /// Returns the value of the heap after `values`, or `None` if its rank is not tracked.
     #[inline(always)]
     fn mex(&self, values: &[u16]) -> Option<u16> {
         let heap = values.len();
@@ -199,17 +204,17 @@ impl<'a> Sparse<'a> {
             let [rare, common] = self.known_options(values, page);
             let common_rank = PAGE * page + common.trailing_ones() as usize;
             let ceiling = self.space.value(heap, Class::Common, common_rank);
-            let mut doubts = !rare;
-            while doubts != 0 {
-                let rank = PAGE * page + doubts.trailing_zeros() as usize;
-                let doubt = self.space.value(heap, Class::Rare, rank);
-                if doubt > ceiling {
+            let mut candidates = !rare;
+            while candidates != 0 {
+                let rank = PAGE * page + candidates.trailing_zeros() as usize;
+                let candidate = self.space.value(heap, Class::Rare, rank);
+                if candidate > ceiling {
                     break;
                 }
-                if !has_split(self.moves, values, doubt) {
-                    return Some(doubt);
+                if !has_split(self.moves, values, candidate) {
+                    return Some(candidate);
                 }
-                doubts &= doubts - 1;
+                candidates &= candidates - 1;
             }
             if common != u64::MAX {
                 return (common_rank < self.ranks).then_some(ceiling);
@@ -218,7 +223,8 @@ impl<'a> Sparse<'a> {
         None
     }
 
-    /// The rare ranks on `page` that the next heap's options are known to have, and the common ones.
+    /// Returns the ranks on `page` that the next heap's options are known to have: rare, then
+    /// common.
     #[inline(always)]
     fn known_options(&self, values: &[u16], page: usize) -> [u64; 2] {
         let heap = values.len();
@@ -246,7 +252,7 @@ impl<'a> Sparse<'a> {
 /// Whether a split of the heap that follows `values` has `value`.
 #[inline(always)]
 fn has_split(moves: &Moves, values: &[u16], value: u16) -> bool {
-    /// So many splits are compared between two looks at the result.
+    /// This many splits are compared before the result is tested.
     const RUN: usize = 128;
     for total in moves.totals(values.len()) {
         let most = moves.largest_smaller_part(total);
@@ -264,7 +270,7 @@ fn has_split(moves: &Moves, values: &[u16], value: u16) -> bool {
     false
 }
 
-/// It never stops early, so that it becomes vector instructions.
+/// This never stops early, so that the compiler can use vector instructions.
 #[inline(always)]
 fn has_nim_sum(smaller: &[u16], larger: &[u16], value: u16) -> bool {
     let mut least = u16::MAX;

@@ -13,7 +13,7 @@ const NO_PRODUCT: &str = "a literal has no spaces; for a multiple write `times(3
                           star beside a variable `n + *`";
 
 impl Scanner<'_> {
-    /// Whether a name or a bracket comes next, which no literal goes on with.
+    /// Tells whether a name or a bracket comes next. Neither can continue a literal.
     pub(super) fn sees_factor(&mut self) -> bool {
         let is_name = self.peek().is_some_and(|c| is_word_character(c) && !c.is_ascii_digit());
         let is_tiny = self.sees("tiny") || self.sees("miny");
@@ -40,49 +40,49 @@ impl Parser<'_> {
     }
 
     pub(super) fn plus(&mut self, a: Operand, b: Operand) -> Parsed<Operand> {
-        let doubt = self.shared_doubt(a, b);
+        let ambiguity = self.shared_ambiguity(a, b);
         if a.kind == Type::Number && b.kind == Type::Number {
             let sum = self.add(Node::Plus(a.node, b.node), Type::Number, a.start, &[a, b]);
             let known = self.known_number(a.node).zip(self.known_number(b.node));
-            return Ok(Operand {
-                doubt,
-                ..self.worked_out(sum, known.and_then(|(x, y)| x.plus(y).ok()))
-            });
+            let known = known.and_then(|(x, y)| x.plus(y).ok());
+            return Ok(Operand { ambiguity, ..self.folded(sum, known) });
         }
-        let (a, b) = (self.as_game(a)?, self.as_game(b)?);
+        let a = self.as_game(a)?;
+        let b = self.as_game(b)?;
         if let Node::Sum(terms) = &mut self.nodes[a.node] {
             terms.push(b.node);
-            return Ok(Operand { is_constant: a.is_constant && b.is_constant, doubt, ..a });
+            return Ok(Operand { is_constant: a.is_constant && b.is_constant, ambiguity, ..a });
         }
         let sum = self.add(Node::Sum(vec![a.node, b.node]), Type::Game, a.start, &[a, b]);
-        Ok(Operand { doubt, ..sum })
+        Ok(Operand { ambiguity, ..sum })
     }
 
-    /// A sum or a negative, with its result if that is `known` already.
-    fn worked_out(&mut self, written: Operand, known: Option<Number>) -> Operand {
+    /// Attaches its result to a sum or a negative, if that is `known` while parsing.
+    fn folded(&mut self, written: Operand, known: Option<Number>) -> Operand {
         let Some(number) = known else { return written };
-        self.add(Node::Known(number, written.node), Type::Number, written.start, &[written])
+        self.add(Node::Folded(number, written.node), Type::Number, written.start, &[written])
     }
 
-    /// The doubt that is left when two operands stand together. A plain game settles it.
-    pub(super) fn shared_doubt(&self, a: Operand, b: Operand) -> Option<usize> {
+    /// Returns the ambiguity that is left when two operands are combined. If either is clearly a
+    /// game, the other is read as one too.
+    pub(super) fn shared_ambiguity(&self, a: Operand, b: Operand) -> Option<usize> {
         let is_plain_game =
-            |operand: Operand| operand.kind == Type::Game && operand.doubt.is_none();
-        if is_plain_game(a) || is_plain_game(b) { None } else { a.doubt.or(b.doubt) }
+            |operand: Operand| operand.kind == Type::Game && operand.ambiguity.is_none();
+        if is_plain_game(a) || is_plain_game(b) { None } else { a.ambiguity.or(b.ambiguity) }
     }
 
     pub(super) fn negative(&mut self, operand: Operand, start: usize) -> Parsed<Operand> {
         let negative = if operand.kind == Type::Number {
             let minus = self.add(Node::Minus(operand.node), Type::Number, start, &[operand]);
-            self.worked_out(minus, self.known_number(operand.node).and_then(|x| x.negative().ok()))
+            self.folded(minus, self.known_number(operand.node).and_then(|x| x.negative().ok()))
         } else {
             let game = self.as_game(operand)?;
             self.add(Node::Negative(game.node), Type::Game, start, &[game])
         };
-        Ok(Operand { start, doubt: operand.doubt, ..negative })
+        Ok(Operand { start, ambiguity: operand.ambiguity, ..negative })
     }
 
-    /// Applies a function to two numbers: at once if both are known.
+    /// Applies a function to two numbers. If both are constants, the result is computed now.
     pub(super) fn arithmetic(
         &mut self,
         apply: Arithmetic,
@@ -94,16 +94,12 @@ impl Parser<'_> {
             self.note_revision_2();
         }
         let (Some(x), Some(y)) = (self.known_number(a.node), self.known_number(b.node)) else {
-            return Ok(self.add(
-                Node::Arithmetic(apply, a.node, b.node),
-                Type::Number,
-                a.start,
-                &[a, b],
-            ));
+            let node = Node::Arithmetic(apply, a.node, b.node);
+            return Ok(self.add(node, Type::Number, a.start, &[a, b]));
         };
         let number = apply(x, y).map_err(|error| self.text.error_at(a.start, error.to_string()))?;
         self.nodes[a.node] = Node::Constant(Quantity::Number(number));
-        Ok(Operand { doubt: None, ..a })
+        Ok(Operand { ambiguity: None, ..a })
     }
 
     fn product(&mut self) -> Parsed<Operand> {
@@ -123,29 +119,29 @@ impl Parser<'_> {
         }
     }
 
-    /// What follows `+-` without braces: a term with its divisors, so that `+-n/2` reads as `+-3/2`
-    /// does. A product is left out, since `+-1 * n` may mean `n` switches.
-    pub(super) fn stake(&mut self) -> Parsed<Operand> {
-        let mut stake = self.term()?;
+    /// Parses what follows `+-` without braces: a term with its divisors, so that `+-n/2` reads as
+    /// `+-3/2` does. A product is left out, since `+-1 * n` may mean `n` switches.
+    pub(super) fn switch_term(&mut self) -> Parsed<Operand> {
+        let mut switch_term = self.term()?;
         loop {
             self.text.skip_spaces();
-            stake = match self.text.peek() {
-                Some('/') => self.divided(stake, Number::over)?,
-                Some('%') => self.divided(stake, Number::remainder)?,
-                _ => return Ok(stake),
+            switch_term = match self.text.peek() {
+                Some('/') => self.divided(switch_term, Number::over)?,
+                Some('%') => self.divided(switch_term, Number::remainder)?,
+                _ => return Ok(switch_term),
             };
             self.note_revision_2();
         }
     }
 
-    /// What follows the left operand of `*`, which `is_literal` if it is a number in digits.
+    /// Parses a `*` and its right operand. `is_literal` says that `left` is a number in digits.
     fn times(&mut self, left: Operand, is_literal: bool) -> Parsed<Operand> {
-        let star = self.text.place;
+        let star = self.text.cursor;
         let space_before = self.text.since(star - 1).ends_with(char::is_whitespace);
-        self.text.place += 1;
+        self.text.cursor += 1;
         let is_spaced = space_before && self.text.peek().is_some_and(char::is_whitespace);
         self.text.skip_spaces();
-        self.refuse_doubtful_game(left)?;
+        self.refuse_ambiguous_game(left)?;
         // `n*-1` could be `n* - 1`, and `3 * 2` is how a typeset `3*2` is often copied.
         let signed = self.text.sees("-") && (is_spaced || self.dialect == Dialect::Arithmetic);
         let digits = self.text.sees_number() && !self.text.sees("-");
@@ -161,37 +157,39 @@ impl Parser<'_> {
         }
         let right = self.factor()?;
         if right.kind == Type::Game {
-            self.refuse_doubtful_game(right)?;
+            self.refuse_ambiguous_game(right)?;
             return Err(self.text.error_at(star, NO_PRODUCT));
         }
-        let (left, right) = (self.as_number(left)?, self.as_number(right)?);
+        let left = self.as_number(left)?;
+        let right = self.as_number(right)?;
         let is_plain = is_spaced || self.dialect == Dialect::Arithmetic;
-        let doubt = (!is_plain).then_some(star);
-        Ok(Operand { doubt, ..self.arithmetic(Number::times, left, right)? })
+        let ambiguity = (!is_plain).then_some(star);
+        Ok(Operand { ambiguity, ..self.arithmetic(Number::times, left, right)? })
     }
 
-    /// What follows the left operand of `/` or `%`.
+    /// Parses a `/` or `%` and its right operand.
     fn divided(&mut self, left: Operand, apply: Arithmetic) -> Parsed<Operand> {
-        self.text.place += 1;
+        self.text.cursor += 1;
         self.text.skip_spaces();
-        let start = self.text.place;
+        let start = self.text.cursor;
         let right = self.factor()?;
         let written = self.text.since(start);
         if written.contains(['/', '⁄', '∕']) && !written.contains('(') {
             let message = "this reads two ways: write `x / (1/2)` or `(x / 1) / 2`";
             return Err(self.text.error_at(start, message));
         }
-        let (left, right) = (self.as_number(left)?, self.as_number(right)?);
+        let left = self.as_number(left)?;
+        let right = self.as_number(right)?;
         self.arithmetic(apply, left, right)
     }
 
-    /// The right operand of a product or quotient, where digits are never the start of a game.
+    /// Parses the right operand of a product or quotient, where digits never start a game.
     fn factor(&mut self) -> Parsed<Operand> {
         if self.text.sees_number() { self.numeral() } else { self.term() }
     }
 
     pub(super) fn numeral(&mut self) -> Parsed<Operand> {
-        let start = self.text.place;
+        let start = self.text.cursor;
         let number = self.text.number()?;
         if number.as_dyadic().is_none() && number.has_long_terms() {
             self.note_revision_2();

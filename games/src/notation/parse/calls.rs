@@ -17,17 +17,18 @@ const SPECIAL: [&str; 3] = ["times", "if", "heap"];
 
 impl Parser<'_> {
     pub(super) fn name(&mut self, word: &str, start: usize) -> Parsed<Operand> {
-        if self.text.look(|text| text.accept("(")) {
+        if self.text.look_ahead(|text| text.accept("(")) {
             return self.bracketed(|parser| parser.call(word, start));
         }
-        if let Some(place) = self.find_variable(word) {
-            return Ok(self.variable(place, start));
+        if let Some(index) = self.find_variable(word) {
+            return Ok(self.variable(index, start));
         }
         if let Ok(truth) = word.to_lowercase().parse() {
             return Ok(self.constant(Quantity::Boolean(truth), Type::Boolean, start));
         }
-        let begun = |name: &&str| name.split_once('-').is_some_and(|(first, _)| first == word);
-        let message = match self.library.names().find(begun) {
+        let starts_with_word =
+            |name: &&str| name.split_once('-').is_some_and(|(first, _)| first == word);
+        let message = match self.library.names().find(starts_with_word) {
             Some(rules) if self.text.sees("-") => {
                 format!("in an expression, `{rules}` is `{}`", rules.replace('-', "_"))
             }
@@ -42,12 +43,12 @@ impl Parser<'_> {
         Err(self.text.error_at(start, message))
     }
 
-    /// What is between the brackets after `word`.
+    /// Parses what is between the brackets after `word`.
     fn call(&mut self, word: &str, start: usize) -> Parsed<Operand> {
         let rules = self.library.spelling(word).map(str::to_owned);
         // A ruleset of the user's may share its name with a function.
         if let Some(rules) = &rules
-            && self.text.look(|text| text.quoted().is_ok() && text.accept(")"))
+            && self.text.look_ahead(|text| text.quoted().is_ok() && text.accept(")"))
         {
             return Ok(Operand { start, ..self.quoted_position(rules)? });
         }
@@ -62,7 +63,7 @@ impl Parser<'_> {
             ("times", _) => self.multiple(start),
             ("heap", _) => Ok(Operand { start, ..self.heap()? }),
             ("if", _) => self.conditional(start, Self::expression),
-            // This says what is wrong with its argument.
+            // The argument is not a quoted position, so this fails with a message that says why.
             (_, Some(rules)) => self.quoted_position(&rules),
             _ => Err(self.no_function(word, start)),
         }
@@ -83,7 +84,7 @@ impl Parser<'_> {
         self.text.error_at(start, unknown("function", word, &known))
     }
 
-    /// One argument for each of the `parameters`, of whatever type.
+    /// Parses one argument, of any type, for each of the `parameters`.
     fn arguments(&mut self, name: &str, parameters: &[&str], start: usize) -> Parsed<Vec<Operand>> {
         let arguments = self.list(")", Self::sum)?;
         if arguments.len() != parameters.len() {
@@ -120,7 +121,7 @@ impl Parser<'_> {
         Ok(self.add(Node::Fact(fact, game.node), Type::of(fact), start, &[game]))
     }
 
-    /// `times(n, g)`, where `n` is undefined unless it comes to an integer.
+    /// Parses the arguments of `times(n, g)`, which is undefined unless `n` is an integer.
     fn multiple(&mut self, start: usize) -> Parsed<Operand> {
         let arguments = self.arguments("times", &["n", "g"], start)?;
         let count = match arguments[0] {

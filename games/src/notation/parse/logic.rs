@@ -12,7 +12,7 @@ use crate::{
     values::facts::Fact,
 };
 
-/// The memory in which a condition's constant game is tried, before any row is made. A game that
+/// A condition's constant game is tried in this much memory, before any row is made. A game that
 /// needs more is left to the rows, which have the memory that the user gives.
 const TRIAL_BUDGET: usize = 1 << 25;
 
@@ -25,24 +25,24 @@ impl Scanner<'_> {
 
     /// Whether a comparison may end here.
     fn sees_boundary(&mut self, in_brackets: bool) -> bool {
-        self.look(|text| {
+        self.look_ahead(|text| {
             let joined = text.accept_word("and") || text.accept_word("or");
             joined || text.peek().is_none() || (in_brackets && (text.sees(")") || text.sees(",")))
         })
     }
 
-    /// Where the quotes that open here close. Nothing is escaped and the text may hold quotes
-    /// itself, as in `input = "col("Cf")"`, so it is at the first that ends the comparison.
+    /// Finds the quote that closes the one here. Nothing is escaped and the text may hold quotes
+    /// itself, as in `input = "col("Cf")"`, so it is the first that can end the comparison.
     fn closing_quote(&mut self, in_brackets: bool) -> Option<usize> {
         let quote = self.peek().filter(|c| matches!(c, '"' | '\''))?;
-        self.look(|text| {
-            text.place += 1;
+        self.look_ahead(|text| {
+            text.cursor += 1;
             loop {
                 text.take_while(|c| c != quote);
                 text.peek()?;
-                text.place += 1;
+                text.cursor += 1;
                 if text.sees_boundary(in_brackets) {
-                    return Some(text.place - 1);
+                    return Some(text.cursor - 1);
                 }
             }
         })
@@ -60,10 +60,10 @@ impl Scanner<'_> {
                 ')' | ',' if in_brackets && open == 0 => return,
                 '(' | '{' => open += 1,
                 ')' | '}' if open > 0 => open -= 1,
-                _ if c.is_whitespace() && self.look(is_joined) => return,
+                _ if c.is_whitespace() && self.look_ahead(is_joined) => return,
                 _ => {}
             }
-            self.place += 1;
+            self.cursor += 1;
         }
     }
 }
@@ -92,12 +92,12 @@ impl Parser<'_> {
 
     fn negation(&mut self) -> Parsed<Operand> {
         self.text.skip_spaces();
-        let start = self.text.place;
+        let start = self.text.cursor;
         let word = self.text.word_ahead();
         if !word.eq_ignore_ascii_case("not") || self.find_variable(word).is_some() {
             return self.comparison();
         }
-        self.text.place += word.len();
+        self.text.cursor += word.len();
         let operand = self.nested(Self::negation)?;
         let operand = self.as_truth(operand)?;
         Ok(self.add(Node::Not(operand.node), Type::Boolean, start, &[operand]))
@@ -108,12 +108,11 @@ impl Parser<'_> {
         if self.text.accept_word("is") {
             return self.null_test(left);
         }
-        let here = self.text.place;
+        let here = self.text.cursor;
         let Some(relation) = self.text.relation() else { return Ok(left) };
         if left.kind.is_text() && matches!(self.nodes[left.node], Node::Constant(_)) {
-            return Err(self
-                .text
-                .error_at(left.start, "put the column first, and the text after it"));
+            let message = "put the column first, and the text after it";
+            return Err(self.text.error_at(left.start, message));
         }
         let is_ordered = left.kind.is_value() || left.kind == Type::Id;
         let refusal = match relation {
@@ -123,12 +122,11 @@ impl Parser<'_> {
             _ => None,
         };
         if let Some(relations) = refusal {
-            return Err(self
-                .text
-                .error_at(here, format!("{} takes {relations}", left.kind.noun())));
+            let message = format!("{} takes {relations}", left.kind.noun());
+            return Err(self.text.error_at(here, message));
         }
-        let right = self.operand_beside(left.kind)?;
-        if self.text.look(Scanner::relation).is_some() {
+        let right = self.right_operand(left.kind)?;
+        if self.text.look_ahead(Scanner::relation).is_some() {
             return Err(self.error("comparisons do not chain: write `a < b and b < c`"));
         }
         if left.kind == Type::Game || right.kind == Type::Game {
@@ -144,7 +142,7 @@ impl Parser<'_> {
             (&Node::Variable(variable), Node::Constant(constant)) => {
                 Node::Test { variable, relation, constant: constant.clone() }
             }
-            (&Node::Variable(variable), &Node::Known(number, _)) => {
+            (&Node::Variable(variable), &Node::Folded(number, _)) => {
                 Node::Test { variable, relation, constant: Quantity::Number(number) }
             }
             _ => Node::Compare(left.node, relation, right.node),
@@ -152,17 +150,17 @@ impl Parser<'_> {
         Ok(self.add(node, Type::Boolean, left.start, &[left, right]))
     }
 
-    /// What follows `is`.
+    /// Parses what follows `is`.
     fn null_test(&mut self, operand: Operand) -> Parsed<Operand> {
         let is_negated = self.text.accept_word("not");
         if !self.text.accept_word("null") {
             return Err(self.text.unexpected("`is null` or `is not null`"));
         }
         let test = self.add(Node::IsNull(operand.node), Type::Boolean, operand.start, &[operand]);
-        Ok(match is_negated {
-            true => self.add(Node::Not(test.node), Type::Boolean, test.start, &[test]),
-            false => test,
-        })
+        if !is_negated {
+            return Ok(test);
+        }
+        Ok(self.add(Node::Not(test.node), Type::Boolean, test.start, &[test]))
     }
 
     fn check_alike(&self, a: Operand, b: Operand) -> Parsed<()> {
@@ -176,16 +174,17 @@ impl Parser<'_> {
 
     fn compare_games(&mut self, a: Operand, relation: Relation, b: Operand) -> Parsed<Operand> {
         let is_of_games = self.dialect == Dialect::Games && a.is_constant && b.is_constant;
-        if !is_of_games && self.shared_doubt(a, b).is_some() {
-            self.refuse_doubtful_game(a)?;
-            self.refuse_doubtful_game(b)?;
+        if !is_of_games && self.shared_ambiguity(a, b).is_some() {
+            self.refuse_ambiguous_game(a)?;
+            self.refuse_ambiguous_game(b)?;
         }
-        let (a, b) = (self.side(a)?, self.side(b)?);
+        let a = self.side(a)?;
+        let b = self.side(b)?;
         Ok(self.add(Node::Compare(a.node, relation, b.node), Type::Boolean, a.start, &[a, b]))
     }
 
-    /// One side of a comparison of games. If it is the same in every row, it is tried now, and
-    /// remembered from row to row.
+    /// Converts one side of a comparison to a game. If it is the same in every row, it is tried
+    /// now, and cached from row to row.
     fn side(&mut self, operand: Operand) -> Parsed<Operand> {
         let game = self.as_game(operand)?;
         if !game.is_constant || self.dialect != Dialect::Columns {
@@ -203,32 +202,33 @@ impl Parser<'_> {
         {
             return Err(self.text.error_at(game.start, format!("this has no value: {fault}")));
         }
-        self.remembered += 1;
-        Ok(self.add(Node::Remembered(game.node, self.remembered - 1), Type::Game, game.start, &[]))
+        self.cached += 1;
+        Ok(self.add(Node::Cached(game.node, self.cached - 1), Type::Game, game.start, &[]))
     }
 
-    /// The right side of a comparison, whose left is of type `kind`. Over columns, anything may
-    /// be in quotes, and text and ids need not be.
-    fn operand_beside(&mut self, kind: Type) -> Parsed<Operand> {
+    /// Parses the right side of a comparison whose left side is of type `kind`. In a formula over
+    /// columns anything may be in quotes, and text and ids need not be.
+    fn right_operand(&mut self, kind: Type) -> Parsed<Operand> {
         self.text.skip_spaces();
-        let (start, in_brackets) = (self.text.place, self.brackets > 0);
-        let is_spelled = kind.is_text() || kind == Type::Id;
-        let may_be_quoted = is_spelled || self.dialect == Dialect::Columns;
+        let start = self.text.cursor;
+        let in_brackets = self.brackets > 0;
+        let is_textual = kind.is_text() || kind == Type::Id;
+        let may_be_quoted = is_textual || self.dialect == Dialect::Columns;
         let quote = self.text.closing_quote(in_brackets).filter(|_| may_be_quoted);
-        if !is_spelled {
+        if !is_textual {
             let Some(end) = quote else { return self.sum() };
-            self.text.place += 1;
+            self.text.cursor += 1;
             return self.up_to(end, Self::sum);
         }
         if let Some(end) = quote {
-            self.text.place = end;
+            self.text.cursor = end;
             let text = self.text.since(start + 1);
-            self.text.place += 1;
-            return self.written(kind, text, start);
+            self.text.cursor += 1;
+            return self.text_constant(kind, text, start);
         }
-        if self.text.look(|text| text.accept_word("if") && text.accept("(")) {
+        if self.text.look_ahead(|text| text.accept_word("if") && text.accept("(")) {
             self.text.accept_word("if");
-            let branch = move |parser: &mut Self| parser.operand_beside(kind);
+            let branch = move |parser: &mut Self| parser.right_operand(kind);
             return self
                 .nested(|parser| parser.bracketed(|parser| parser.conditional(start, branch)));
         }
@@ -243,10 +243,10 @@ impl Parser<'_> {
         // `N` is an outcome even where a parameter has that name.
         let is_letter = kind == Type::Outcome && text.len() == 1;
         match self.find_variable(text) {
-            Some(place) if !is_letter || self.variables[place].kind.is_text() => {
-                Ok(self.variable(place, start))
+            Some(index) if !is_letter || self.variables[index].kind.is_text() => {
+                Ok(self.variable(index, start))
             }
-            _ => self.written(kind, text, start),
+            _ => self.text_constant(kind, text, start),
         }
     }
 
@@ -254,11 +254,11 @@ impl Parser<'_> {
     fn sees_fact_of(&mut self, kind: Type) -> bool {
         let word = self.text.word_ahead();
         Fact::find(word).is_some_and(|fact| Type::of(fact) == kind)
-            && self.text.look(|text| text.eat(word) && text.accept("("))
+            && self.text.look_ahead(|text| text.eat(word) && text.accept("("))
     }
 
-    /// The text, outcome or id that is spelled `text`.
-    fn written(&mut self, kind: Type, text: &str, start: usize) -> Parsed<Operand> {
+    /// Makes a constant of the text, outcome or id that is spelled `text`.
+    fn text_constant(&mut self, kind: Type, text: &str, start: usize) -> Parsed<Operand> {
         let quantity = match kind {
             Type::Id => {
                 uuid::Uuid::try_parse(text).map(|id| Quantity::Id(id.as_u128())).map_err(|_| {
@@ -276,7 +276,7 @@ impl Parser<'_> {
         Ok(self.constant(quantity, kind, start))
     }
 
-    /// What is between the brackets of `if(condition, then, otherwise)`.
+    /// Parses what is between the brackets of `if(condition, then, otherwise)`.
     pub(super) fn conditional(
         &mut self,
         start: usize,
@@ -293,15 +293,17 @@ impl Parser<'_> {
             parser.branches -= 1;
             operand
         };
-        let (mut then, mut otherwise) = (next(self)?, next(self)?);
-        let doubt = self.shared_doubt(then, otherwise);
+        let mut then = next(self)?;
+        let mut otherwise = next(self)?;
+        let ambiguity = self.shared_ambiguity(then, otherwise);
         if then.kind == Type::Game || otherwise.kind == Type::Game {
-            (then, otherwise) = (self.as_game(then)?, self.as_game(otherwise)?);
+            then = self.as_game(then)?;
+            otherwise = self.as_game(otherwise)?;
         }
         self.check_alike(then, otherwise)?;
         let kind = if then.kind == otherwise.kind { then.kind } else { Type::Text };
         let node =
             Node::If { condition: condition.node, then: then.node, otherwise: otherwise.node };
-        Ok(Operand { doubt, ..self.add(node, kind, start, &[condition, then, otherwise]) })
+        Ok(Operand { ambiguity, ..self.add(node, kind, start, &[condition, then, otherwise]) })
     }
 }

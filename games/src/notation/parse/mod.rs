@@ -12,7 +12,7 @@
 //! switch      = "{" options "}" | term {("/" | "%") term}
 //! ```
 //!
-//! This file has the parser's state and the passage between types. Each of the others adds the
+//! This file has the parser's state and the conversions between types. Each of the others adds the
 //! rules of one level.
 
 mod arithmetic;
@@ -31,21 +31,21 @@ use super::{
 };
 use crate::{Leaf, Player, solve::Library, stack::with_stack};
 
-/// What is being read, which decides what `3*2` is.
+/// Says what is being read, which decides what `3*2` means.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Dialect {
-    /// A game: it is three plus star two.
+    /// In a game, it is three plus star two.
     Games,
-    /// A count or a bound: it is six.
+    /// In a count or a bound, it is six.
     Arithmetic,
-    /// A formula over a row: it is a game beside another game, and otherwise refused.
+    /// In a formula over a row, it is a game beside another game, and is otherwise refused.
     Columns,
 }
 
-/// What `$n` is in a position.
+/// Says what `$n` means in a position.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Dollars {
-    /// Text, which a script may take. So is any repeat that cannot be read.
+    /// It is plain text, which a script may accept. So is any repeat that cannot be read.
     AreText,
     WriteNumbers,
 }
@@ -55,14 +55,14 @@ pub enum Dollars {
 pub(super) struct Operand {
     pub node: NodeId,
     pub kind: Type,
-    /// Where it starts in the text.
+    /// It starts at this character of the text.
     start: usize,
     /// Whether it uses no variable.
     is_constant: bool,
-    /// Where it has a sign that a reader may take the other way: for a number, the `*` of `2*n`;
-    /// for a game that would otherwise be a number, the literal `3*2` or `2^3`. What the operand
-    /// is used for either settles the doubt or makes it an error.
-    doubt: Option<usize>,
+    /// Points to a sign that could be read as arithmetic or as part of a game: the `*` of the
+    /// number `2*n`, or the whole of the game `3*2` or `2^3`. The operand's use either settles
+    /// which is meant or makes this an error.
+    ambiguity: Option<usize>,
 }
 
 fn nodes_of(operands: &[Operand]) -> Vec<NodeId> {
@@ -80,8 +80,8 @@ pub(super) struct Parser<'a> {
     brackets: u32,
     /// How many branches of `if` are open.
     branches: u32,
-    /// How many nodes are [`Node::Remembered`].
-    remembered: usize,
+    /// How many nodes are [`Node::Cached`].
+    cached: usize,
     /// See [`Expression::revision`](super::Expression::revision).
     pub revision: u32,
 }
@@ -93,17 +93,16 @@ impl<'a> Parser<'a> {
         variables: &'a [Variable<'a>],
         library: &'a mut Library,
     ) -> Self {
-        let (text, nodes) = (Scanner::new(text), Vec::new());
         Self {
-            text,
+            text: Scanner::new(text),
             dialect,
             variables,
             library,
-            nodes,
+            nodes: Vec::new(),
             depth: 0,
             brackets: 0,
             branches: 0,
-            remembered: 0,
+            cached: 0,
             revision: 1,
         }
     }
@@ -126,7 +125,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// Eats the name of a function that gives incentives, if one comes first.
+    /// Consumes the name of a function that gives incentives, if one comes first.
     pub fn incentives(&mut self) -> Option<&'static [Player]> {
         INCENTIVES.iter().find(|(name, _)| self.text.accept_word(name)).map(|&(_, players)| players)
     }
@@ -140,7 +139,7 @@ impl<'a> Parser<'a> {
         self.bracketed(Self::game)
     }
 
-    /// A game, a condition, or one fact of any type.
+    /// Parses a game, a condition, or one fact of any type.
     pub fn question(&mut self) -> Parsed<Operand> {
         let operand = self.expression()?;
         let is_fact = matches!(self.nodes[operand.node], Node::Fact(..));
@@ -157,7 +156,7 @@ impl<'a> Parser<'a> {
 
     pub fn formula(&mut self) -> Parsed<Operand> {
         let operand = self.expression()?;
-        self.refuse_doubtful_game(operand)?;
+        self.refuse_ambiguous_game(operand)?;
         Ok(operand)
     }
 
@@ -168,10 +167,10 @@ impl<'a> Parser<'a> {
     }
 
     fn error(&self, message: impl Into<String>) -> SyntaxError {
-        self.text.error_at(self.text.place, message)
+        self.text.error_at(self.text.cursor, message)
     }
 
-    /// Runs a rule that may come back to itself.
+    /// Runs a rule that may be recursive, minding the depth and the stack.
     fn nested(&mut self, rule: impl FnOnce(&mut Self) -> Parsed<Operand>) -> Parsed<Operand> {
         if self.depth > MAX_NESTING {
             return Err(self.error(format!("nested more than {MAX_NESTING} deep")));
@@ -196,7 +195,8 @@ impl<'a> Parser<'a> {
     fn up_to<T>(&mut self, end: usize, rule: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         let outer = std::mem::replace(&mut self.text.end, end);
         let inside = rule(self).and_then(|inside| self.expect_end().map(|()| inside));
-        (self.text.place, self.text.end) = (end + 1, outer);
+        self.text.cursor = end + 1;
+        self.text.end = outer;
         inside
     }
 
@@ -214,27 +214,27 @@ impl<'a> Parser<'a> {
         let is_constant =
             !matches!(node, Node::Variable(_)) && parts.iter().all(|part| part.is_constant);
         self.nodes.push(node);
-        Operand { node: self.nodes.len() - 1, kind, start, is_constant, doubt: None }
+        Operand { node: self.nodes.len() - 1, kind, start, is_constant, ambiguity: None }
     }
 
     fn constant(&mut self, quantity: Quantity, kind: Type, start: usize) -> Operand {
         self.add(Node::Constant(quantity), kind, start, &[])
     }
 
-    fn variable(&mut self, place: usize, start: usize) -> Operand {
-        self.add(Node::Variable(place), self.variables[place].kind, start, &[])
+    fn variable(&mut self, index: usize, start: usize) -> Operand {
+        self.add(Node::Variable(index), self.variables[index].kind, start, &[])
     }
 
     fn known_number(&self, node: NodeId) -> Option<Number> {
         match self.nodes[node] {
-            Node::Constant(Quantity::Number(number)) | Node::Known(number, _) => Some(number),
+            Node::Constant(Quantity::Number(number)) | Node::Folded(number, _) => Some(number),
             _ => None,
         }
     }
 
     fn mismatch(&self, operand: Operand, wanted: &str) -> SyntaxError {
         let subject = match self.nodes[operand.node] {
-            Node::Variable(place) => format!("`{}`", self.variables[place].name),
+            Node::Variable(index) => format!("`{}`", self.variables[index].name),
             _ => "this".to_owned(),
         };
         let message = format!("expected {wanted}, but {subject} is {}", operand.kind.noun());
@@ -249,7 +249,7 @@ impl<'a> Parser<'a> {
     }
 
     fn as_game(&mut self, operand: Operand) -> Parsed<Operand> {
-        match (operand.kind, operand.doubt) {
+        match (operand.kind, operand.ambiguity) {
             (Type::Game, _) => Ok(operand),
             (Type::Number, Some(star)) => Err(self.text.error_at(
                 star,
@@ -272,12 +272,13 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// A game that varies is taken where it is a number, and is undefined elsewhere. A literal or a
-    /// switch is refused, since it would be undefined wherever it is not zero.
+    /// Converts an operand to a number. A game that varies is accepted, and is undefined where it
+    /// is not a number. A literal or a switch is refused, since it would be undefined unless it is
+    /// zero.
     fn as_number(&mut self, operand: Operand) -> Parsed<Operand> {
-        self.refuse_doubtful_game(operand)?;
+        self.refuse_ambiguous_game(operand)?;
         match operand.kind {
-            Type::Number => Ok(Operand { doubt: None, ..operand }),
+            Type::Number => Ok(Operand { ambiguity: None, ..operand }),
             Type::Game if !matches!(self.nodes[operand.node], Node::Leaf(_) | Node::Switch(_)) => {
                 let node = Node::NumberOfGame(operand.node);
                 Ok(self.add(node, Type::Number, operand.start, &[operand]))
@@ -286,8 +287,8 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn refuse_doubtful_game(&self, operand: Operand) -> Parsed<()> {
-        match (operand.kind, operand.doubt) {
+    fn refuse_ambiguous_game(&self, operand: Operand) -> Parsed<()> {
+        match (operand.kind, operand.ambiguity) {
             (Type::Game, Some(literal)) => Err(self.text.error_at(
                 literal,
                 "among numbers, this could be arithmetic or a game: write `3 * 2` or \

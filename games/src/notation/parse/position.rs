@@ -1,7 +1,7 @@
 //! Positions, with their repeats and numbers.
 //!
 //! Rules give their own meaning to every character, so only `(GROUP)^COUNT`, `$NAME` and
-//! `$(ARITHMETIC)` are ours. All else is passed on as it is.
+//! `$(ARITHMETIC)` are interpreted here. All else is passed on to the rules as it is.
 
 use super::{Dialect, Dollars, Operand, Parser};
 use crate::{
@@ -19,10 +19,10 @@ use crate::{
 impl Scanner<'_> {
     /// Whether the bracket that comes next closes with `)^`.
     fn sees_group(&mut self) -> bool {
-        self.look(|text| {
+        self.look_ahead(|text| {
             let mut open = 0;
             while let Some(c) = text.peek() {
-                text.place += 1;
+                text.cursor += 1;
                 open += i32::from(c == '(') - i32::from(c == ')');
                 if open == 0 {
                     break;
@@ -39,8 +39,8 @@ impl Parser<'_> {
         if !matches!(self.text.peek(), Some('"' | '\'')) {
             return Err(self.text.unexpected("a position in quotes"));
         }
-        let end = self.text.look(|text| text.quoted().map(|_| text.place - 1))?;
-        self.text.place += 1;
+        let end = self.text.look_ahead(|text| text.quoted().map(|_| text.cursor - 1))?;
+        self.text.cursor += 1;
         let has_numbers = self.variables.iter().any(|variable| variable.kind == Type::Number);
         let dollars = if has_numbers { Dollars::WriteNumbers } else { Dollars::AreText };
         self.up_to(end, |parser| parser.position(rules, dollars))
@@ -48,7 +48,7 @@ impl Parser<'_> {
 
     /// Reads the rest of the text as a position. One that uses no variable is checked at once.
     fn position(&mut self, rules: &str, dollars: Dollars) -> Parsed<Operand> {
-        let start = self.text.place;
+        let start = self.text.cursor;
         let separator = self.library.open(rules).map(|rules| rules.separator());
         let separator = separator.map_err(|fault| self.text.error_at(start, fault.to_string()))?;
         let first_node = self.nodes.len();
@@ -56,28 +56,30 @@ impl Parser<'_> {
         self.position_from(rules, pattern, start, first_node)
     }
 
-    /// The arguments of `heap("0.77", 12)` or `heap("0.77", "3 5 9")`.
+    /// Parses the arguments of `heap("0.77", 12)` or `heap("0.77", "3 5 9")`.
     pub(super) fn heap(&mut self) -> Parsed<Operand> {
         self.text.skip_spaces();
-        let start = self.text.place;
+        let start = self.text.cursor;
         let Ok(written) = self.text.quoted() else {
-            return Err(self
-                .text
-                .error_at(start, "write the rules in quotes: `heap(\"0.77\", 12)`"));
+            let message = "write the rules in quotes: `heap(\"0.77\", 12)`";
+            return Err(self.text.error_at(start, message));
         };
         let rules = written.parse::<HeapRules>().map_err(|why| self.text.error_at(start, why))?;
         let rules = rules.to_string();
         self.text.expect(",")?;
-        if self.text.look(|text| text.quoted().is_ok()) {
+        if self.text.look_ahead(|text| text.quoted().is_ok()) {
             return self.quoted_position(&rules);
         }
-        let (start, first_node) = (self.text.place, self.nodes.len());
+        let start = self.text.cursor;
+        let first_node = self.nodes.len();
         let size = self.count()?;
-        let pattern = Pattern { pieces: vec![Piece::Number(size)], separator: "", complaint: None };
+        let pattern =
+            Pattern { pieces: vec![Piece::Number(size)], separator: "", deferred_error: None };
         self.position_from(&rules, pattern, start, first_node)
     }
 
-    /// `pattern` was read from `start` on, and has the nodes from `first_node` on.
+    /// Adds the position for a `pattern` that was read from `start` on, and made the nodes from
+    /// `first_node` on.
     fn position_from(
         &mut self,
         rules: &str,
@@ -110,18 +112,20 @@ impl Parser<'_> {
         separator: &'static str,
         dollars: Dollars,
     ) -> Parsed<Operand> {
-        let start = self.text.place;
+        let start = self.text.cursor;
         let pattern = self.pattern(separator, dollars)?;
         Ok(self.add(Node::Pattern(Box::new(pattern)), Type::Text, start, &[]))
     }
 
     fn pattern(&mut self, separator: &'static str, dollars: Dollars) -> Parsed<Pattern<NodeId>> {
-        let mut pattern = Pattern { pieces: Vec::new(), separator, complaint: None };
-        let Pattern { pieces, complaint, .. } = &mut pattern;
-        // The pieces that are brackets not yet closed. They stay text unless `)^` closes them.
+        let mut pattern = Pattern { pieces: Vec::new(), separator, deferred_error: None };
+        let Pattern { pieces, deferred_error, .. } = &mut pattern;
+        // These pieces are brackets that are not closed yet. They stay text unless `)^` closes
+        // them.
         let mut open = Vec::new();
         while self.text.peek().is_some() {
-            let (start, known_nodes) = (self.text.place, self.nodes.len());
+            let start = self.text.cursor;
+            let known_nodes = self.nodes.len();
             if self.text.eat(")^") {
                 let is_family = !open.is_empty() && self.text.sees("n");
                 match self.repeat(open.pop()) {
@@ -134,13 +138,13 @@ impl Parser<'_> {
                         return Err(error);
                     }
                     Err(error) => {
-                        complaint.get_or_insert(error.message);
+                        deferred_error.get_or_insert(error.message);
                         self.nodes.truncate(known_nodes);
-                        self.text.place = self.text.end;
+                        self.text.cursor = self.text.end;
                     }
                 }
             } else if self.text.eat("$") {
-                if let Some(number) = self.dollar(dollars, complaint)? {
+                if let Some(number) = self.dollar(dollars, deferred_error)? {
                     pieces.push(Piece::Number(number));
                     continue;
                 }
@@ -156,9 +160,10 @@ impl Parser<'_> {
         Ok(pattern)
     }
 
-    /// What follows `)^`, with the piece that began its group.
+    /// Parses the count after `)^`, and returns it after the index of the piece that began its
+    /// group.
     fn repeat(&mut self, group: Option<usize>) -> Parsed<(usize, NodeId)> {
-        let start = self.text.place;
+        let start = self.text.cursor;
         let group = group.ok_or_else(|| self.error("a `)^` has no `(` before it"))?;
         if self.text.sees("(") {
             return Ok((group, self.bracketed_count()?));
@@ -171,22 +176,22 @@ impl Parser<'_> {
         Ok((group, self.parameter().ok_or_else(|| self.no_parameter("(xo)^"))?))
     }
 
-    /// What follows `$`, unless it is text.
+    /// Parses the number after `$`, or returns `None` if the `$` is plain text.
     fn dollar(
         &mut self,
         dollars: Dollars,
-        complaint: &mut Option<String>,
+        deferred_error: &mut Option<String>,
     ) -> Parsed<Option<NodeId>> {
         if dollars == Dollars::AreText {
-            complaint.get_or_insert_with(|| "`$` writes a parameter of `for`".to_owned());
+            deferred_error.get_or_insert_with(|| "`$` writes a parameter of `for`".to_owned());
             return Ok(None);
         }
         if self.text.sees("(") && !self.text.sees_group() {
             return self.bracketed_count().map(Some);
         }
         let parameter = self.parameter();
-        if parameter.is_none() && complaint.is_none() {
-            *complaint = Some(self.no_parameter("$").message);
+        if parameter.is_none() && deferred_error.is_none() {
+            *deferred_error = Some(self.no_parameter("$").message);
         }
         Ok(parameter)
     }
@@ -202,16 +207,16 @@ impl Parser<'_> {
         Ok(count?.node)
     }
 
-    /// The longest name of a number that comes next, in either case. Letters of the position may
-    /// follow it at once, as in `(x)^no`.
+    /// Parses the longest name of a numeric variable that comes next, in either case. Letters of
+    /// the position may follow it at once, as in `(x)^no`.
     fn parameter(&mut self) -> Option<NodeId> {
         let numbers =
             self.variables.iter().enumerate().filter(|(_, known)| known.kind == Type::Number);
         let seen = numbers.filter(|(_, known)| self.text.sees(&known.name.to_lowercase()));
-        let (place, variable) = seen.max_by_key(|(_, known)| known.name.len())?;
-        let start = self.text.place;
-        self.text.place += variable.name.len();
-        Some(self.variable(place, start).node)
+        let (index, variable) = seen.max_by_key(|(_, known)| known.name.len())?;
+        let start = self.text.cursor;
+        self.text.cursor += variable.name.len();
+        Some(self.variable(index, start).node)
     }
 
     fn no_parameter(&mut self, sign: &str) -> SyntaxError {

@@ -11,27 +11,27 @@ use crate::{
     },
 };
 
-/// What a literal that starts with digits is.
+/// Says what a literal that starts with digits turns out to be.
 enum Numeral {
     Number,
     Game,
     /// A game that would be arithmetic elsewhere: `3*2`, `2*-1`, `2^3`.
-    DoubtfulGame,
+    AmbiguousGame,
 }
 
-/// Looks at what follows the digits.
+/// Classifies a literal by what follows its digits.
 fn classify(text: &mut Scanner) -> Parsed<Numeral> {
     text.number()?;
     let sees_digit = |text: &Scanner| text.peek().is_some_and(|c| c.is_ascii_digit());
     Ok(if text.eat("*") {
         if sees_digit(text) {
-            return Ok(Numeral::DoubtfulGame);
+            return Ok(Numeral::AmbiguousGame);
         }
         text.skip_spaces();
         if text.sees_factor() || sees_digit(text) {
             Numeral::Number
         } else if text.sees("-") {
-            Numeral::DoubtfulGame
+            Numeral::AmbiguousGame
         } else {
             Numeral::Game
         }
@@ -39,7 +39,7 @@ fn classify(text: &mut Scanner) -> Parsed<Numeral> {
         if text.sees_factor() && !text.sees("v") {
             Numeral::Number
         } else if sees_digit(text) || text.sees("-") {
-            Numeral::DoubtfulGame
+            Numeral::AmbiguousGame
         } else {
             Numeral::Game
         }
@@ -65,13 +65,13 @@ impl Parser<'_> {
 
     fn unguarded_term(&mut self) -> Parsed<Operand> {
         self.text.skip_spaces();
-        let start = self.text.place;
+        let start = self.text.cursor;
         let has_games = self.dialect != Dialect::Arithmetic;
         if self.text.sees_number() {
-            return match self.text.look(classify)? {
+            return match self.text.look_ahead(classify)? {
                 Numeral::Game if has_games => self.literal(),
-                Numeral::DoubtfulGame if has_games => {
-                    Ok(Operand { doubt: Some(start), ..self.literal()? })
+                Numeral::AmbiguousGame if has_games => {
+                    Ok(Operand { ambiguity: Some(start), ..self.literal()? })
                 }
                 _ => self.numeral(),
             };
@@ -80,8 +80,8 @@ impl Parser<'_> {
             if self.text.accept("{") {
                 return self.braces(start, true);
             }
-            let stake = self.stake()?;
-            let game = self.as_game(stake)?;
+            let switch_term = self.switch_term()?;
+            let game = self.as_game(switch_term)?;
             return Ok(self.switch(&[game], start));
         }
         if self.text.eat("-") {
@@ -108,39 +108,39 @@ impl Parser<'_> {
                 let word = self.text.word_ahead();
                 if is_downs(word) || !word.is_ascii() {
                     let literal = self.literal()?;
-                    return if self.text.place == start {
+                    return if self.text.cursor == start {
                         Err(self.no_term())
                     } else {
                         Ok(literal)
                     };
                 }
-                self.text.place += word.len();
+                self.text.cursor += word.len();
                 self.name(word, start)
             }
             _ => Err(self.no_term()),
         }
     }
 
-    /// `*`, `*2`, or `*n` and `*(n + 1)`.
+    /// Parses `*`, `*2`, `*n` or `*(n + 1)`.
     fn star(&mut self) -> Parsed<Operand> {
-        let start = self.text.place;
-        if !self.text.look(|text| text.eat("*") && text.sees_factor()) {
+        let start = self.text.cursor;
+        if !self.text.look_ahead(|text| text.eat("*") && text.sees_factor()) {
             return self.literal();
         }
-        self.text.place += 1;
+        self.text.cursor += 1;
         let n = self.term()?;
         if n.kind != Type::Number {
             return Err(self.mismatch(n, "a number after `*`"));
         }
-        if self.text.look(|text| text.accept("/") || text.accept("%")) {
+        if self.text.look_ahead(|text| text.accept("/") || text.accept("%")) {
             return Err(self.error("a nimber cannot be divided: write `*(n/2)` or `*(n % 2)`"));
         }
-        let n = self.as_game(Operand { doubt: None, ..n })?;
+        let n = self.as_game(Operand { ambiguity: None, ..n })?;
         Ok(self.add(Node::Call(functions::nimber, vec![n.node]), Type::Game, start, &[n]))
     }
 
     fn literal(&mut self) -> Parsed<Operand> {
-        let start = self.text.place;
+        let start = self.text.cursor;
         let literal = self.text.literal()?;
         let mut game = self.add(Node::Leaf(literal.leaf), Type::Game, start, &[]);
         if let Some((player, family, index)) = literal.uptimal {
@@ -168,7 +168,7 @@ impl Parser<'_> {
         self.add(Node::Call(functions::join, vec![a.node, b.node]), Type::Game, a.start, &[a, b])
     }
 
-    /// A list, which is empty if a bar or `close` comes first.
+    /// Parses a list with commas, which is empty if a bar or `close` comes first.
     pub(super) fn list(
         &mut self,
         close: &str,
@@ -188,10 +188,10 @@ impl Parser<'_> {
         self.add(Node::Switch(nodes_of(left)), Type::Game, start, left)
     }
 
-    /// What follows `{`. More bars bind less tightly, so `{a||b|c}` is `{a|{b|c}}`.
+    /// Parses what follows `{`. More bars bind less tightly, so `{a||b|c}` is `{a|{b|c}}`.
     fn braces(&mut self, start: usize, is_switch: bool) -> Parsed<Operand> {
-        let open = self.text.place - 1;
-        // The left sides still waiting for their right, each with its bars.
+        let open = self.text.cursor - 1;
+        // These left sides still wait for their right sides, each with its number of bars.
         let mut waiting: Vec<(Vec<Operand>, usize)> = Vec::new();
         let mut side = self.list("}", Self::game)?;
         if self.text.accept("}") {
@@ -201,11 +201,12 @@ impl Parser<'_> {
             return Ok(self.switch(&side, start));
         }
         loop {
-            let (here, closed) = (self.text.place, self.text.eat("}"));
+            let here = self.text.cursor;
+            let closed = self.text.eat("}");
             if !closed {
                 self.text.take_while(|c| c == '|');
             }
-            let bars = if closed { usize::MAX } else { self.text.place - here };
+            let bars = if closed { usize::MAX } else { self.text.cursor - here };
             if bars == 0 {
                 return Err(match self.text.peek() {
                     None => self.text.error_at(open, "this `{` is never closed"),

@@ -21,7 +21,7 @@ impl Scanner<'_> {
 
     /// Whether braces come next that hold no bar of their own, and so only group, as in LaTeX.
     fn sees_braces_that_group(&mut self) -> bool {
-        self.look(|text| {
+        self.look_ahead(|text| {
             let mut depth = usize::from(text.eat("{"));
             while depth > 0 {
                 match text.peek() {
@@ -32,7 +32,7 @@ impl Scanner<'_> {
                     Some('{') => depth += 1,
                     Some(_) => {}
                 }
-                text.place += 1;
+                text.cursor += 1;
             }
             false
         })
@@ -40,11 +40,11 @@ impl Scanner<'_> {
 }
 
 impl Parser<'_> {
-    /// A symbol and its subscript, as in `⧾2`, `⧾₂`, `⧿_{1/2}`, `⧾{2|1}` or `⧾(n + 1)`.
+    /// Parses a symbol and its subscript, as in `⧾2`, `⧾₂`, `⧿_{1/2}`, `⧾{2|1}` or `⧾(n + 1)`.
     pub(super) fn tiny_symbol(&mut self) -> Parsed<Operand> {
-        let start = self.text.place;
+        let start = self.text.cursor;
         let is_miny = self.text.peek() == Some('⧿');
-        self.text.place += 1;
+        self.text.cursor += 1;
         let subscript = self.subscript()?;
         let game = self.as_game(subscript)?;
         let call =
@@ -53,7 +53,7 @@ impl Parser<'_> {
     }
 
     fn subscript(&mut self) -> Parsed<Operand> {
-        let start = self.text.place;
+        let start = self.text.cursor;
         let lowered = self.text.take_while(|c| subscript_digit(c).is_some());
         if !lowered.is_empty() {
             let digits = String::from_iter(lowered.chars().filter_map(subscript_digit));

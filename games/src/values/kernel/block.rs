@@ -1,8 +1,9 @@
 //! The vector loops of the outcome kernel.
 //!
 //! A block is a matrix of bits, with a *lane* for each of 256 games and a *column* for each
-//! subposition of the contexts. A *row* is one game's bits in all the columns. Moves in the contexts
-//! combine columns and moves in the games combine rows, so the matrix is transposed in between.
+//! subposition of the contexts. A *row* is one game's bits in all the columns. Moves in the
+//! contexts combine columns and moves in the games combine rows, so the matrix is transposed in
+//! between.
 
 use super::{Closure, Instructions, LANES, Lanes};
 use crate::Player;

@@ -1,4 +1,4 @@
-//! The one place where vector and bit instructions are chosen.
+//! The kernels' vector and bit instructions are all chosen here.
 //!
 //! A kernel is a closure of plain Rust, which is compiled once for each set of instructions that
 //! speeds it up, and once for any processor. The copy to run is picked at run time. All copies give

@@ -1,9 +1,9 @@
 //! The outcomes of many sums at once, bit-sliced.
 //!
-//! A player wins `G + X` going second just when no option of the opponent, in `G` or in `X`,
-//! is a sum that the opponent wins going second. With 256 games `G` in the lanes of a vector and
-//! the subpositions `X` visited children first, the options in `G` are an OR of bit rows already
-//! known, and the options in `X` an OR of earlier columns.
+//! Each game `G` is added to each *context* `X`. A player wins `G + X` going second exactly when no
+//! move of the opponent, in `G` or in `X`, leads to a sum that the opponent wins going second. With
+//! 256 games in the lanes of a vector, and each `X` visited after its options, the moves in `G` are
+//! an OR of rows that are already known, and those in `X` an OR of earlier columns.
 
 mod block;
 mod closure;
@@ -34,22 +34,22 @@ impl Outcomes<'_> {
         Outcome::from_second_player_wins(left, right)
     }
 
-    /// The places of the sums that have one of these outcomes, ascending.
+    /// Lists the indices of the sums that have one of these outcomes, in ascending order.
     pub fn places_of(&self, wanted: &[Outcome]) -> impl Iterator<Item = usize> {
         let [left, right] = self.wins_second;
         let words = left.iter().zip(right).enumerate().flat_map(|(word, (&l, &r))| {
             let masks = [l & !r, r & !l, !(l | r), l & r];
             let mut bits = wanted.iter().fold(0, |bits, &outcome| bits | masks[outcome as usize]);
             std::iter::from_fn(move || {
-                let place = (bits != 0).then(|| 64 * word + bits.trailing_zeros() as usize);
+                let index = (bits != 0).then(|| 64 * word + bits.trailing_zeros() as usize);
                 bits &= bits.wrapping_sub(1);
-                place
+                index
             })
         });
-        words.take_while(|&place| place < self.len)
+        words.take_while(|&index| index < self.len)
     }
 
-    /// How often each outcome occurs.
+    /// Counts how often each outcome occurs.
     pub fn counts(&self) -> [(Outcome, u64); 4] {
         let [left, right] = self.wins_second;
         let mut ones = [0; 3];
@@ -67,16 +67,16 @@ impl Outcomes<'_> {
 /// A job for the kernel: some games, each beside all the roots of `contexts`.
 pub struct Kernel<'a> {
     pub contexts: &'a Closure,
-    /// Runs of contexts whose outcomes are reported apart.
+    /// The outcomes are reported separately for each of these ranges of contexts.
     pub segments: &'a [Range<usize>],
-    /// The most bytes to spend on rows. The games are taken in smaller groups to stay within it.
+    /// Rows may take this many bytes. The games are taken in smaller groups to stay within it.
     pub budget: usize,
     pub instructions: Instructions,
 }
 
 impl Kernel<'_> {
-    /// Calls `each` with a game's place, a segment's place and their outcomes. For any one
-    /// segment the games come in order.
+    /// Calls `each` with the index of a game, the index of a segment, and their outcomes. For any
+    /// one segment the games come in order.
     pub fn run<E: From<Error>>(
         &self,
         arena: &mut Arena,
@@ -126,11 +126,12 @@ struct Pass<'a> {
     contexts: &'a Closure,
     games: &'a Closure,
     block: &'a mut Block,
-    /// For each player, the rows of the subpositions that are options, one after another.
+    /// Holds, for each player, the rows of the subpositions that are options, one after another.
     rows: [Vec<Row>; 2],
     row_of: Vec<u32>,
     every_context: Vec<u32>,
-    /// The subpositions of the games and of the contexts as values, if a huge leaf needs them.
+    /// Holds the subpositions of the games and of the contexts as values, if any leaf is
+    /// unexpanded.
     values: Option<[Vec<Game>; 2]>,
 }
 
@@ -142,9 +143,10 @@ impl<'a> Pass<'a> {
         block: &'a mut Block,
         rows: usize,
     ) -> Result<Self> {
-        let values = match games.opaque.is_empty() && contexts.opaque.is_empty() {
-            true => None,
-            false => Some([games.values(arena)?, contexts.values(arena)?]),
+        let values = if games.unexpanded.is_empty() && contexts.unexpanded.is_empty() {
+            None
+        } else {
+            Some([games.values(arena)?, contexts.values(arena)?])
         };
         Ok(Self {
             rows: [0; 2].map(|_| Vec::with_capacity(rows * block.strips())),
@@ -168,11 +170,12 @@ impl<'a> Pass<'a> {
             self.block.seed(player, &self.rows[player as usize], &rows);
         }
         if let Some([games, contexts]) = &self.values {
-            // A huge leaf has no options here, so its true answers are seeded by comparison.
-            let opaque: Vec<u32> = self.contexts.opaque.iter().map(|&(place, _)| place).collect();
+            // An unexpanded leaf has no options here, so its outcomes are found by comparison.
+            let unexpanded: Vec<u32> =
+                self.contexts.unexpanded.iter().map(|&(index, _)| index).collect();
             for (lane, &game) in lanes.iter().enumerate() {
                 let columns =
-                    if self.games.is_opaque(game) { &self.every_context } else { &opaque };
+                    if self.games.is_unexpanded(game) { &self.every_context } else { &unexpanded };
                 for &column in columns {
                     let outcome =
                         arena.outcome_of_sum(games[game as usize], contexts[column as usize])?;

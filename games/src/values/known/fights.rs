@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 
 use crate::{Game, Player};
 
-/// How much of a fight is reported.
+/// Says how much a `feet_*` column reports of a fight. `values/feet.rs` defines fights and feet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Report {
     /// The set of players to move at the ends.
@@ -19,7 +19,7 @@ pub enum Report {
     Tree,
 }
 
-/// The pieces of text that each fight gives: the members of a set, or one tree.
+/// Caches the text of each fight, which is the members of a set or else one tree.
 #[derive(Default)]
 pub(crate) struct Fights {
     pub pieces: HashMap<(Game, Player, Report), Vec<String>>,

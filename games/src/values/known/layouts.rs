@@ -31,10 +31,10 @@ pub(crate) enum Style {
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct Layout {
-    /// Saturates.
+    /// The text has this many bytes, or at least so many if it is `u32::MAX`.
     pub len: u32,
     pub style: Style,
-    /// For a name, where its text is in `Layouts::names`.
+    /// If the value has a name such as `^*` or `Tiny(2)`, it starts here in `Layouts::names`.
     pub name: u32,
 }
 

@@ -8,7 +8,7 @@ use crate::{
     values::{cache::Memo, wall::Wall},
 };
 
-/// The place of a wall in `Thermographs::walls`.
+/// The index of a wall in `Thermographs::walls`.
 pub(crate) type WallId = u32;
 
 pub(crate) struct Thermograph {
@@ -24,7 +24,7 @@ pub(crate) struct Thermographs {
     minima: HashMap<[WallId; 2], WallId>,
     pub graphs: Vec<Thermograph>,
     by_replies: HashMap<[WallId; 2], u32>,
-    /// One more than each game's place in `graphs`.
+    /// Holds each game's index in `graphs`, counted from 1 since 0 means unknown.
     pub of_game: Memo<u32>,
 }
 
@@ -63,6 +63,7 @@ impl Thermographs {
         least
     }
 
+    /// Stores a thermograph, and returns its index counted from 1.
     pub fn add(&mut self, temperature: Dyadic, walls: [Wall; 2]) -> u32 {
         let mean = walls[0].at(temperature.max(Dyadic::ZERO));
         let walls = walls.map(|wall| self.intern(wall));
@@ -70,6 +71,7 @@ impl Thermographs {
         self.graphs.len() as u32
     }
 
+    /// Returns the index of the thermograph that [`Wall::meet`] makes of these walls.
     pub fn meet(&mut self, replies: [WallId; 2]) -> Result<u32> {
         if let Some(&graph) = self.by_replies.get(&replies) {
             return Ok(graph);

@@ -2,7 +2,7 @@
 
 use gamesweep_games::{
     Arena, Error, Fault,
-    heaps::{HeapRules, Means, Sequence, outcome_period},
+    heaps::{HeapRules, Resources, Sequence, outcome_period},
     solve::Library,
     watch,
 };
@@ -31,13 +31,15 @@ impl Reach {
     /// Takes a sequence on to `end`. A long one that could not go the whole way is stopped at
     /// once, and not after the hours that would fill the memory.
     pub fn extend(self, sequence: &mut Sequence, end: usize, arena: &Arena) -> Result<(), Error> {
-        let means = Means::with_bytes(arena.budget());
-        if Sequence::bytes_for(self.heaps) > means.bytes && end > SHORT && sequence.rules().splits()
+        let resources = Resources::with_bytes(arena.budget());
+        if Sequence::bytes_for(self.heaps) > resources.bytes
+            && end > SHORT
+            && sequence.rules().splits()
         {
-            sequence.extend_to(SHORT, means)?;
+            sequence.extend_to(SHORT, resources)?;
             return if sequence.is_periodic() { Ok(()) } else { Err(Error::OutOfMemory) };
         }
-        sequence.extend_to(end, means)
+        sequence.extend_to(end, resources)
     }
 
     /// How errors name a rule's sequence.
@@ -120,7 +122,7 @@ impl Columns {
         }
         let outcomes = match wanted.outcomes {
             true if is_subtraction => {
-                outcome_period(sequence.rules(), heaps, Means::with_bytes(arena.budget()))?
+                outcome_period(sequence.rules(), heaps, Resources::with_bytes(arena.budget()))?
             }
             true => sequence.outcome_period(),
             false => None,

@@ -114,7 +114,8 @@ fn so_does_every_value_in_random_intervals_of_day_three() {
     let values = born_by(arena, 3, Class::All, usize::MAX);
     for trial in 0..40 {
         let ends = random_ends(arena, &values, Key(trial));
-        let (inside, interval) = (within(arena, &values, ends), between(&DAY_THREE, arena, ends));
+        let inside = within(arena, &values, ends);
+        let interval = between(&DAY_THREE, arena, ends);
         let times = drawn(arena, &DAY_THREE, &interval, 50 * inside.len());
         assert_eq!(times.keys().copied().collect::<HashSet<_>>(), inside);
         assert_equally_often(&times);
@@ -165,7 +166,8 @@ fn modes_that_no_walk_leaves_get_their_shares() {
         let order = two_layers(24, upper);
         let pieces = Pieces::new(&order, &Interval::whole(&order), mirror, Instructions::Best);
         assert!(pieces.pieces.len() > 1);
-        let (draws, mut high) = (8 * DRAWS_IN_A_BATCH, 0.0);
+        let draws = 8 * DRAWS_IN_A_BATCH;
+        let mut high = 0.0;
         each_draw(&pieces, 3, 0..draws, |_, set| high += f64::from(set[24..].contains(&true)));
         // Weighing may double the variance.
         let deviation = (2.0 * share * (1.0 - share) / draws as f64).sqrt();

@@ -15,11 +15,12 @@ use super::{
 
 /// The count and its standard error. The largest pieces measure each share for `sweeps` sweeps.
 pub fn by_pinning(pieces: &Pieces, seed: u64, sweeps: u32) -> (f64, f64) {
-    let (mut total, mut variance) = (0.0, 0.0);
-    for (place, (piece, share)) in pieces.pieces.iter().zip(pieces.rough_shares()).enumerate() {
+    let mut total = 0.0;
+    let mut variance = 0.0;
+    for (index, (piece, share)) in pieces.pieces.iter().zip(pieces.rough_shares()).enumerate() {
         assert!(!piece.has_twin);
         let sweeps = (f64::from(sweeps) * share) as u32 + 32;
-        let (count, error) = pin_all(piece.order.clone(), Key(seed).branch(place as u64), sweeps);
+        let (count, error) = pin_all(piece.order.clone(), Key(seed).branch(index as u64), sweeps);
         total += count;
         variance += error * error;
     }
@@ -27,7 +28,9 @@ pub fn by_pinning(pieces: &Pieces, seed: u64, sweeps: u32) -> (f64, f64) {
 }
 
 fn pin_all(mut order: Order, mut key: Key, sweeps: u32) -> (f64, f64) {
-    let (mut count, mut relative_variance, mut runs) = (1.0, 0.0, 8);
+    let mut count = 1.0;
+    let mut relative_variance = 0.0;
+    let mut runs = 8;
     while !order.is_empty() {
         // The pin is chosen on other draws than it is measured on.
         let look = from_the_past(&order, key.branch(0), &mut runs, Instructions::Best);
