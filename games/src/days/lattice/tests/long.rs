@@ -1,6 +1,4 @@
-//! Checks that take minutes, and print the figures of `docs/findings.md`:
-//!
-//! `cargo test --release -p gamesweep-games --lib -- --ignored --nocapture`
+//! `tests/lattice` runs these checks, which take minutes and print figures for `docs/findings.md`.
 
 use super::{pinning::by_pinning, *};
 use crate::Dyadic;
@@ -17,7 +15,8 @@ fn the_bars_cover_known_counts() {
     let values = [(near_two, count), (DAY_THREE.order().clone(), 1474.0)];
     for (order, truth) in values.into_iter().chain(DEDEKIND.map(|(n, count)| (subsets(n), count))) {
         let pieces = whole(&order);
-        let (seen, long) = (coverage(&pieces, truth, 500), estimate(&pieces, 1000, 50));
+        let seen = coverage(&pieces, truth, 500);
+        let long = estimate(&pieces, 1000, 50);
         println!(
             "{truth:.5e}: {:.5e} ± {:.1e}, covered {seen:?}",
             long.count(),
@@ -87,8 +86,10 @@ fn batches_give_the_pieces_their_true_shares() {
 fn random_intervals_of_day_four_are_the_sums_of_their_halves() {
     let arena = &mut Arena::default();
     let values = born_by(arena, 4, Class::All, 1);
-    let (order, trials) = (DAY_FOUR.order(), 60);
-    let (mut squares, mut sizes) = (0.0, Vec::new());
+    let order = DAY_FOUR.order();
+    let trials = 60;
+    let mut squares = 0.0;
+    let mut sizes = Vec::new();
     for trial in 0..trials {
         let ends = random_ends(arena, &values, Key(trial));
         let interval = between(&DAY_FOUR, arena, ends);
