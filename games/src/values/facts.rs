@@ -45,12 +45,12 @@ pub struct Fact {
     pub compute: Compute,
     /// Whether tables have it without asking.
     pub is_default: bool,
-    /// Raised when a correction changes its answers, so that what used it is computed again.
+    /// This is raised when a correction changes its answers, so that they are computed again.
     pub revision: u32,
     /// The last revision that changed an answer for a value born by day four. Steps that have only
     /// such values are among the costliest, and go by this.
     pub revision_to_day_four: u32,
-    /// Whether it is the same for all the forms that `BornBy` merges.
+    /// Says whether it is the same for all the forms that `BornBy` merges when it only counts them.
     pub survives_merging: bool,
     /// A row typically takes this many bytes for it, once compressed.
     pub bytes: f64,
@@ -98,7 +98,7 @@ impl Fact {
         Self { share_of_form, ..self }
     }
 
-    const fn taking(self, bytes: f64) -> Self {
+    const fn bytes(self, bytes: f64) -> Self {
         Self { bytes, ..self }
     }
 }
@@ -119,9 +119,9 @@ const fn fact(name: &'static str, compute: Compute) -> Fact {
 use Compute::{Boolean, Bytes, Ids, Integer, Number, Text};
 
 pub static FACTS: &[Fact] = &[
-    fact("id", Compute::Id(Arena::id)).by_default().taking(16.0),
-    fact("value", Compute::Game(|_, g| Ok(Some(g)))).by_default().taking(12.0).growing(0.38),
-    fact("form", Bytes(form)).by_default().taking(20.0).growing(0.56),
+    fact("id", Compute::Id(Arena::id)).by_default().bytes(16.0),
+    fact("value", Compute::Game(|_, g| Ok(Some(g)))).by_default().bytes(12.0).growing(0.38),
+    fact("form", Bytes(form)).by_default().bytes(20.0).growing(0.56),
     fact("birthday", Integer(|a, g| integer(a.birthday(g)?))).by_default().merged(),
     fact("left_options", Integer(|a, g| integer(a.option_count(g, Left)?))).by_default().merged(),
     fact("right_options", Integer(|a, g| integer(a.option_count(g, Right)?))).by_default().merged(),
@@ -134,22 +134,22 @@ pub static FACTS: &[Fact] = &[
     fact("is_all_small", Boolean(Arena::is_all_small)).by_default().merged(),
     fact("is_nimber", Boolean(|a, g| Ok(a.is_nimber(g)))),
     fact("grundy", Integer(|a, g| Ok(grundy(a, g)))),
-    fact("followers", Integer(followers)).taking(1.0).revised_past_day_four(2),
-    fact("stop_count", Integer(stop_count)).taking(2.0).revised_past_day_four(2),
+    fact("followers", Integer(followers)).bytes(1.0).revised_past_day_four(2),
+    fact("stop_count", Integer(stop_count)).bytes(2.0).revised_past_day_four(2),
     fact("is_bent", Boolean(Arena::is_bent)).merged(),
-    fact("negative_id", Compute::Id(|a, g| a.negate(g).and_then(|g| a.id(g)))).taking(16.0),
-    fact("left_option_ids", Ids(|a, g| option_ids(a, g, Left))).taking(4.0).growing(0.08),
-    fact("right_option_ids", Ids(|a, g| option_ids(a, g, Right))).taking(4.0).growing(0.08),
+    fact("negative_id", Compute::Id(|a, g| a.negate(g).and_then(|g| a.id(g)))).bytes(16.0),
+    fact("left_option_ids", Ids(|a, g| option_ids(a, g, Left))).bytes(4.0).growing(0.08),
+    fact("right_option_ids", Ids(|a, g| option_ids(a, g, Right))).bytes(4.0).growing(0.08),
     fact("atomic_weight", Compute::Game(atomic_weight)),
-    fact("reduced", Compute::Game(|a, g| a.reduced(g).map(Some))).taking(1.0),
+    fact("reduced", Compute::Game(|a, g| a.reduced(g).map(Some))).bytes(1.0),
     fact("ups_below", Integer(|a, g| a.ups_bound(g, Left))),
     fact("ups_above", Integer(|a, g| a.ups_bound(g, Right))),
-    fact("thermograph", Text(thermograph)).merged().taking(1.0),
+    fact("thermograph", Text(thermograph)).merged().bytes(1.0),
     fact("feet_mover", Text(|a, g| Ok(a.report(g, Report::Mover)?.into()))),
-    fact("feet_weight", Text(|a, g| Ok(a.report(g, Report::Weight)?.into()))).taking(3.0),
-    fact("feet_menu", Text(|a, g| Ok(a.report(g, Report::Menu)?.into()))).taking(3.0),
-    fact("feet_chooser", Text(|a, g| Ok(a.report(g, Report::Chooser)?.into()))).taking(3.0),
-    fact("feet_tree", Text(|a, g| Ok(a.report(g, Report::Tree)?.into()))).taking(3.0),
+    fact("feet_weight", Text(|a, g| Ok(a.report(g, Report::Weight)?.into()))).bytes(3.0),
+    fact("feet_menu", Text(|a, g| Ok(a.report(g, Report::Menu)?.into()))).bytes(3.0),
+    fact("feet_chooser", Text(|a, g| Ok(a.report(g, Report::Chooser)?.into()))).bytes(3.0),
+    fact("feet_tree", Text(|a, g| Ok(a.report(g, Report::Tree)?.into()))).bytes(3.0),
 ];
 
 fn integer(number: impl TryInto<i64>) -> Result<Option<i64>> {
