@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 use arrow::array::{FixedSizeBinaryArray, Int64Array, RecordBatch};
 use gamesweep_coordinator::{
     Coordinator, Divide, Ending, Options,
-    scheduler::{Outline, Scheduler},
+    scheduler::{InitialStage, Scheduler},
     service::{self, Credentials},
 };
 use gamesweep_games::{
@@ -25,7 +25,7 @@ use gamesweep_proto::{
 use gamesweep_schemas::{
     Column, Fingerprint, Plan, RowDigest, Size, StageSpec, StoredSweep, Type, VERSION, ipc,
 };
-use gamesweep_store::{Changes, Depth, Found, RunDirectory, Survey};
+use gamesweep_store::{Changes, Depth, ExistingRun, RunDirectory, Survey};
 use tonic::transport::{Certificate, Channel, ClientTlsConfig};
 
 const WORKERS: u64 = 200;
@@ -111,8 +111,8 @@ impl Divide for Fixed {
 
 fn start(run: &RunDirectory, units: u64) -> Result<Arc<Coordinator>> {
     let plan = Plan { stages: vec![spec()], steps: vec![spec().step], queries: vec![] };
-    let (found, sweep) = (Found::in_run(run)?, StoredSweep::default());
-    let manifest = run.prepare(&found, (&sweep, &plan), &|_, _| Ok(()), Changes::Refuse)?;
+    let (found, sweep) = (ExistingRun::in_run(run)?, StoredSweep::default());
+    let manifest = run.prepare(&found, &sweep, &plan, &|_, _| Ok(()), Changes::Refuse)?;
     let manifest = manifest.context("another process has the run")?;
     let survey = Survey::of(run, manifest, Depth::Bytes)?;
     Coordinator::start(survey, Box::new(Fixed(units)), Options { lease_time: LEASE, shard: None })
@@ -203,7 +203,7 @@ fn schedule_a_million() -> Result<()> {
     let (started, mut scheduler) = (
         Instant::now(),
         Scheduler::new(
-            vec![Outline { inputs: vec![], needed: true, complete: false }],
+            vec![InitialStage { inputs: vec![], needed: true, complete: false }],
             LEASE,
             None,
         ),

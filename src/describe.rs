@@ -21,8 +21,8 @@ pub fn describe(
     Ok(object)
 }
 
-/// A number that need not be whole is exact text, and a form is hexadecimal. The text of a game is
-/// null past `longest` characters.
+/// Converts a fact to JSON. A number that need not be whole becomes exact text, and a form becomes
+/// hexadecimal. The text of a game is null if it is longer than `longest` characters.
 pub fn as_json(arena: &mut Arena, datum: Datum, longest: usize) -> Result<Value> {
     let uuid = |id| Value::from(uuid::Uuid::from_u128(id).to_string());
     Ok(match datum {

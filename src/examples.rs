@@ -69,11 +69,8 @@ pub fn print(name: Option<&str>) -> Result<()> {
     }
     let width = names.iter().map(|name| name.len()).max().unwrap_or(0);
     for (name, text) in sweeps() {
-        writeln!(
-            out,
-            "{name:<width$}  {}",
-            text.lines().next().unwrap_or_default().trim_start_matches(['#', '-', ' '])
-        )?;
+        let title = text.lines().next().unwrap_or_default().trim_start_matches(['#', '-', ' ']);
+        writeln!(out, "{name:<width$}  {title}")?;
     }
     let others =
         Vec::from_iter(FILES.iter().map(|file| file.0).filter(|name| !name.ends_with(".toml")));

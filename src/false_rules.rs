@@ -8,7 +8,7 @@ use gamesweep_sweeps::Sweep;
 
 use crate::so_far;
 
-/// The error of a command that has no run to look after.
+/// The error for false rules, where there are no stored results to set aside.
 pub fn bad_rules(rules: FalseRules) -> Error {
     BadInput(rules.message).into()
 }
@@ -18,7 +18,8 @@ pub fn named_in(error: &Classified) -> Option<FalseRules> {
     Some(FalseRules { name: error.false_rules.clone()?, message: error.message.clone() })
 }
 
-/// Rules of a sweep that its run has found false before. A sample might not show that again.
+/// Any rules of a sweep that its run has found false before. Checks use samples, so they might not
+/// find the mistake again.
 pub fn known_to(manifest: &Manifest, sweep: &Sweep) -> Option<FalseRules> {
     let mut known = manifest.false_rules.iter();
     let (name, message) = known.find(|(name, _)| !sweep.stages_using(name).is_empty())?;
@@ -37,7 +38,7 @@ pub fn refuse(
         // The handle that we were given may be one that stops working when the manifest changes.
         let run = RunDirectory::for_output(run.root())?;
         let users = sweep.stages_using(&rules.name);
-        let Some(manifest) = run.disown_rules((&rules.name, &rules.message), &users, manifest)?
+        let Some(manifest) = run.withdraw_rules(&rules.name, &rules.message, &users, manifest)?
         else {
             return Ok(false);
         };

@@ -10,7 +10,7 @@ use anyhow::Result;
 use clap::Parser;
 use gamesweep_games::solve::Catalogue;
 use gamesweep_schemas::bad_input;
-use gamesweep_store::{Depth, RunDirectory, Survey};
+use gamesweep_store::{Depth, Survey};
 
 use crate::{
     Cli,
@@ -50,8 +50,8 @@ struct RunArguments {
     run: Run,
 }
 
-/// `gamesweep run` with these arguments, and the directory that it has filled. With a `text`, that
-/// is the sweep, and the argument only names it.
+/// Does `gamesweep run` with these arguments, and returns the run directory. If `text` is given,
+/// that is the sweep, and the argument only names it.
 pub fn run(arguments: Vec<OsString>, text: Option<String>) -> Result<PathBuf> {
     let RunArguments { run } = RunArguments::try_parse_from(arguments).map_err(|error| {
         let message = error.to_string();
@@ -62,7 +62,6 @@ pub fn run(arguments: Vec<OsString>, text: Option<String>) -> Result<PathBuf> {
 
 /// What `gamesweep status --json` prints.
 pub fn status(run: &Path) -> Result<String> {
-    let run = RunDirectory::existing(run)?;
-    let survey = Survey::of(&run, run.required_manifest()?, Depth::Labels)?;
+    let survey = Survey::of_directory(run, Depth::Labels)?;
     Ok(serde_json::to_string(&Status::of(&survey))?)
 }

@@ -1,4 +1,4 @@
-//! Standard error: messages, and a progress bar that they do not tear.
+//! Messages on standard error, and a progress bar that stays below them.
 
 use std::{
     fmt,
@@ -8,7 +8,7 @@ use std::{
 };
 
 use gamesweep_coordinator::Activity;
-use gamesweep_schemas::{Slow, counted, grouped};
+use gamesweep_schemas::{SlowRow, counted, grouped};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use tracing::{Event, Level, Subscriber};
 use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields, format::Writer};
@@ -40,7 +40,7 @@ impl Write for AboveBars {
     }
 }
 
-/// The message alone on a terminal, and after the time in a log.
+/// Formats an event as its message alone on a terminal, and with the time before it in a log.
 struct Plain;
 
 impl<S, N> FormatEvent<S, N> for Plain
@@ -73,8 +73,8 @@ pub fn start() {
         .try_init();
 }
 
-/// `12 units/s, 3,400 rows/s, 1m 5s left`.
-pub fn pace(units_per_second: f64, rows_per_second: f64, seconds_left: Option<u64>) -> String {
+/// Describes a run's speed, as in `12 units/s, 3,400 rows/s, about 1m 5s left`.
+pub fn rates(units_per_second: f64, rows_per_second: f64, seconds_left: Option<u64>) -> String {
     let left = seconds_left.map_or("time left unknown".to_owned(), |seconds| {
         let rounded = if seconds > 3600 { seconds / 60 * 60 } else { seconds };
         format!("about {} left", humantime::format_duration(Duration::from_secs(rounded)))
@@ -82,8 +82,8 @@ pub fn pace(units_per_second: f64, rows_per_second: f64, seconds_left: Option<u6
     format!("{units_per_second:.1} units/s, {} rows/s, {left}", grouped(rows_per_second as u64))
 }
 
-/// `boards: "..|.." has taken 1m 5s, 3,400 subpositions visited`.
-pub fn slow_row(Slow { step, name, seconds, subpositions }: &Slow) -> String {
+/// Describes a slow row, as in `boards: "..|.." has taken 1m 5s, 3,400 subpositions visited`.
+pub fn slow_row(SlowRow { step, name, seconds, subpositions }: &SlowRow) -> String {
     let mut shown =
         String::from_iter(name.chars().take(LONGEST_NAME)).replace(char::is_control, " ");
     if name.chars().count() > LONGEST_NAME {
@@ -110,17 +110,13 @@ impl Progress {
     }
 
     pub fn show(&mut self, activity: &Activity) {
-        let text = format!(
-            "{} of {}, {} ({})",
-            grouped(activity.units_done),
-            counted(activity.units, "unit"),
-            pace(activity.units_per_second, activity.rows_per_second, activity.seconds_left),
-            if activity.steps.is_empty() {
-                "waiting for workers".to_owned()
-            } else {
-                activity.steps.join(", ")
-            },
-        );
+        let done = grouped(activity.units_done);
+        let units = counted(activity.units, "unit");
+        let rates =
+            rates(activity.units_per_second, activity.rows_per_second, activity.seconds_left);
+        let steps = activity.steps.join(", ");
+        let steps = if steps.is_empty() { "waiting for workers" } else { &steps };
+        let text = format!("{done} of {units}, {rates} ({steps})");
         let slow =
             activity.slow.iter().take(SLOW_SHOWN).map(|row| format!("\n  {}", slow_row(row)));
         let slow = String::from_iter(slow);

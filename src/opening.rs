@@ -4,13 +4,13 @@ use std::{path::PathBuf, sync::Arc};
 
 use anyhow::Result;
 use gamesweep_coordinator::service::read_join_file;
-use gamesweep_schemas::{Duty, History, Keeping, Manifest, Size, StageSpec, counted, layout};
-use gamesweep_store::{Changes, Depth, Found, RunDirectory, Survey, SweepChanged};
+use gamesweep_schemas::{Duty, Keeping, Manifest, Size, StageSpec, counted, layout};
+use gamesweep_store::{Changes, Depth, ExistingRun, RunDirectory, Survey, SweepChanged};
 use gamesweep_sweeps::{Past, Sweep};
 
 use crate::{
     false_rules, room,
-    sources::{Loaded, Written},
+    sources::{PlannedSweep, Written},
 };
 
 /// A sweep and where its results go.
@@ -27,8 +27,8 @@ pub struct Destination {
 }
 
 impl Destination {
-    pub fn directory(&self, written: &Written) -> Result<RunDirectory> {
-        RunDirectory::for_output(self.out.as_deref().unwrap_or(&written.default_out))
+    pub fn directory(&self, source: &Written) -> Result<RunDirectory> {
+        RunDirectory::for_output(self.out.as_deref().unwrap_or(&source.default_out))
     }
 
     pub fn changes(&self) -> Changes {
@@ -38,80 +38,78 @@ impl Destination {
 
 /// How a run is to be opened.
 #[derive(Clone, Copy)]
-pub struct Opening {
+pub struct OpenOptions {
     pub changes: Changes,
     pub depth: Depth,
-    /// That of the threads that will compute, if it is known.
+    /// The memory of each thread that will compute, if it is known.
     pub thread_memory: Option<u64>,
 }
 
-impl Opening {
+impl OpenOptions {
     /// Stores a sweep in a run, and sets aside whatever there is unsound. Nothing can be
     /// changed through the survey's `run` once another process has stored another sweep.
-    pub fn open(self, written: &Written, run: &RunDirectory) -> Result<(Loaded, Survey)> {
-        let mut first_found: Option<Arc<Found>> = None;
-        let (loaded, found, manifest) = loop {
-            let found = Arc::new(Found::in_run(run)?.migrated(|old| written.migrate(run, old))?);
-            let mut history = found
-                .manifest
-                .as_ref()
-                .map_or_else(History::default, |it| it.sweep.history.clone());
-            history.format_1_reading &= written.is_stored();
-            let loaded =
-                written.plan(Past::opening(&history, found.clone(), self.thread_memory))?;
+    pub fn open(self, source: &Written, run: &RunDirectory) -> Result<(PlannedSweep, Survey)> {
+        let mut first_found: Option<Arc<ExistingRun>> = None;
+        let (planned, found, manifest) = loop {
+            let found =
+                Arc::new(ExistingRun::in_run(run)?.migrated(|old| source.migrate(run, old))?);
+            let history = found.manifest.as_ref().map(|manifest| manifest.sweep.history.clone());
+            let mut history = history.unwrap_or_default();
+            history.format_1_reading &= source.is_stored();
+            let planned =
+                source.plan(Past::opening(&history, found.clone(), self.thread_memory))?;
             let first_found = first_found.get_or_insert_with(|| found.clone());
             if let Some(now) = &found.manifest {
                 // A sweep that was stored while we planned is newer than ours.
-                let was_there = first_found
-                    .manifest
-                    .as_ref()
-                    .is_some_and(|first| first.sweep.is_written_as(&now.sweep));
-                if !was_there && !now.sweep.is_written_as(&loaded.stored) {
+                let first = first_found.manifest.as_ref();
+                let was_there = first.is_some_and(|first| first.sweep.is_written_as(&now.sweep));
+                if !was_there && !now.sweep.is_written_as(&planned.stored) {
                     return Err(SweepChanged::of(run).into());
                 }
             }
-            self.check_rules(written, &loaded.sweep, run, &found)?;
-            room::check_tables(&loaded.sweep, run)?;
-            room::check_units(&loaded.sweep)?;
-            if let Some(manifest) = loaded.store_in(run, &found, self.changes)? {
-                break (loaded, found, manifest);
+            self.check_rules(source, &planned.sweep, run, &found)?;
+            room::check_tables(&planned.sweep, run)?;
+            room::check_units(&planned.sweep)?;
+            if let Some(manifest) = planned.store_in(run, &found, self.changes)? {
+                break (planned, found, manifest);
             }
         };
-        loaded.say_what_was_passed_over();
-        let run = &run.held_to(&manifest);
+        planned.log_skipped_input();
+        let run = &run.guarded_by(&manifest);
         let mut survey = Survey::of(run, manifest, self.depth)?;
-        survey.mend()?;
+        survey.repair()?;
         if read_join_file(run).is_some_and(|join| join.complete) && !survey.is_complete() {
-            // It would send away the workers that come for the new steps.
+            // The old join file would tell workers that the run is complete.
             let _ = run.remove(layout::JOIN);
         }
         let _ = run.remove(layout::STALE_CREDENTIALS);
         if let Some(before) = &found.manifest {
-            say_what_has_changed(&survey, before);
+            log_changes(&survey, before);
         }
-        Ok((loaded, survey))
+        Ok((planned, survey))
     }
 
     /// Refuses users' rules that are false, and takes what they have made out of the run.
     fn check_rules(
         self,
-        written: &Written,
+        source: &Written,
         sweep: &Sweep,
         run: &RunDirectory,
-        found: &Found,
+        found: &ExistingRun,
     ) -> Result<()> {
         let earlier = found.manifest.as_ref().filter(|_| self.changes == Changes::Refuse);
         let known = earlier.and_then(|manifest| false_rules::known_to(manifest, sweep));
         let Some(rules) = known.or_else(|| sweep.check_rules().err()) else { return Ok(()) };
         let manifest =
-            || Ok(Found::in_run(run)?.migrated(|old| written.migrate(run, old))?.manifest);
+            || Ok(ExistingRun::in_run(run)?.migrated(|old| source.migrate(run, old))?.manifest);
         Err(false_rules::refuse(run, sweep, rules, manifest))
     }
 }
 
-/// Speaks of each step that has gained or lost parts.
-fn say_what_has_changed(survey: &Survey, before: &Manifest) {
-    let (old, new) = (&before.plan, &survey.manifest.plan);
+/// Logs what was kept of each step that has gained or lost parts.
+fn log_changes(survey: &Survey, before: &Manifest) {
+    let old = &before.plan;
+    let new = &survey.manifest.plan;
     for step in new.steps.iter().filter(|&step| old.steps.contains(step)) {
         let is_part = |spec: &&StageSpec| {
             let lasts = spec.has_rows() || spec.keeping != Keeping::Passing;

@@ -13,13 +13,13 @@ use gamesweep_schemas::{Type, counted, grouped};
 use gamesweep_store::Survey;
 use gamesweep_sweeps::{Estimate, Precision};
 
-use crate::{shell::quoted, so_far::Contents};
+use crate::{shell::quoted, so_far::TableFiles};
 
 /// A table with at most this many rows is printed when a run ends.
 const SMALL_TABLE: u64 = 25;
 const WIDEST_CELL: usize = 48;
 
-/// `1,474`, `about 6,000` or `at most 2.1e15`.
+/// Writes an estimate, as in `1,474`, `about 6,000` or `at most 2.1e15`.
 pub fn estimated(estimate: Estimate) -> String {
     let number = match estimate.rows {
         u64::MAX => return "over 1e19".to_owned(),
@@ -39,7 +39,8 @@ pub fn fraction(number: f64) -> String {
         |exact: &Dyadic| exact.parts().0.unsigned_abs() < 1 << 40 || exact.parts().1 <= 16;
     match Dyadic::from_f64(number).filter(plausible) {
         Some(exact) => exact.to_string(),
-        // Past the range of our numbers, long digits are an estimate's, and would pass for exact.
+        // A huge number with many significant bits is an estimate, and its full digits would look
+        // exact.
         None if number.abs() >= 2f64.powi(63) && number.to_bits().trailing_zeros() < 13 => {
             format!("{number:e}")
         }
@@ -71,21 +72,21 @@ pub fn cell(array: &dyn Array, kind: Type, row: usize) -> Option<String> {
 }
 
 /// A header and the first rows of a table, without the ids and blobs if it has other columns.
-pub fn first_rows(contents: &Contents, limit: usize) -> Result<Vec<Vec<String>>> {
+pub fn first_rows(contents: &TableFiles, limit: usize) -> Result<Vec<Vec<String>>> {
     let columns = &contents.columns;
     let has_text =
         columns.iter().any(|column| matches!(&*column.name, "value" | "position" | "input"));
-    let readable = |&place: &usize| {
-        columns[place].kind != Type::Blob && !(has_text && columns[place].name == "id")
+    let readable = |&index: &usize| {
+        columns[index].kind != Type::Blob && !(has_text && columns[index].name == "id")
     };
-    let places = Vec::from_iter((0..columns.len()).filter(readable));
-    let mut rows = vec![Vec::from_iter(places.iter().map(|&place| columns[place].name.clone()))];
-    contents.scan(&places, |batch| {
+    let indices = Vec::from_iter((0..columns.len()).filter(readable));
+    let mut rows = vec![Vec::from_iter(indices.iter().map(|&index| columns[index].name.clone()))];
+    contents.scan(&indices, |batch| {
         for row in 0..batch.num_rows().min(limit + 1 - rows.len()) {
-            let cells = places
+            let cells = indices
                 .iter()
                 .zip(batch.columns())
-                .map(|(&place, array)| cell(array, columns[place].kind, row));
+                .map(|(&index, array)| cell(array, columns[index].kind, row));
             rows.push(cells.map(|cell| cell.unwrap_or_else(|| "NULL".to_owned())).collect());
         }
         if rows.len() > limit { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
@@ -102,9 +103,9 @@ pub fn print_aligned(out: &mut impl Write, rows: &[Vec<String>]) -> Result<()> {
     let is_number = |cell: &str| cell.bytes().all(|byte| b"0123456789,-/".contains(&byte));
     let mut table = Table::new();
     table.load_style(presets::NOTHING).add_rows(rows.iter().map(|row| row.iter().map(shown)));
-    for (place, column) in table.column_iter_mut().enumerate() {
+    for (index, column) in table.column_iter_mut().enumerate() {
         column.set_padding((2, 0));
-        if rows[1..].iter().all(|row| is_number(&shown(&row[place]))) {
+        if rows[1..].iter().all(|row| is_number(&shown(&row[index]))) {
             column.set_cell_alignment(CellAlignment::Right);
         }
     }
@@ -113,7 +114,8 @@ pub fn print_aligned(out: &mut impl Write, rows: &[Vec<String>]) -> Result<()> {
 
 /// Prints the small tables of a complete run, each table's size, and how to query it.
 pub fn print_run(survey: &Survey) -> Result<()> {
-    let (mut out, plan) = (std::io::stdout().lock(), &survey.manifest.plan);
+    let mut out = std::io::stdout().lock();
+    let plan = &survey.manifest.plan;
     let mut sizes = vec![vec!["table".to_owned(), "rows".to_owned()]];
     for table in plan.tables() {
         let rows = survey.held(&table).rows;
@@ -124,7 +126,7 @@ pub fn print_run(survey: &Survey) -> Result<()> {
                 files
                     .extend(part.final_files_with_rows()?.iter().map(|path| survey.run.path(path)));
             }
-            let contents = Contents { columns: table.columns.to_vec(), files };
+            let contents = TableFiles { columns: table.columns.to_vec(), files };
             writeln!(out, "{}", table.name)?;
             print_aligned(&mut out, &first_rows(&contents, SMALL_TABLE as usize)?)?;
             writeln!(out)?;
@@ -140,12 +142,8 @@ pub fn print_run(survey: &Survey) -> Result<()> {
             "\n`{step}` has {rows}. Raise its `time_limit`, or --memory, and only those are tried again"
         )?;
     }
-    let views = Vec::from_iter(
-        plan.queries
-            .iter()
-            .filter(|query| query.parameters.is_empty())
-            .map(|query| query.name.as_str()),
-    );
+    let views = plan.queries.iter().filter(|query| query.parameters.is_empty());
+    let views = Vec::from_iter(views.map(|query| query.name.as_str()));
     if !views.is_empty() {
         writeln!(out, "\nQueries: {}", views.join(", "))?;
     }

@@ -24,7 +24,7 @@ impl Program {
         command
     }
 
-    /// As a shell reads it.
+    /// The program and its arguments, quoted for a shell.
     pub fn quoted(&self) -> String {
         Vec::from_iter([&self.path].into_iter().chain(&self.arguments).map(quoted)).join(" ")
     }

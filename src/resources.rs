@@ -8,7 +8,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 /// What a thread needs to keep within its share; with less memory, fewer are started by default.
 const THREAD_MEMORY: u64 = 128 << 20;
-/// Assumed where the machine does not say.
+/// The memory that is assumed if the machine does not report any.
 const FALLBACK_MEMORY: u64 = 4 << 30;
 /// A thread's stack, with the first extension that a deep game needs.
 const THREAD_STACK: u64 = 6 << 20;
@@ -16,7 +16,8 @@ const THREAD_STACK: u64 = 6 << 20;
 const MALLOC_ARENA: u64 = 64 << 20;
 /// Threads beside those that compute: for the network, signals and planning.
 const OTHER_THREADS: u64 = 2;
-/// Tried even where a `ulimit` seems to leave less: `malloc` does without arenas that do not fit.
+/// This much is tried even if a `ulimit` seems to leave less, since `malloc` does without the
+/// arenas that do not fit.
 const LEAST_MEMORY: u64 = 16 << 20;
 
 #[derive(clap::Args, Clone, Copy, Debug, Default)]
@@ -45,13 +46,13 @@ fn variable(name: &str) -> Option<u64> {
 }
 
 /// The least of the limits that are set.
-fn tightest(limits: impl IntoIterator<Item = Option<u64>>) -> Option<u64> {
+fn smallest(limits: impl IntoIterator<Item = Option<u64>>) -> Option<u64> {
     limits.into_iter().flatten().min()
 }
 
 /// The CPUs of a Slurm or PBS job, which may not be pinned to them.
 fn allocated_cpus() -> Option<u64> {
-    let slurm = tightest(["SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE"].map(variable));
+    let slurm = smallest(["SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE"].map(variable));
     slurm.or_else(|| variable("NCPUS").filter(|_| std::env::var_os("PBS_JOBID").is_some()))
 }
 
@@ -60,7 +61,7 @@ fn allocated_cpus() -> Option<u64> {
 fn slurm_memory() -> Option<u64> {
     let cpus = allocated_cpus().unwrap_or(1);
     let of_cpus = variable("SLURM_MEM_PER_CPU").and_then(|each| each.checked_mul(cpus));
-    tightest([variable("SLURM_MEM_PER_NODE"), of_cpus])?.checked_mul(1 << 20)
+    smallest([variable("SLURM_MEM_PER_NODE"), of_cpus])?.checked_mul(1 << 20)
 }
 
 /// The tightest limit of this process's cgroup and those above it, in version 1 or 2. Past
@@ -84,7 +85,7 @@ fn cgroup_memory() -> Option<u64> {
             }
         }
     }
-    tightest(limits)
+    smallest(limits)
 }
 
 /// The bytes of a line such as `MemTotal: 1024 kB`.
@@ -94,7 +95,8 @@ fn proc_size(file: &str, label: &str) -> Option<u64> {
     size.trim().strip_suffix(" kB")?.parse::<u64>().ok()?.checked_mul(1024)
 }
 
-/// What `ulimit -v` or `ulimit -d` leaves. They count what is reserved, be it used or not.
+/// The room that `ulimit -v` or `ulimit -d` leaves. Both count reserved memory, whether it is used
+/// or not.
 struct Ulimit {
     room: u64,
     /// What a thread reserves before it computes anything.
@@ -120,7 +122,7 @@ impl Ulimit {
 }
 
 impl Limits {
-    /// Holds the scripts that this thread runs, as when it plans, to their part of the memory.
+    /// Limits the Lua scripts that this thread runs, as when it plans, to a fifth of the memory.
     pub fn hold_scripts(self) {
         let allowed = Self { memory: None, ..self }.resolve().memory;
         let memory = self.memory.map_or(allowed, |given| given.min(allowed));
@@ -134,7 +136,7 @@ impl Limits {
 
     pub fn resolve(self) -> Resources {
         let machine = proc_size("/proc/meminfo", "MemTotal:");
-        let allowed = tightest([slurm_memory(), cgroup_memory(), machine]);
+        let allowed = smallest([slurm_memory(), cgroup_memory(), machine]);
         let ulimits = Ulimit::all();
         let default_memory = |threads| {
             let limits = ulimits.iter().map(|ulimit| ulimit.memory(threads));
@@ -156,13 +158,10 @@ impl Limits {
     }
 }
 
-/// `2 threads and 4.0 GiB`.
+/// Describes resources, as in `2 threads and 4.0 GiB`.
 pub fn describe(resources: Resources) -> String {
-    format!(
-        "{} and {}",
-        gamesweep_schemas::counted(resources.threads as u64, "thread"),
-        ByteSize(resources.memory)
-    )
+    let threads = gamesweep_schemas::counted(resources.threads as u64, "thread");
+    format!("{threads} and {}", ByteSize(resources.memory))
 }
 
 /// Lets the process hold a connection for each of thousands of workers.

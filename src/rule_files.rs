@@ -11,11 +11,11 @@ use crate::{commands::check_rules::add_script_file, false_rules::bad_rules, sour
 /// Adds scripts to a catalogue. It refuses one whose name is taken, since an expression could not
 /// say which of the two rulesets it means. The same script may be given twice.
 pub fn add_script_files(catalogue: &mut Catalogue, paths: &[PathBuf]) -> Result<()> {
-    for (place, path) in paths.iter().enumerate() {
+    for (index, path) in paths.iter().enumerate() {
         let name = name_of(path);
         let library = catalogue.library();
         let taken = library.spelling(&name);
-        let namesake = paths[..place].iter().find(|other| taken == Some(&name_of(other)));
+        let namesake = paths[..index].iter().find(|other| taken == Some(&name_of(other)));
         if let Some(other) = namesake {
             if read_file(other)? == read_file(path)? {
                 continue;

@@ -13,14 +13,14 @@ use gamesweep_store::{Scratch, StageStore, Survey, read_table_file};
 use gamesweep_sweeps::so_far;
 
 /// Files that hold a table's rows so far.
-pub struct Contents {
+pub struct TableFiles {
     pub columns: Vec<Column>,
     pub files: Vec<PathBuf>,
 }
 
-impl Contents {
-    /// What is not yet in a file of the table is written to `scratch`. A table of counts, or of
-    /// the greatest rows, is made from the units that are done.
+impl TableFiles {
+    /// Collects a table's files. Rows that are not yet in one are written to `scratch`. A table of
+    /// counts, or of the greatest rows, is made from the units that are done.
     pub fn of(survey: &Survey, table: &Table, scratch: &Scratch) -> Result<Self> {
         let columns = table.columns;
         let files = match survey.summary_preview(table) {
@@ -32,14 +32,14 @@ impl Contents {
         Ok(Self { columns: columns.to_vec(), files })
     }
 
-    /// Reads the columns at the given ascending places, until `each` has enough.
+    /// Reads the columns at `indices`, which must ascend, until `each` breaks.
     pub fn scan(
         &self,
-        places: &[usize],
+        indices: &[usize],
         mut each: impl FnMut(&RecordBatch) -> ControlFlow<()>,
     ) -> Result<()> {
         for path in &self.files {
-            if read_table_file(path, places, &mut each)?.is_break() {
+            if read_table_file(path, indices, &mut each)?.is_break() {
                 break;
             }
         }
@@ -70,19 +70,14 @@ fn summarise(
         }
         Preview::TopOfRecords(stages, ranking) => {
             let records = Records::of(survey, stages);
-            so_far::top_of_records(
-                columns,
-                ranking,
-                records.size,
-                &|keys, each| records.read(keys, each),
-                out,
-            )
+            let read = |keys: &Keys, each: &mut EachBatch| records.read(keys, each);
+            so_far::top_of_records(columns, ranking, records.size, &read, out)
         }
         Preview::TopOfTable(name, ranking) => {
             let table = survey
                 .ranked_table(name)
                 .with_context(|| format!("the run has no table `{name}`"))?;
-            let rows = Contents::of(survey, &table, scratch)?;
+            let rows = TableFiles::of(survey, &table, scratch)?;
             so_far::top_of_table(columns, ranking, table.columns, |each| rows.read(each), out)
         }
         Preview::Input | Preview::Drafts => Ok(()),
@@ -108,10 +103,8 @@ impl Records {
     fn read(&self, keys: &Keys, each: &mut EachBatch) -> Result<()> {
         for (store, done) in &self.stages {
             for (unit, _) in (0..).zip(done).filter(|&(_, &is_done)| is_done) {
-                store.read_unit(
-                    &Selection::Keys { units: unit..unit + 1, keys: keys.clone() },
-                    each,
-                )?;
+                let selection = Selection::Keys { units: unit..unit + 1, keys: keys.clone() };
+                store.read_unit(&selection, each)?;
             }
             store.close_packs();
         }
@@ -137,7 +130,7 @@ pub fn views(
             Source::Finished(format!("{root}{}", layout::table_glob(table.name)))
         } else if wanted(&table) {
             Source::Partial(
-                Contents::of(survey, &table, scratch)?.files.iter().map(named).collect(),
+                TableFiles::of(survey, &table, scratch)?.files.iter().map(named).collect(),
             )
         } else {
             Source::Partial(Vec::new())
@@ -153,9 +146,10 @@ pub fn views(
 
 /// Writes `views.sql` for a run that nothing is working on, with the rows so far that it names.
 pub fn write_views(survey: &Survey) -> Result<()> {
-    let sql = match survey.is_complete() {
-        true => survey.views(),
-        false => views(survey, "", &Scratch::in_run(&survey.run)?, |_| true)?,
+    let sql = if survey.is_complete() {
+        survey.views()
+    } else {
+        views(survey, "", &Scratch::in_run(&survey.run)?, |_| true)?
     };
     survey.run.write(layout::VIEWS, sql.as_bytes())
 }

@@ -12,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 use gamesweep_games::{notation::unknown, solve::Catalogue};
 use gamesweep_schemas::{Fingerprint, Manifest, StoredFile, StoredSweep, bad_input, files, layout};
-use gamesweep_store::{Changes, Found, RunDirectory, check_file, measure};
+use gamesweep_store::{Changes, ExistingRun, RunDirectory, check_file, size_and_hash};
 use gamesweep_sweeps::{Files, Past, Sweep, SweepFile, decode};
 use parking_lot::Mutex;
 
@@ -29,11 +29,12 @@ enum Origin {
     Stored(RunDirectory, BTreeMap<String, StoredFile>),
 }
 
-/// The files of a sweep, which notes each one that is used.
-struct Tracked {
+/// The files of a sweep, with a record of each one that planning has used.
+struct TrackedFiles {
     origin: Origin,
     used: Mutex<BTreeMap<String, StoredFile>>,
-    /// The run that holds them all, once one does. The originals may go away after that.
+    /// The run that holds copies of them all, once there is one. The originals may be deleted after
+    /// that.
     copies: OnceLock<RunDirectory>,
 }
 
@@ -47,7 +48,7 @@ fn cannot_read(path: &Path, error: std::io::Error) -> anyhow::Error {
     bad_input!("cannot read {}: {error}", path.display())
 }
 
-impl Tracked {
+impl TrackedFiles {
     /// Where a file is on disk; `None` if it is built in.
     fn locate(&self, path: &str) -> Result<Option<PathBuf>> {
         let stored = |run: &RunDirectory, files: &BTreeMap<String, StoredFile>| {
@@ -78,8 +79,8 @@ impl Tracked {
 
     fn copy(&self, path: &str, out: &mut impl Write) -> Result<()> {
         match self.locate(path)? {
-            Some(place) => {
-                let file = files::open(&place)?;
+            Some(location) => {
+                let file = files::open(&location)?;
                 let size = file.metadata()?.len();
                 std::io::copy(&mut file.take(size), out)?;
             }
@@ -98,57 +99,57 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>> {
     read().map_err(|error| bad_input!("cannot read {}: {error}", path.display()))
 }
 
-impl Files for Tracked {
+impl Files for TrackedFiles {
     fn read(&self, path: &str) -> Result<Bytes> {
-        let bytes = match self.locate(path)? {
-            Some(place) => {
-                files::read(&place, MAX_FILE).map_err(|error| cannot_read(&place, error))?.into()
-            }
-            None => Bytes::from_static(
-                examples::file(path)
-                    .with_context(|| format!("no example is named `{path}`"))?
-                    .as_bytes(),
-            ),
+        let bytes: Bytes = match self.locate(path)? {
+            Some(location) => files::read(&location, MAX_FILE)
+                .map_err(|error| cannot_read(&location, error))?
+                .into(),
+            None => examples::file(path)
+                .with_context(|| format!("no example is named `{path}`"))?
+                .into(),
         };
         self.note(path, StoredFile { hash: Fingerprint::of(&bytes), bytes: bytes.len() as u64 })?;
         Ok(bytes)
     }
 
     fn open(&self, path: &str) -> Result<File> {
-        let Some(place) = self.locate(path)? else {
+        let Some(location) = self.locate(path)? else {
             let mut file = tempfile::tempfile()?;
             file.write_all(&self.read(path)?)?;
             file.rewind()?;
             return Ok(file);
         };
-        let unreadable = |error| cannot_read(&place, error);
-        self.note(path, measure(&place).map_err(unreadable)?)?;
-        files::open(&place).map_err(unreadable)
+        let unreadable = |error| cannot_read(&location, error);
+        self.note(path, size_and_hash(&location).map_err(unreadable)?)?;
+        files::open(&location).map_err(unreadable)
     }
 
     fn check_size(&self, path: &str, limit: u64) -> Result<()> {
-        let Some(place) = self.locate(path)? else { return Ok(()) };
-        files::open_at_most(&place, limit).map(drop).map_err(|error| cannot_read(&place, error))
+        let Some(location) = self.locate(path)? else { return Ok(()) };
+        files::open_at_most(&location, limit)
+            .map(drop)
+            .map_err(|error| cannot_read(&location, error))
     }
 
     fn exists(&self, path: &str) -> bool {
         match self.locate(path) {
-            Ok(Some(place)) => place.try_exists().unwrap_or(true),
+            Ok(Some(location)) => location.try_exists().unwrap_or(true),
             Ok(None) => examples::file(path).is_some(),
             Err(_) => matches!(&self.origin, Origin::Stored(_, files) if files.contains_key(path)),
         }
     }
 
     fn include_table_file(&self, path: &str) -> Result<()> {
-        let place = self.locate(path)?.context("an example imports nothing")?;
-        let sound = check_file(&place).and_then(|()| Ok(measure(&place)?));
-        self.note(path, sound.with_context(|| format!("cannot use {}", place.display()))?)
+        let location = self.locate(path)?.context("an example imports nothing")?;
+        let sound = check_file(&location).and_then(|()| Ok(size_and_hash(&location)?));
+        self.note(path, sound.with_context(|| format!("cannot use {}", location.display()))?)
     }
 }
 
 /// A sweep that has been found, and is still to be planned.
 pub struct Written {
-    /// For messages.
+    /// How messages name the sweep.
     shown: String,
     name: String,
     text: String,
@@ -159,10 +160,10 @@ pub struct Written {
 }
 
 /// A sweep that has been checked and planned.
-pub struct Loaded {
+pub struct PlannedSweep {
     pub sweep: Arc<Sweep>,
     pub stored: StoredSweep,
-    files: Arc<Tracked>,
+    files: Arc<TrackedFiles>,
 }
 
 impl Written {
@@ -178,11 +179,8 @@ impl Written {
                 Self::of_run(&RunDirectory::existing(argument)?, catalogue)
             }
             None if !argument.exists() => {
-                let examples = unknown(
-                    "example",
-                    &shown,
-                    &Vec::from_iter(examples::sweeps().map(|(name, _)| name)),
-                );
+                let names = Vec::from_iter(examples::sweeps().map(|(name, _)| name));
+                let examples = unknown("example", &shown, &names);
                 Err(bad_input!("there is no file {shown}, and {examples}"))
             }
             None => {
@@ -197,7 +195,8 @@ impl Written {
     pub fn given(path: &Path, text: String, catalogue: Catalogue) -> Self {
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let origin = Origin::Disk(path.parent().unwrap_or(Path::new("")).to_owned());
-        let (shown, default_out) = (path.display().to_string(), Path::new("runs").join(&name));
+        let shown = path.display().to_string();
+        let default_out = Path::new("runs").join(&name);
         Self { shown, name, text, origin, default_out, catalogue }
     }
 
@@ -208,7 +207,8 @@ impl Written {
     fn stored(run: &RunDirectory, sweep: StoredSweep, catalogue: Catalogue) -> Self {
         let StoredSweep { name, text, files, .. } = sweep;
         let shown = format!("the sweep of {}", run.root().display());
-        let (origin, default_out) = (Origin::Stored(run.clone(), files), run.root().to_owned());
+        let origin = Origin::Stored(run.clone(), files);
+        let default_out = run.root().to_owned();
         Self { shown, name, text, origin, default_out, catalogue }
     }
 
@@ -216,9 +216,10 @@ impl Written {
         matches!(self.origin, Origin::Stored(..))
     }
 
-    pub fn plan(&self, past: Past) -> Result<Loaded> {
+    pub fn plan(&self, past: Past) -> Result<PlannedSweep> {
         let origin = self.origin.clone();
-        let files = Arc::new(Tracked { origin, used: Mutex::default(), copies: OnceLock::new() });
+        let files =
+            Arc::new(TrackedFiles { origin, used: Mutex::default(), copies: OnceLock::new() });
         let file = SweepFile {
             path: &self.shown,
             text: &self.text,
@@ -232,19 +233,20 @@ impl Written {
             files: files.used.lock().clone(),
             history: sweep.history.clone(),
         };
-        Ok(Loaded { sweep: Arc::new(sweep), stored, files })
+        Ok(PlannedSweep { sweep: Arc::new(sweep), stored, files })
     }
 
-    /// Plans it for a new run or, if it is a run's, as that run last was.
-    pub fn plan_as_it_is(&self) -> Result<Loaded> {
-        let loaded = self.plan_with_its_history()?;
-        loaded.sweep.check_rules().map_err(bad_rules)?;
-        Ok(loaded)
+    /// Plans the sweep without writing anything. A run's sweep is planned by its stored history,
+    /// and any other as for a new run.
+    pub fn plan_as_it_is(&self) -> Result<PlannedSweep> {
+        let planned = self.plan_with_its_history()?;
+        planned.sweep.check_rules().map_err(bad_rules)?;
+        Ok(planned)
     }
 
-    fn plan_with_its_history(&self) -> Result<Loaded> {
+    fn plan_with_its_history(&self) -> Result<PlannedSweep> {
         let Origin::Stored(run, _) = &self.origin else {
-            return self.plan(Past::default()).inspect(Loaded::say_what_was_passed_over);
+            return self.plan(Past::default()).inspect(PlannedSweep::log_skipped_input);
         };
         let mut manifest = run.required_manifest()?;
         if manifest.format == 1 {
@@ -256,31 +258,32 @@ impl Written {
     /// The manifest of a run of format 1, in the present format. If the run's copy of a file is
     /// lost, this sweep stands in for the run's, provided that it is the same.
     pub fn migrate(&self, run: &RunDirectory, old: &Manifest) -> Result<Manifest> {
-        let is_same = |loaded: &Loaded| loaded.stored.is_written_as(&old.sweep);
+        let is_same = |planned: &PlannedSweep| planned.stored.is_written_as(&old.sweep);
         let stored = Self::stored(run, old.sweep.clone(), self.catalogue.clone());
-        let loaded = stored
+        let planned = stored
             .plan(Past::format_1())
             .or_else(|error| self.plan(Past::format_1()).ok().filter(is_same).ok_or(error))?;
-        Ok(loaded.sweep.migrate(old))
+        Ok(planned.sweep.migrate(old))
     }
 }
 
-impl Loaded {
-    pub fn say_what_was_passed_over(&self) {
+impl PlannedSweep {
+    pub fn log_skipped_input(&self) {
         if !matches!(self.files.origin, Origin::Stored(..)) {
             self.sweep.notes.iter().for_each(|note| tracing::info!("{note}"));
         }
     }
 
-    /// Stores the sweep and its files in a run. `None` if that is no longer as it was `found`.
+    /// Stores the sweep and its files in a run. Returns `None` if the run has changed since it was
+    /// `found`.
     pub fn store_in(
         &self,
         run: &RunDirectory,
-        found: &Found,
+        found: &ExistingRun,
         changes: Changes,
     ) -> Result<Option<Manifest>> {
         let copy = |path: &str, out: &mut File| self.files.copy(path, out);
-        let manifest = run.prepare(found, (&self.stored, &self.sweep.plan), &copy, changes)?;
+        let manifest = run.prepare(found, &self.stored, &self.sweep.plan, &copy, changes)?;
         if manifest.is_some() {
             self.files.copies.get_or_init(|| run.clone());
         }

@@ -17,9 +17,9 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 use crate::{
     false_rules,
     log::Progress,
-    opening::Opening,
+    opening::OpenOptions,
     preview, room, so_far,
-    sources::{Loaded, Written},
+    sources::{PlannedSweep, Written},
 };
 
 const TICK: Duration = Duration::from_millis(200);
@@ -29,7 +29,7 @@ const FAILURES_SHOWN: usize = 5;
 /// A run that stops puts its rows so far in `views.sql` only if it holds no more than this, since
 /// whoever stopped it is waiting.
 const QUICKLY_READ: u64 = 256 << 20;
-/// The same, as a number of files.
+/// The limit on the number of files, for the same purpose.
 const QUICKLY_OPENED: usize = 20_000;
 
 #[derive(clap::Args, Clone, Copy)]
@@ -63,7 +63,8 @@ pub struct Signals([Signal; 2]);
 
 impl Signals {
     pub fn catch() -> Result<Self> {
-        // Caught so that a write past a file size limit fails like one to a full disk.
+        // This signal is caught so that a write past a file size limit fails like one to a full
+        // disk.
         drop(signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?);
         Ok(Self([signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]))
     }
@@ -92,7 +93,7 @@ impl Divide for Divider {
     }
 
     fn expected_units(&self, stage: usize) -> u64 {
-        // A guess from a far bound would make the time left absurd.
+        // A guess from a loose upper bound would make the time left absurd.
         let units = self.sweep.forecast(stage).1;
         if room::is_foreseeable(&self.sweep, stage) { units } else { units.min(16) }
     }
@@ -101,34 +102,28 @@ impl Divide for Divider {
 /// Opens a run and starts coordinating it. `thread_memory` is that of the threads that will
 /// compute, if it is known.
 pub fn start(
-    written: &Written,
+    source: &Written,
     run: &RunDirectory,
     changes: Changes,
     thread_memory: Option<u64>,
     options: Options,
-) -> Result<(Loaded, Arc<Coordinator>)> {
+) -> Result<(PlannedSweep, Arc<Coordinator>)> {
     // A thousand shards must not each read the whole run.
     let depth = if options.shard.is_some() { Depth::Labels } else { Depth::Bytes };
-    let (loaded, survey) = Opening { changes, depth, thread_memory }.open(written, run)?;
+    let (planned, survey) = OpenOptions { changes, depth, thread_memory }.open(source, run)?;
     let kept: u64 = survey.stages.iter().flatten().map(|store| store.held().units).sum();
+    let root = run.root().display();
+    let units = counted(kept, "unit");
     if survey.is_complete() {
-        tracing::info!(
-            "{} is already complete: kept all {}, nothing to compute",
-            run.root().display(),
-            counted(kept, "unit")
-        );
+        tracing::info!("{root} is already complete: kept all {units}, nothing to compute");
     } else if kept > 0 {
         let tables = survey.manifest.plan.tables();
         let finished = tables.iter().filter(|table| survey.is_table_finished(table)).count();
         let tables = counted(tables.len() as u64, "table");
-        tracing::info!(
-            "resuming {}: kept {}, and {finished} of {tables} finished",
-            run.root().display(),
-            counted(kept, "unit")
-        );
+        tracing::info!("resuming {root}: kept {units}, and {finished} of {tables} finished");
     }
-    let divider = Box::new(Divider { sweep: loaded.sweep.clone(), run: run.clone() });
-    Ok((loaded, Coordinator::start(survey, divider, options)?))
+    let divider = Box::new(Divider { sweep: planned.sweep.clone(), run: run.clone() });
+    Ok((planned, Coordinator::start(survey, divider, options)?))
 }
 
 /// Watches a run until it ends, calling `tick` a few times a second.
@@ -138,7 +133,9 @@ pub async fn watch(
     signals: &mut Signals,
     tick: impl Fn(),
 ) -> Result<()> {
-    let (started, mut published, mut progress) = (Instant::now(), None::<Instant>, Progress::new());
+    let started = Instant::now();
+    let mut published = None::<Instant>;
+    let mut progress = Progress::new();
     let ending = loop {
         if let Err(error) = coordinator.run.check_sweep() {
             coordinator.stop(error);
@@ -163,11 +160,8 @@ pub async fn watch(
     coordinator.publish(&coordinator.activity());
     let units = coordinator.units_committed();
     if units > 0 {
-        tracing::info!(
-            "computed {} in {:.1} s",
-            counted(units, "unit"),
-            started.elapsed().as_secs_f64()
-        );
+        let seconds = started.elapsed().as_secs_f64();
+        tracing::info!("computed {} in {seconds:.1} s", counted(units, "unit"));
     }
     refuse_false_rules(coordinator, sweep, &ending)?;
     conclude(coordinator, ending)
@@ -186,7 +180,7 @@ fn refuse_false_rules(coordinator: &Coordinator, sweep: &Sweep, ending: &Ending)
 
 fn conclude(coordinator: &Coordinator, ending: Ending) -> Result<()> {
     let run = &coordinator.run;
-    let way_on = "What was finished is kept, and the same command resumes";
+    let advice = "What was finished is kept, and the same command resumes";
     run.check_sweep()?;
     // Another process may have finished the run and cleared away what this one was using.
     let is_stopped = matches!(&ending, Ending::Stopped(reason) if reason.class != Class::BadInput);
@@ -209,13 +203,14 @@ fn conclude(coordinator: &Coordinator, ending: Ending) -> Result<()> {
             let message = format!(
                 "{units} failed on every attempt:{lines}\nAll that does not depend on that is finished"
             );
-            Err(match failures.iter().all(|failure| failure.bad_input) {
-                true => bad_input!("{message}. Mend the sweep and run it again"),
-                false => anyhow!("{message}. {way_on}"),
+            Err(if failures.iter().all(|failure| failure.bad_input) {
+                bad_input!("{message}. Mend the sweep and run it again")
+            } else {
+                anyhow!("{message}. {advice}")
             })
         }
         Ending::Stopped(reason) if reason.class == Class::BadInput => Err(reason.into_error()),
-        Ending::Stopped(reason) => Err(anyhow!("{reason:#}. {way_on} {}", run.root().display())),
+        Ending::Stopped(reason) => Err(anyhow!("{reason:#}. {advice} {}", run.root().display())),
     }
 }
 
@@ -233,11 +228,8 @@ fn leave_views(coordinator: &Coordinator) -> Result<()> {
     }
     let is_quick = bytes <= QUICKLY_READ && files <= QUICKLY_OPENED;
     if is_quick && coordinator.options.shard.is_none() && coordinator.is_alone() {
-        so_far::write_views(&Survey::of(
-            &coordinator.run,
-            coordinator.manifest.clone(),
-            Depth::Labels,
-        )?)?;
+        let survey = Survey::of(&coordinator.run, coordinator.manifest.clone(), Depth::Labels)?;
+        so_far::write_views(&survey)?;
     }
     Ok(())
 }
@@ -247,7 +239,7 @@ fn is_complete_on_disk(coordinator: &Coordinator) -> bool {
     let is_sealed = |spec: &StageSpec| {
         run.recorded(spec.fingerprint).ok().flatten().is_some_and(|record| record.seal.is_some())
     };
-    // The last stages first, as they are the least likely to be sealed.
+    // The last stages are checked first, since they are the least likely to be sealed.
     let stages = coordinator.manifest.plan.stages.iter().rev();
     stages.filter(|spec| spec.table.is_some() && spec.duty == Duty::Compute).all(is_sealed)
         && Survey::of(run, coordinator.manifest.clone(), Depth::Labels)
@@ -255,7 +247,7 @@ fn is_complete_on_disk(coordinator: &Coordinator) -> bool {
 }
 
 /// Tidies a complete run, and prints what it holds.
-pub fn close(coordinator: &Coordinator, join_file: JoinFileFate) -> Result<()> {
+pub fn close(coordinator: &Coordinator, join_file: JoinFileAction) -> Result<()> {
     let run = &coordinator.run;
     let survey = Survey::of(run, coordinator.manifest.clone(), Depth::Labels);
     // The survey means nothing if the run has another sweep by now.
@@ -266,8 +258,8 @@ pub fn close(coordinator: &Coordinator, join_file: JoinFileFate) -> Result<()> {
         "files of {} were lost while it ran; the same command computes them again",
         run.root().display()
     );
-    if join_file != JoinFileFate::Kept {
-        close_join_file(run, join_file == JoinFileFate::Written)?;
+    if join_file != JoinFileAction::Keep {
+        close_join_file(run, join_file == JoinFileAction::Close)?;
     }
     coordinator.tidy();
     so_far::write_views(&survey)?;
@@ -276,11 +268,11 @@ pub fn close(coordinator: &Coordinator, join_file: JoinFileFate) -> Result<()> {
 
 /// What becomes of `join.toml` when a run is complete.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum JoinFileFate {
-    /// It says only that the run is complete.
-    Written,
-    /// The same, if there is one.
-    Emptied,
-    /// It stays, since the coordinator goes on serving.
-    Kept,
+pub enum JoinFileAction {
+    /// It is rewritten to say only that the run is complete.
+    Close,
+    /// It is rewritten in the same way, but a run that has none does not get one.
+    CloseIfPresent,
+    /// It stays as it is, since the coordinator goes on serving.
+    Keep,
 }

@@ -3,40 +3,37 @@
 use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
-use gamesweep_schemas::{Class, Slow};
-use rustix::{
-    io::Errno,
-    process::{Pid, test_kill_process},
-};
+use gamesweep_schemas::{Class, SlowRow};
+use gamesweep_store::RunDirectory;
 use serde::{Deserialize, Serialize};
 
-use gamesweep_store::RunDirectory;
+use crate::process::{host_name, is_dead};
 
 const DIRECTORY: &str = "work/activity";
 /// A process that has not written for this long is taken for dead.
-const SILENCE: Duration = Duration::from_secs(15);
-/// A larger file is no process's word, and is passed over.
+const MAX_SILENCE: Duration = Duration::from_secs(15);
+/// No process writes a larger file than this, so a larger one is ignored.
 const LARGEST_FILE: u64 = 16 << 20;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Activity {
-    /// Host and process id.
+    /// The process's host and id.
     pub process: String,
-    /// Seconds since 1970.
+    /// When this was written, in seconds since 1970.
     pub updated: f64,
     pub ended: bool,
     pub units_done: u64,
-    /// Counts an estimate for stages that are not yet divided.
+    /// All the run's units, with an estimate for stages that are not yet divided.
     pub units: u64,
     pub units_per_second: f64,
     pub rows_per_second: f64,
     pub seconds_left: Option<u64>,
-    /// The steps that have units out.
+    /// The steps that have units leased to workers.
     pub steps: Vec<String>,
     pub workers: Vec<WorkerActivity>,
     /// The rows that are taking long, the longest first.
     #[serde(default)]
-    pub slow: Vec<Slow>,
+    pub slow: Vec<SlowRow>,
     /// How many units were given up, and the first of them.
     pub failed: u64,
     pub failures: Vec<Failure>,
@@ -68,15 +65,14 @@ pub(crate) fn seconds_now() -> f64 {
 
 impl Activity {
     pub fn is_live(&self) -> bool {
-        !self.ended && seconds_now() - self.updated < SILENCE.as_secs_f64()
+        !self.ended && seconds_now() - self.updated < MAX_SILENCE.as_secs_f64()
     }
 
-    /// Like [`is_live`](Self::is_live), but quick to see the death of a process on this machine.
-    /// Containers can fool it, so it is only for people.
+    /// Like [`is_live`](Self::is_live), but sees at once that a process on this machine has died.
+    /// Containers can fool it, so it is used only in messages.
     pub fn seems_live(&self) -> bool {
-        let local = self.process.strip_prefix(&format!("{}-", crate::host_name()));
-        let id = local.and_then(|id| Pid::from_raw(id.parse::<u32>().ok()?.try_into().ok()?));
-        self.is_live() && id.is_none_or(|id| test_kill_process(id) != Err(Errno::SRCH))
+        let local_id = self.process.strip_prefix(&format!("{}-", host_name()));
+        self.is_live() && !local_id.is_some_and(is_dead)
     }
 
     fn path(&self) -> String {
@@ -92,7 +88,7 @@ impl Activity {
         let _ = run.remove(&self.path());
     }
 
-    /// The last word of each process that has worked on a run and not been cleared away.
+    /// The latest activity of each process that has worked on a run, unless it has been removed.
     pub fn all(run: &RunDirectory) -> Vec<Self> {
         let read = |name| {
             let bytes = run.read(&format!("{DIRECTORY}/{name}"), LARGEST_FILE).ok()??;

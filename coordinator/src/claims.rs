@@ -4,20 +4,18 @@
 use std::{
     fs::{self, File},
     io::Write,
-    path::PathBuf,
+    path::{Path, PathBuf},
     time::{Duration, SystemTime},
 };
 
 use anyhow::Result;
 use gamesweep_schemas::{Fingerprint, files};
-use rustix::process::{Pid, test_kill_process};
-
 use gamesweep_store::RunDirectory;
 
-use crate::process::host_name;
+use crate::process::{host_name, is_dead};
 
 const DIRECTORY: &str = "work/claims";
-/// More than a host's name and a process id take.
+/// A claim holds a host's name and a process id, which take less than this.
 const LARGEST_CLAIM: u64 = 1024;
 
 pub(crate) struct Claims {
@@ -38,8 +36,8 @@ impl Claims {
 
     /// Claims a unit, unless a live process has.
     pub fn take(&self, stage: Fingerprint, unit: u64) -> bool {
-        let (path, owner) =
-            (self.path(stage, unit), format!("{} {}", self.host, std::process::id()));
+        let path = self.path(stage, unit);
+        let owner = format!("{} {}", self.host, std::process::id());
         let create = || File::create_new(&path)?.write_all(owner.as_bytes());
         if create().is_ok() {
             return true;
@@ -49,21 +47,18 @@ impl Claims {
         };
         // A time in the future is from a clock that is ahead, and must not hold for ever.
         let age = renewed.elapsed().unwrap_or_else(|ahead| ahead.duration());
-        let abandoned = age > self.lifetime
-            || files::read(&path, LARGEST_CLAIM)
-                .is_ok_and(|other| self.is_dead(&String::from_utf8_lossy(&other)));
+        let abandoned = age > self.lifetime || self.has_dead_owner(&path);
         if abandoned {
-            // Made anew and not written over, since what has this name may be a link.
+            // The file is replaced and not overwritten, since it may be a symbolic link.
             let _ = fs::remove_file(&path);
             let _ = create();
         }
         abandoned
     }
 
-    fn is_dead(&self, owner: &str) -> bool {
-        let pid = owner.strip_prefix(&self.host).and_then(|pid| pid.trim().parse::<i32>().ok());
-        let pid = pid.filter(|&pid| pid > 0).and_then(Pid::from_raw);
-        pid.is_some_and(|pid| test_kill_process(pid) == Err(rustix::io::Errno::SRCH))
+    fn has_dead_owner(&self, claim: &Path) -> bool {
+        let owner = files::read(claim, LARGEST_CLAIM).unwrap_or_default();
+        String::from_utf8_lossy(&owner).strip_prefix(&self.host).is_some_and(is_dead)
     }
 
     pub fn renew(&self, stage: Fingerprint, unit: u64) {

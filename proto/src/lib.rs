@@ -25,12 +25,12 @@ pub struct JoinFile {
     /// Whether the coordinator has stopped, and taken its token and certificate out of the file.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub stopped: bool,
-    /// `HOST:PORT`.
+    /// The coordinator's address, as `HOST:PORT`.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub address: String,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub token: String,
-    /// PEM.
+    /// The coordinator's certificate, in PEM.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub certificate: String,
 }
@@ -39,7 +39,7 @@ impl JoinFile {
     /// No join file is larger than this.
     pub const MAX_BYTES: u64 = 64 << 10;
 
-    /// The error gives no excerpt, since the file holds a secret.
+    /// Parses a join file. The error quotes none of it, since the file holds a secret.
     pub fn from_toml(text: &str) -> Result<Self, String> {
         let text = text.trim_start_matches('\u{feff}');
         let file: Self = toml::from_str(text).map_err(|error| error.message().to_owned())?;

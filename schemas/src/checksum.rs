@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 
 use crate::fingerprint::Fingerprint;
 
-/// The text that closes an object whose text so far has this hash.
+/// The end of a JSON object, with the checksum of the text that comes before it.
 pub(crate) fn closing_text(hash: Fingerprint) -> String {
     format!(",\n  \"checksum\": \"{hash}\"\n}}\n")
 }
@@ -21,7 +21,7 @@ pub(crate) fn check(file: &mut (impl Read + Seek)) -> Result<()> {
     let body_size = size - ending.len() as u64;
     file.seek(SeekFrom::Start(body_size))?;
     file.read_exact(&mut ending)?;
-    // This spares the reading of a huge file that is plainly something else.
+    // This avoids hashing a huge file that is clearly something else.
     ensure!(ending.ends_with(b"\"\n}\n"), mismatch);
     file.rewind()?;
     let hash = Fingerprint::of_stream(file.take(body_size))?;

@@ -77,7 +77,7 @@ pub fn arrow_schema(columns: &[Column]) -> SchemaRef {
     )))
 }
 
-/// A batch with these columns, in which those that it lacks are NULL.
+/// Projects a batch onto these columns. Any column that the batch lacks is filled with NULL.
 pub fn fitted(batch: &RecordBatch, columns: &[Column]) -> Result<RecordBatch> {
     let schema = arrow_schema(columns);
     let arrays = schema.fields().iter().map(|field| match batch.column_by_name(field.name()) {

@@ -13,16 +13,16 @@ use crate::{
     notes::{Notes, Unsolved},
 };
 
-/// What a unit gave.
+/// The size and digest of one unit's result.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Receipt {
     pub rows: u64,
-    /// The size of the values themselves, so the same in every encoding.
+    /// The size of the values themselves, which is the same in every encoding.
     pub bytes: u64,
     pub digest: Fingerprint,
     #[serde(default, skip_serializing_if = "Unsolved::is_empty")]
     pub unsolved: Unsolved,
-    /// Whether it ran against the clock.
+    /// Whether the result depends on timing, as it does under a `time_limit`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub timed: bool,
 }
@@ -41,7 +41,7 @@ impl Receipt {
         (self.rows, self.digest) == (other.rows, other.digest)
     }
 
-    /// Whether another attempt at the unit may rightly give other rows.
+    /// Whether another attempt at the unit may give other rows without either being wrong.
     pub fn may_vary(&self) -> bool {
         self.timed || !self.unsolved.is_empty()
     }

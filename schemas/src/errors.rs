@@ -1,4 +1,4 @@
-//! Whose fault an error is. That decides the exit status and whether a unit is tried again, so it
+//! Classes of errors. The class decides the exit status and whether a unit is tried again, so it
 //! stays with the error across crates and across the network.
 
 use serde::{Deserialize, Serialize};
@@ -9,13 +9,13 @@ const LONGEST_MESSAGE: usize = 4000;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Class {
-    /// The sweep, or a file that it names. Every machine would meet it.
+    /// The sweep or one of its files is wrong, so the error would recur on any machine.
     BadInput,
-    /// Memory, time or files. Another machine may do better.
+    /// Memory, time or disk ran short. Another machine may do better.
     Resources,
-    /// A connection. The unit is not to blame.
+    /// A connection failed, which says nothing about the unit.
     Transport,
-    /// A mistake of ours, or of rules written in Rust.
+    /// There is a bug in gamesweep, or in a user's rules written in Rust.
     Bug,
 }
 

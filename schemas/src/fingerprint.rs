@@ -13,9 +13,10 @@ impl Fingerprint {
         Self(xxhash_rust::xxh3::xxh3_128(bytes.as_ref()))
     }
 
-    /// The same as `of` all that is left to read.
+    /// Hashes all that is left in a reader.
     pub fn of_stream(mut input: impl std::io::Read) -> std::io::Result<Self> {
-        let (mut hash, mut buffer) = (xxhash_rust::xxh3::Xxh3Default::new(), vec![0; 1 << 18]);
+        let mut hash = xxhash_rust::xxh3::Xxh3Default::new();
+        let mut buffer = vec![0; 1 << 18];
         loop {
             match input.read(&mut buffer)? {
                 0 => return Ok(Self(hash.digest128())),

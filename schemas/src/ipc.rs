@@ -13,14 +13,14 @@ use crate::EachBatch;
 /// The most bytes in one gRPC message, well under gRPC's limit of 4 MiB.
 pub const CHUNK: usize = 1 << 20;
 
-/// One batch as a whole stream.
+/// Encodes one batch as a complete stream.
 pub fn encode(batch: &RecordBatch) -> Result<Vec<u8>> {
     let mut writer = StreamWriter::try_new(Vec::new(), batch.schema_ref())?;
     writer.write(batch)?;
     Ok(writer.into_inner()?)
 }
 
-/// Takes a stream piece by piece.
+/// Decodes a stream that arrives in pieces.
 #[derive(Default)]
 pub struct Decoder(StreamDecoder);
 

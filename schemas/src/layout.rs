@@ -18,7 +18,8 @@ pub const WORK: &str = "work";
 pub const KEPT: &str = "kept";
 /// The rows that unfinished tables had when the run last stopped, for `views.sql`.
 pub const SO_FAR: &str = "work/so-far";
-/// A secret that some stored runs hold. It is never read, and is deleted when the run goes on.
+/// Earlier releases kept their credentials here. The file is never read, and is deleted when the
+/// run is next opened.
 pub const STALE_CREDENTIALS: &str = "work/credentials.toml";
 
 /// Results of at most this many bytes share a file with the others of their block.
@@ -45,7 +46,7 @@ pub fn kept_directory(stage: Fingerprint) -> String {
     format!("{KEPT}/{stage}")
 }
 
-/// Where a stage has all its files but those that are in a table.
+/// The directory of a stage's files, apart from those that are in a table's directory.
 pub fn stage_directory(spec: &StageSpec) -> String {
     let lasts = spec.has_rows() || spec.keeping == Keeping::Lasting;
     if lasts && spec.table.is_none() {
@@ -86,8 +87,8 @@ pub fn is_named_for(spec: &StageSpec, name: &str) -> bool {
     }
 }
 
-/// Whether a file manager, an archiver or a file server makes files of this name unasked, in any
-/// directory that it is shown. They are no part of a run, and do it no harm.
+/// Whether file managers, archivers or file servers create files of this name on their own. Such
+/// files are not part of a run, and are ignored.
 pub fn is_clutter(name: &str) -> bool {
     const NAMES: [&str; 20] = [
         ".DS_Store",
@@ -117,8 +118,8 @@ pub fn is_clutter(name: &str) -> bool {
         || name.ends_with("Zone.Identifier")
 }
 
-/// The runs of consecutive units whose small results share a file. They depend only on the number
-/// of units, so every process makes the same files.
+/// A stage's units are grouped into blocks of consecutive units, whose small results share a file.
+/// The blocks depend only on the number of units, so every process makes the same files.
 #[derive(Clone, Copy, Debug)]
 pub struct Blocks {
     pub units: u64,
@@ -141,8 +142,8 @@ impl Blocks {
         block * self.length()..((block + 1) * self.length()).min(self.units)
     }
 
-    /// Whether a result shares a file. One under a time limit never does: its size may vary, and
-    /// two attempts must meet at one name.
+    /// Whether a result goes into its block's file. One made under a time limit never does: its
+    /// size may vary, and two attempts must compete for the same file name.
     pub fn shares(self, unit: u64, receipt: &Receipt) -> bool {
         let block = self.units_of(self.of(unit));
         receipt.bytes <= SMALL && !receipt.timed && block.end - block.start > 1

@@ -21,25 +21,25 @@ pub use digest::{Receipt, RowDigest};
 pub use errors::{BadInput, Class, Classified};
 pub use fingerprint::Fingerprint;
 pub use history::{Held, History, Holdings};
-pub use manifest::{FORMAT, Former, Manifest, Provenance, StoredFile, StoredSweep};
+pub use manifest::{FORMAT, FormerStage, Manifest, Provenance, StoredFile, StoredSweep};
 pub use notes::{Checks, Notes, Unsolved};
 pub use plan::{
     Assignment, Division, Duty, EachBatch, Keeping, MAX_UNITS, Plan, Preview, Query, Ranking,
-    Selection, Size, Slow, StageSpec, Table, share,
+    Selection, Size, SlowRow, StageSpec, Table, share,
 };
 pub use stage_record::{ListedReceipt, ReceiptDigest, StageRecord, Totals, read_receipt};
 
-/// The release. A worker must be of its coordinator's.
+/// The version of this release. A worker must have the same one as its coordinator.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-/// `1234567` as `1,234,567`.
+/// Writes a number with commas, as in `1,234,567`.
 pub fn grouped(number: impl Into<u128>) -> String {
     let digits = number.into().to_string();
     let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
     Vec::from_iter(groups).join(",")
 }
 
-/// `1 row`, `2,000 rows`.
+/// Writes a number with its noun, as in `1 row` or `2,000 rows`.
 pub fn counted(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
 }

@@ -1,4 +1,4 @@
-//! What a run directory says about itself.
+//! The manifest of a run directory: its sweep, its plan and where it came from.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -25,7 +25,7 @@ pub struct Manifest {
     pub plan: Plan,
     /// The stages of earlier plans whose results are still there.
     #[serde(default)]
-    pub former: Vec<Former>,
+    pub former: Vec<FormerStage>,
     /// How format 1 named the tables that had left the sweep. They are read into `former`.
     #[serde(default, skip_serializing)]
     retired: BTreeMap<String, Fingerprint>,
@@ -35,10 +35,10 @@ pub struct Manifest {
     pub provenance: Provenance,
 }
 
-/// A stage that has left the plan. It keeps its `table` only if that has left too: then its files
-/// stay where they were.
+/// A stage that is no longer in the plan. Its `table` is set only if the whole table has left the
+/// plan too, and then its files stay where they were.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Former {
+pub struct FormerStage {
     pub spec: StageSpec,
     pub inputs: Vec<Fingerprint>,
 }
@@ -89,7 +89,7 @@ impl Manifest {
             // Its true columns are not recorded, and nothing reads it.
             let columns = crate::records::columns();
             let spec = StageSpec { fingerprint, table: Some(table), columns, ..Default::default() };
-            manifest.former.push(Former { spec, inputs: Vec::new() });
+            manifest.former.push(FormerStage { spec, inputs: Vec::new() });
         }
         manifest.check()?;
         Ok(manifest)
@@ -99,10 +99,10 @@ impl Manifest {
         Self::read(Cursor::new(bytes))
     }
 
-    /// A run may come from anyone, and its tables' names become paths.
+    /// Validates what was read. A run may come from anyone, and its tables' names become paths.
     fn check(&self) -> Result<()> {
-        for (place, spec) in self.plan.stages.iter().enumerate() {
-            ensure!(spec.awaited().all(|earlier| earlier < place), "its stages are out of order");
+        for (index, spec) in self.plan.stages.iter().enumerate() {
+            ensure!(spec.awaited().all(|earlier| earlier < index), "its stages are out of order");
         }
         for name in self.all_stages().iter().filter_map(|stage| stage.spec.table.as_deref()) {
             let plain = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
@@ -111,16 +111,16 @@ impl Manifest {
         Ok(())
     }
 
-    /// The stages of the plan as they would be remembered, and then the former ones.
-    pub fn all_stages(&self) -> Vec<Former> {
-        let remembered = |spec: &StageSpec| Former {
+    /// The stages of the plan and then the former ones, all with their inputs given by fingerprint.
+    pub fn all_stages(&self) -> Vec<FormerStage> {
+        let remembered = |spec: &StageSpec| FormerStage {
             spec: StageSpec { inputs: Vec::new(), after: Vec::new(), ..spec.clone() },
             inputs: spec.awaited().map(|input| self.plan.stages[input].fingerprint).collect(),
         };
         self.plan.stages.iter().map(remembered).chain(self.former.iter().cloned()).collect()
     }
 
-    /// Some stages, and all the present and former ones that were made from them.
+    /// Adds to `found` every present or former stage that was made from one of its stages.
     pub fn with_dependents(&self, mut found: BTreeSet<Fingerprint>) -> BTreeSet<Fingerprint> {
         let stages = self.all_stages();
         loop {
@@ -154,14 +154,14 @@ impl Manifest {
 pub struct StoredSweep {
     pub name: String,
     pub text: String,
-    /// By the path that the sweep gives.
+    /// The files, keyed by the paths that the sweep file uses for them.
     pub files: BTreeMap<String, StoredFile>,
     #[serde(default)]
     pub history: History,
 }
 
 impl StoredSweep {
-    /// Whether the two have the same text and files, whatever their pasts.
+    /// Whether the two have the same text and files, whatever their histories.
     pub fn is_written_as(&self, other: &Self) -> bool {
         self.text == other.text && self.files == other.files
     }
@@ -177,7 +177,7 @@ pub struct StoredFile {
 pub struct Provenance {
     /// The release that started the run.
     pub version: String,
-    /// RFC 3339, in UTC.
+    /// When the run was started, in RFC 3339 and UTC.
     pub created: String,
     pub platform: String,
 }

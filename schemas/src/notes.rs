@@ -1,4 +1,4 @@
-//! What a unit says beside its rows: which ones it left unsolved, and the values that it found.
+//! What a unit reports besides its rows: which rows it left unsolved, and the values that it found.
 
 use anyhow::{Context, Result};
 use bytes::Bytes;
@@ -30,15 +30,17 @@ impl Unsolved {
     }
 }
 
-/// Lets two attempts at a unit be compared though they solved different rows. Row `i` goes to lane
-/// `i % 256`, which sums the hashes of its values, and is void if one of them is unsolved.
+/// Checksums that let two attempts at a unit be compared even if they solved different rows. Row
+/// `i` goes to lane `i % 256`. A lane combines the hashes of its rows' values, and is `None` if any
+/// of its rows is unsolved.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Checks(Vec<Option<u64>>);
 
 impl Checks {
     const LANES: u64 = 256;
 
-    /// Takes the next row, which is number `row`: the hash of its value, if it has one.
+    /// Adds the next row, whose number is `row`. `hash` is the hash of its value, or `None` if it
+    /// is unsolved.
     pub fn add(&mut self, row: u64, hash: Option<u64>) {
         let Some(lane) = self.0.get_mut((row % Self::LANES) as usize) else {
             self.0.push(hash);
@@ -55,21 +57,22 @@ impl Checks {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Notes {
     pub unsolved: Unsolved,
-    /// Only under a `time_limit`.
+    /// These are present only if the unit ran under a `time_limit`.
     pub checks: Option<Checks>,
     /// Whether its records tell how far a search has got, so that any two attempts agree.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_progress: bool,
-    /// What progress says when its result comes in.
+    /// Lines for the coordinator to log when the result is committed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub news: Vec<String>,
-    /// What later units read, in a form that only they know.
+    /// Data for later units. The coordinator stores it without reading it.
     #[serde(skip)]
     pub body: Bytes,
 }
 
 impl Notes {
-    /// Whether no row that both solved has two values, as far as their checks tell.
+    /// Whether the two attempts agree on every row that both solved, as far as their checks can
+    /// tell.
     pub fn agree(&self, other: &Self) -> bool {
         match (&self.checks, &other.checks) {
             (Some(ours), Some(theirs)) => ours.agree(theirs),
@@ -77,7 +80,7 @@ impl Notes {
         }
     }
 
-    /// A line of JSON and then the body, or nothing if there is nothing to say.
+    /// Encodes the notes as a line of JSON followed by the body. Empty notes take no bytes.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         if *self == Self::default() {
             return Ok(Vec::new());

@@ -14,12 +14,12 @@ use crate::{
 /// The most units in a stage. A process holds a few bytes for each.
 pub const MAX_UNITS: u64 = 1 << 24;
 
-/// Takes batches one at a time.
+/// A callback that consumes batches one at a time.
 pub type EachBatch<'a> = dyn FnMut(RecordBatch) -> anyhow::Result<()> + 'a;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
-    /// Each comes after its inputs.
+    /// The stages, each after its inputs.
     pub stages: Vec<StageSpec>,
     /// The steps' names, in the order of the sweep file.
     pub steps: Vec<String>,
@@ -31,11 +31,12 @@ impl Plan {
         self.stages.iter().position(|spec| spec.fingerprint == stage)
     }
 
-    /// Which stages the tables need: themselves, and the inputs of those that are not complete.
+    /// For each stage, whether it is needed: it is part of a table, or a needed stage that is not
+    /// complete waits for it.
     pub fn needed(&self, is_complete: impl Fn(usize) -> bool) -> Vec<bool> {
         let mut needed = Vec::from_iter(self.stages.iter().map(|spec| spec.table.is_some()));
-        for (place, spec) in self.stages.iter().enumerate().rev() {
-            if needed[place] && !is_complete(place) {
+        for (index, spec) in self.stages.iter().enumerate().rev() {
+            if needed[index] && !is_complete(index) {
                 spec.awaited().for_each(|earlier| needed[earlier] = true);
             }
         }
@@ -45,16 +46,16 @@ impl Plan {
     /// The tables, in the order of the steps.
     pub fn tables(&self) -> Vec<Table<'_>> {
         let mut tables = Vec::<Table>::new();
-        for (place, spec) in self.stages.iter().enumerate() {
+        for (index, spec) in self.stages.iter().enumerate() {
             let Some(name) = &spec.table else { continue };
             match tables.iter_mut().find(|table| table.name == name) {
-                Some(table) => table.parts.push(place),
+                Some(table) => table.parts.push(index),
                 None => tables.push(Table {
                     name,
                     step: &spec.step,
                     columns: &spec.columns,
                     lineage: spec.lineage,
-                    parts: vec![place],
+                    parts: vec![index],
                 }),
             }
         }
@@ -87,7 +88,7 @@ pub struct Table<'a> {
     pub step: &'a str,
     pub columns: &'a [Column],
     pub lineage: Option<Fingerprint>,
-    /// Places in the plan.
+    /// The indices of its stages in the plan.
     pub parts: Vec<usize>,
 }
 
@@ -97,16 +98,16 @@ pub struct StageSpec {
     /// Covers its definition, its inputs and the revisions of all that it uses.
     pub fingerprint: Fingerprint,
     pub step: String,
-    /// What it does for its step, for people.
+    /// What the stage does for its step, as messages name it.
     pub role: String,
-    /// Places in the plan.
+    /// The indices in the plan of the stages that it reads.
     pub inputs: Vec<usize>,
     /// Stages that it waits for without reading them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub after: Vec<usize>,
     /// The table that it is a part of.
     pub table: Option<String>,
-    /// With none, it gives [`records`].
+    /// The columns of its rows. A stage with no columns gives [`records`] instead.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub columns: Vec<Column>,
     /// Covers all of its table's definition but the bounds that may grow and the revisions. A table
@@ -116,7 +117,7 @@ pub struct StageSpec {
     /// Stages that share this know the values of entries of one list, as it was at different times.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub list: Option<Fingerprint>,
-    /// The files of a table's parts are named in this order.
+    /// The file names of a table's parts sort by this number.
     #[serde(default)]
     pub rank: u16,
     #[serde(default)]
@@ -157,7 +158,7 @@ pub enum Duty {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Preview {
-    /// Its one input has them, but for the column `unsolved`.
+    /// The stage's only input has the same rows, apart from the column `unsolved`.
     Input,
     /// They are those of the last finished stage among the ones that it waits for.
     Drafts,
@@ -196,7 +197,7 @@ impl StageSpec {
         self.inputs.iter().chain(&self.after).copied()
     }
 
-    /// `step day4 (draw), unit 7`.
+    /// Names one of its units for a message, as in `step day4 (draw), unit 7`.
     pub fn describe(&self, unit: u64) -> String {
         format!("step `{}` ({}), unit {unit}", self.step, self.role)
     }
@@ -205,7 +206,7 @@ impl StageSpec {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Query {
     pub name: String,
-    /// With parameters it is a table macro, and without them a view.
+    /// A query with parameters becomes a table macro, and one without them a view.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub parameters: Vec<String>,
     pub sql: String,
@@ -223,7 +224,7 @@ pub struct Size {
 }
 
 impl Size {
-    /// The size of several stages together. Guesses saturate.
+    /// The size of several stages together. The sums saturate, since a guessed size may be huge.
     pub fn total<'a>(sizes: impl IntoIterator<Item = &'a Self>) -> Self {
         sizes.into_iter().fold(Self::default(), |total, size| Self {
             units: total.units.saturating_add(size.units),
@@ -251,7 +252,7 @@ pub struct Assignment {
 
 /// A row that a thread has been on for a while.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Slow {
+pub struct SlowRow {
     pub step: String,
     /// Its position or expression.
     pub name: String,
@@ -259,20 +260,20 @@ pub struct Slow {
     pub subpositions: u64,
 }
 
-/// Part of a sealed stage. It arrives in the order of units, then of rows.
+/// A part of a sealed stage to read. It arrives in the order of units, and then of rows.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Selection {
     /// The records of some units whose keys are in a range.
     Keys { units: Range<u64>, keys: records::Keys },
-    /// Records by their place among all those of the stage.
+    /// Records by their index among all those of the stage.
     Rows(Range<u64>),
-    /// Some columns, by place, of some units of a table.
+    /// Some columns, by index, of some units of a table.
     Table { units: Range<u64>, columns: Vec<usize> },
     /// The notes of those of some units that have a result: a record for each, numbered by unit.
     Notes { units: Range<u64>, only_with_unsolved: bool },
 }
 
-/// Part `index` of `0..total` cut into `parts`.
+/// Cuts `0..total` into `parts` nearly equal ranges, and returns the one at `index`.
 pub fn share(total: u64, index: u64, parts: u64) -> Range<u64> {
     let cut = |index: u64| (u128::from(total) * u128::from(index) / u128::from(parts)) as u64;
     cut(index)..cut(index + 1)

@@ -49,7 +49,7 @@ impl Raw<'_> {
     }
 }
 
-/// Bucket `index` of `buckets` equal ones.
+/// Cuts the keys into `buckets` equal ranges, and returns the one at `index`.
 pub fn bucket(index: u64, buckets: u64) -> Keys {
     let cut = |index: u64| (u128::from(index) << 64).div_ceil(u128::from(buckets));
     cut(index) as u64..=(cut(index + 1) - 1) as u64
@@ -73,13 +73,9 @@ impl<'a> View<'a> {
     pub fn of(batch: &'a RecordBatch) -> Result<Self> {
         let view = || {
             let [keys, bytes, numbers] = batch.columns() else { return None };
+            let (keys, _) = keys.as_fixed_size_binary_opt()?.value_data().as_chunks();
             Some(Self {
-                keys: keys
-                    .as_fixed_size_binary_opt()?
-                    .value_data()
-                    .as_chunks()
-                    .0
-                    .get(..batch.num_rows())?,
+                keys: keys.get(..batch.num_rows())?,
                 bytes: bytes.as_binary_opt()?,
                 numbers: numbers.as_primitive_opt::<Int64Type>()?.values(),
             })
@@ -107,7 +103,7 @@ impl<'a> View<'a> {
             ..self.keys.partition_point(|key| top(key) <= *keys.end())
     }
 
-    /// The end of a run of at least one row from `start` that holds about `bytes`.
+    /// Where a run of rows from `start` ends if it is to hold about `bytes`, and at least one row.
     pub fn run_end(&self, start: usize, bytes: usize) -> usize {
         let offsets = self.bytes.value_offsets();
         let size = |end: usize| (offsets[end] - offsets[start]) as usize + 28 * (end - start);

@@ -53,7 +53,7 @@ impl ReceiptDigest {
     }
 }
 
-/// A receipt as it is met in a record.
+/// A receipt, and where it was found in a stage's record.
 pub struct ListedReceipt {
     pub unit: u64,
     /// How many units the stage has.
@@ -68,7 +68,7 @@ pub struct ListedReceipt {
 pub struct StageRecord {
     pub stage: Fingerprint,
     pub division: Division,
-    /// `None` until the stage is sealed.
+    /// The totals of its receipts, or `None` if the stage is not sealed yet.
     #[serde(skip)]
     pub sealed: Option<Totals>,
 }

@@ -38,12 +38,9 @@ pub struct CheckRules {
 /// Adds a script to a catalogue under the name of its file, and returns that name.
 pub fn add_script_file(catalogue: &mut Catalogue, path: &Path) -> Result<String> {
     let name = path.file_stem().unwrap_or_default().to_string_lossy();
-    let added = gamesweep_sweeps::add_script(
-        catalogue,
-        Some(&name),
-        &path.to_string_lossy(),
-        &read_file(path)?,
-    );
+    let text = read_file(path)?;
+    let added =
+        gamesweep_sweeps::add_script(catalogue, Some(&name), &path.to_string_lossy(), &text);
     Ok(added.map_err(BadInput)?)
 }
 
@@ -58,10 +55,10 @@ impl CheckRules {
         let starts = self
             .starts(rules)
             .map_err(|fault| bad_input!("{fault}; or give positions after the script's name"))?;
-        let reach = Reach::from(rules, starts).map_err(classified)?;
-        let checked = counted(reach.positions.len() as u64, "position");
+        let reachable = Reachable::from(rules, starts).map_err(classified)?;
+        let checked = counted(reachable.positions.len() as u64, "position");
         let mut out = std::io::stdout().lock();
-        let mut mistakes = library.mistakes(&name, &reach.positions, arena);
+        let mut mistakes = library.mistakes(&name, &reachable.positions, arena);
         // Positions that have a part in common share the mistake in it.
         let mut messages = HashSet::new();
         mistakes.retain(|mistake| messages.insert(mistake.message.clone()));
@@ -73,14 +70,14 @@ impl CheckRules {
             return Err(bad_input!("{script} is wrong on {} of {checked}", mistakes.len()));
         }
         // A check passes over a position that has no value, such as one in a cycle of moves.
-        for position in &reach.positions {
+        for position in &reachable.positions {
             let values = arena.with_room(|arena| {
                 rules.position(position)?.plain_value(arena)?;
                 rules.value(arena, position)
             });
             values.map_err(|fault| classified(at(position, fault)))?;
         }
-        if reach.positions.is_empty() {
+        if reachable.positions.is_empty() {
             return Err(bad_input!(
                 "`positions` lists nothing to check: give a larger --size, or positions after the script's name"
             ));
@@ -93,7 +90,9 @@ impl CheckRules {
         if rules.is_impartial() {
             writeln!(out, "both players have the same options in each of them")?;
         }
-        for (function, changed) in [("components", reach.split), ("normalize", reach.normalized)] {
+        for (function, changed) in
+            [("components", reachable.split), ("normalize", reachable.normalized)]
+        {
             match changed {
                 0 => writeln!(out, "`{function}` is not defined, or changes none of them"),
                 _ => writeln!(out, "`{function}` changes {} of them", grouped(changed)),
@@ -133,15 +132,15 @@ fn at(position: &str, fault: Fault) -> Fault {
 }
 
 /// Some positions and all their subpositions.
-struct Reach {
-    /// Smallest first.
+struct Reachable {
+    /// The positions, smallest first.
     positions: Vec<String>,
     /// How many of them `components` changes, and how many `normalize` does.
     split: u64,
     normalized: u64,
 }
 
-impl Reach {
+impl Reachable {
     fn from(rules: &AnyRules, mut pending: Vec<String>) -> Result<Self, Fault> {
         let mut seen = HashSet::new();
         pending.retain(|position| seen.insert(position.clone()));

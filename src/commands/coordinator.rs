@@ -22,15 +22,16 @@ use crate::{
     resources::Limits,
     shell::quoted,
     sources::Written,
-    supervise::{self, JoinFileFate, Lease, Signals},
+    supervise::{self, JoinFileAction, Lease, Signals},
 };
 
 /// The memory that writing one result may take.
 const UPLOAD_MEMORY: u64 = 32 << 20;
-/// Long enough for Kubernetes to route workers to a coordinator that has just started.
+/// How long workers are told of bad input. Kubernetes needs this long to route them to a new
+/// coordinator.
 const REFUSAL_TIME: Duration = Duration::from_secs(30);
 /// How often a coordinator that only serves `fetch` looks whether the run still has its sweep.
-const SWEEP_POLL: Duration = Duration::from_secs(1);
+const SWEEP_CHECK_INTERVAL: Duration = Duration::from_secs(1);
 
 #[derive(clap::Args)]
 pub struct Coordinate {
@@ -67,10 +68,10 @@ fn parse_address(text: &str) -> Result<SocketAddr, String> {
     found.min_by_key(SocketAddr::is_ipv6).ok_or("the name has no address".to_owned())
 }
 
-/// Makes credentials, and keeps them for the run's next coordinator if it can.
+/// Makes credentials, and saves them for the run's next coordinator if it can.
 fn new_credentials(run: &RunDirectory) -> Result<Credentials> {
     let credentials = Credentials::generate()?;
-    if let Err(error) = credentials.keep(run) {
+    if let Err(error) = credentials.save(run) {
         tracing::warn!(
             "{error:#}. If this coordinator is restarted, workers that have a copy of join.toml \
              will need the new one"
@@ -84,14 +85,15 @@ impl Coordinate {
         self.limits.hold_scripts();
         let resources = self.limits.resolve();
         supervise::on_runtime(resources.threads.min(8), async {
-            // First, since checking a large run takes longer than a probe will wait.
+            // Health checks start first, since checking a large run takes longer than a probe will
+            // wait.
             if let Some(address) = self.health {
                 service::serve_health(address)?;
             }
-            let written = Written::find(&self.destination.sweep, catalogue)?;
+            let source = Written::find(&self.destination.sweep, catalogue)?;
             let given = self.credentials.as_deref().map(Credentials::read).transpose()?;
-            let run = self.destination.directory(&written)?;
-            let known = given.clone().or_else(|| Credentials::recall(&run));
+            let run = self.destination.directory(&source)?;
+            let known = given.clone().or_else(|| Credentials::load_saved(&run));
             let listener =
                 self.listener(known.as_ref().and_then(|_| service::read_join_file(&run)))?;
             for other in Activity::all(&run).iter().filter(|other| other.seems_live()) {
@@ -100,75 +102,74 @@ impl Coordinate {
                     other.process
                 );
             }
-            let started = supervise::start(
-                &written,
-                &run,
-                self.destination.changes(),
-                self.worker_thread_memory,
-                self.lease.options(None),
-            );
+            let changes = self.destination.changes();
+            let options = self.lease.options(None);
+            let started =
+                supervise::start(&source, &run, changes, self.worker_thread_memory, options);
             // Workers that were launched with these credentials would wait for us in vain.
             if let (Err(error), Some(credentials)) = (&started, &given)
                 && error.is::<BadInput>()
             {
                 tracing::warn!("turning workers away: {error:#}");
-                service::turn_away(listener, credentials, format!("{error:#}"))?;
+                service::reject_workers(listener, credentials, format!("{error:#}"))?;
                 tokio::time::sleep(REFUSAL_TIME).await;
                 return started.map(drop);
             }
-            let (loaded, coordinator) = started?;
+            let (planned, coordinator) = started?;
             let mut signals = Signals::catch()?;
             if matches!(coordinator.ending(), Some(Ending::Complete)) && !self.keep_serving {
-                return supervise::close(&coordinator, JoinFileFate::Written);
+                return supervise::close(&coordinator, JoinFileAction::Close);
             }
             let run = &coordinator.run;
             let credentials = known.map_or_else(|| new_credentials(run), Ok)?;
-            let mut offer = credentials.join_file(&self.advertised(listener.local_addr()?));
-            // Before any worker is answered, so that one which is turned away finds the new file.
-            service::write_join_file(run, &offer)?;
+            let mut join_file = credentials.join_file(&self.advertised(listener.local_addr()?));
+            // The file is written before any worker is answered, so that a rejected worker finds
+            // the new one.
+            service::write_join_file(run, &join_file)?;
             let uploads = (resources.memory / 2 / UPLOAD_MEMORY).clamp(2, 64) as usize;
             service::serve(coordinator.clone(), listener, &credentials, uploads)?;
             tracing::info!(
                 "serving at {}; add workers with: gamesweep worker --join {}",
-                offer.address,
+                join_file.address,
                 quoted(run.path(layout::JOIN))
             );
             // A second coordinator takes the join file over. If it dies, its workers can come here.
             let reclaim = || {
-                let is_ours = || service::read_join_file(run).as_ref() == Some(&offer);
+                let is_ours = || service::read_join_file(run).as_ref() == Some(&join_file);
                 if !coordinator.has_workers() && !is_ours() && coordinator.is_alone() {
-                    let _ = service::write_join_file(run, &offer);
+                    let _ = service::write_join_file(run, &join_file);
                 }
             };
             let watched =
-                supervise::watch(&coordinator, &loaded.sweep, &mut signals, reclaim).await;
+                supervise::watch(&coordinator, &planned.sweep, &mut signals, reclaim).await;
             if watched.is_ok() && !self.keep_serving {
                 service::close_join_file(run, true)?;
             }
             if matches!(coordinator.ending(), Some(Ending::Stopped(_))) && watched.is_err() {
-                let _ = service::withdraw_offer(run, &offer);
+                let _ = service::mark_stopped(run, &join_file);
                 return watched;
             }
-            service::see_workers_off(&coordinator).await;
+            service::wait_for_workers(&coordinator).await;
             if self.keep_serving {
                 match &watched {
                     Ok(()) => {
-                        offer.complete = true;
-                        service::write_join_file(run, &offer)?;
-                        supervise::close(&coordinator, JoinFileFate::Kept)?;
+                        join_file.complete = true;
+                        service::write_join_file(run, &join_file)?;
+                        supervise::close(&coordinator, JoinFileAction::Keep)?;
                     }
                     Err(error) => tracing::warn!("{error:#}"),
                 }
                 tracing::info!("the run has ended; serving `fetch` until stopped");
-                while tokio::time::timeout(SWEEP_POLL, signals.received()).await.is_err() {
+                while tokio::time::timeout(SWEEP_CHECK_INTERVAL, signals.received()).await.is_err()
+                {
                     run.check_sweep()?;
                 }
             }
             match watched {
                 Ok(()) if self.keep_serving => service::close_join_file(run, true),
-                Ok(()) => supervise::close(&coordinator, JoinFileFate::Written),
+                Ok(()) => supervise::close(&coordinator, JoinFileAction::Close),
                 Err(error) => {
-                    let _ = service::withdraw_offer(run, &offer);
+                    let _ = service::mark_stopped(run, &join_file);
                     Err(error)
                 }
             }

@@ -8,19 +8,19 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use gamesweep_schemas::{BadInput, Manifest, bad_input, counted, layout};
 use gamesweep_store::{Depth, RunDirectory, Survey, check_file, has_contents};
-use gamesweep_worker::{Target, Wire};
+use gamesweep_worker::{Connection, Target};
 
 use super::worker::Join;
 use crate::{preview, so_far, supervise};
 
-/// How often the files are listed, if the run keeps gathering them as they are fetched.
+/// How many times the files are listed, if the run keeps compacting them while they are fetched.
 const ATTEMPTS: u32 = 20;
 
-/// A small result that was listed may since have been gathered into its block's file.
+/// Marks the failure to fetch a small result, which may have been compacted since it was listed.
 #[derive(Debug)]
-struct Gathered;
+struct Compacted;
 
-impl std::fmt::Display for Gathered {
+impl std::fmt::Display for Compacted {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "the run's files keep changing")
     }
@@ -38,7 +38,7 @@ pub struct Fetch {
     wait: bool,
 }
 
-async fn connect(target: &Target) -> Result<Wire> {
+async fn connect(target: &Target) -> Result<Connection> {
     let path = target.join_file.display();
     let join = target.read()?.ok_or_else(|| bad_input!("there is no join file {path}"))?;
     if join.complete && join.token.is_empty() {
@@ -46,24 +46,24 @@ async fn connect(target: &Target) -> Result<Wire> {
             "{path} says that the run is complete and its coordinator gone: start one with --keep-serving"
         ));
     }
-    Wire::dial(target, &join).await
+    Connection::open(target, &join).await
 }
 
-/// A connection and the run's files. With `wait`, only once the run has ended, whatever becomes of
-/// the coordinator or the tunnel until then.
-async fn listing(target: &Target, wait: bool) -> Result<(Wire, Vec<String>)> {
-    let mut said = String::new();
+/// Connects, and lists the run's files. With `wait`, it tries until the run has ended, even if the
+/// coordinator or the tunnel goes away meanwhile.
+async fn listing(target: &Target, wait: bool) -> Result<(Connection, Vec<String>)> {
+    let mut last_error = String::new();
     loop {
         let listed = async {
-            let wire = connect(target).await?;
-            let (ended, paths) = wire.list().await?;
+            let connection = connect(target).await?;
+            let (ended, paths) = connection.list().await?;
             ensure!(ended || !wait, "the run has not ended");
-            Ok((wire, paths))
+            Ok((connection, paths))
         };
         match listed.await {
             Err(error) if wait && !error.is::<BadInput>() => {
-                if std::mem::replace(&mut said, format!("{error:#}")) != said {
-                    tracing::info!("waiting: {said}");
+                if std::mem::replace(&mut last_error, format!("{error:#}")) != last_error {
+                    tracing::info!("waiting: {last_error}");
                 }
             }
             listed => return listed,
@@ -74,18 +74,19 @@ async fn listing(target: &Target, wait: bool) -> Result<(Wire, Vec<String>)> {
 
 impl Fetch {
     pub fn run(self) -> Result<()> {
-        let (run, target) = (RunDirectory::for_output(&self.out)?, self.join.target());
+        let run = RunDirectory::for_output(&self.out)?;
+        let target = self.join.target();
         let manifest = supervise::on_runtime(1, async {
             let mut attempts = 1..ATTEMPTS;
             loop {
-                let (wire, paths) = listing(&target, self.wait).await?;
-                match copy(&wire, &run, &paths).await {
-                    Err(error) if error.is::<Gathered>() && attempts.next().is_some() => {}
+                let (connection, paths) = listing(&target, self.wait).await?;
+                match copy(&connection, &run, &paths).await {
+                    Err(error) if error.is::<Compacted>() && attempts.next().is_some() => {}
                     copied => break copied,
                 }
             }
         })?;
-        let survey = Survey::of(&run.held_to(&manifest), manifest, Depth::Labels)?;
+        let survey = Survey::of(&run.guarded_by(&manifest), manifest, Depth::Labels)?;
         so_far::write_views(&survey)?;
         ensure!(
             survey.is_complete(),
@@ -96,43 +97,44 @@ impl Fetch {
     }
 }
 
-async fn copy(wire: &Wire, run: &RunDirectory, paths: &[String]) -> Result<Manifest> {
+async fn copy(connection: &Connection, run: &RunDirectory, paths: &[String]) -> Result<Manifest> {
     let mut bytes = Vec::new();
-    wire.download(layout::MANIFEST, &mut bytes).await?;
+    connection.download(layout::MANIFEST, &mut bytes).await?;
     let manifest = Manifest::from_json(&bytes)?;
     run.follow(&manifest)?;
     run.create()?;
     run.write(layout::MANIFEST, &bytes)?;
-    let run = &run.held_to(&manifest);
-    let (mut fetched, mut missed) = (0, None);
+    let run = &run.guarded_by(&manifest);
+    let mut fetched = 0;
+    let mut missed = None;
     for path in paths.iter().filter(|path| *path != layout::MANIFEST) {
         let inside = Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
         let (directory, name) = path
             .rsplit_once('/')
             .filter(|_| inside)
             .context("the coordinator named a file outside the run")?;
-        // `None` for a stage's record, which is small, and changes when the stage is sealed.
-        let check = |file: &Path| match directory {
-            layout::STAGES => None,
-            layout::INPUTS => {
-                let input = manifest.sweep.files.values().find(|it| it.hash.to_string() == name);
-                Some(input.is_some_and(|&input| has_contents(file, input).unwrap_or(false)))
+        let is_sound = |file: &Path| {
+            if directory != layout::INPUTS {
+                return check_file(file).is_ok();
             }
-            _ => Some(check_file(file).is_ok()),
+            let input = manifest.sweep.files.values().find(|it| it.hash.to_string() == name);
+            input.is_some_and(|&input| has_contents(file, input).unwrap_or(false))
         };
-        if check(&run.path(path)) != Some(true) {
+        // A stage's record is always fetched: it is small, and changes when the stage is sealed.
+        let is_record = directory == layout::STAGES;
+        if is_record || !is_sound(&run.path(path)) {
             run.make_directory(directory)?;
             let mut file = run.temporary(layout::WORK)?;
-            let downloaded = wire.download(path, file.as_file_mut()).await;
+            let downloaded = connection.download(path, file.as_file_mut()).await;
             if let Err(error) = downloaded.with_context(|| format!("cannot fetch {path}")) {
                 if !name.ends_with(".pack") {
                     return Err(error);
                 }
-                missed = Some(error.context(Gathered));
+                missed = Some(error.context(Compacted));
                 continue;
             }
             ensure!(
-                check(file.path()) != Some(false),
+                is_record || is_sound(file.path()),
                 "{path} is damaged at the coordinator: restart it, and it computes the file again"
             );
             run.replace_with(file, path)?;

@@ -12,13 +12,13 @@ use gamesweep_games::solve::Catalogue;
 use gamesweep_schemas::{Classified, EachBatch, Fingerprint, Notes, Selection};
 use gamesweep_store::{Changes, RunDirectory, Upload};
 use gamesweep_sweeps::Sweep;
-use gamesweep_worker::{Crew, Job, Link};
+use gamesweep_worker::{Job, Link, ThreadMonitor};
 
 use crate::{
     opening::Destination,
     resources::{self, Limits},
     sources::Written,
-    supervise::{self, JoinFileFate, Lease, Signals},
+    supervise::{self, JoinFileAction, Lease, Signals},
 };
 
 #[derive(clap::Args)]
@@ -26,7 +26,7 @@ pub struct Run {
     #[command(flatten)]
     destination: Destination,
     #[command(flatten)]
-    manner: Manner,
+    options: RunOptions,
 }
 
 #[derive(clap::Args)]
@@ -34,11 +34,11 @@ pub struct Resume {
     /// The run directory
     run: PathBuf,
     #[command(flatten)]
-    manner: Manner,
+    options: RunOptions,
 }
 
 #[derive(clap::Args)]
-struct Manner {
+struct RunOptions {
     /// Work with other processes through the run directory alone: do share I (from 0) of N first
     #[arg(long, value_name = "I/N", value_parser = parse_shard)]
     shard: Option<Shard>,
@@ -63,54 +63,56 @@ impl Run {
         self.compute(None, catalogue).map(drop)
     }
 
-    /// With a `text`, that is the sweep, and the argument only names it.
+    /// Computes the sweep, and returns its run. If `text` is given, that is the sweep, and the
+    /// argument only names it.
     pub fn compute(self, text: Option<String>, catalogue: Catalogue) -> Result<RunDirectory> {
-        self.manner.limits.hold_scripts();
-        let written = match text {
+        self.options.limits.hold_scripts();
+        let source = match text {
             Some(text) => Written::given(&self.destination.sweep, text, catalogue),
             None => Written::find(&self.destination.sweep, catalogue)?,
         };
-        let run = self.destination.directory(&written)?;
-        self.manner.compute(&written, &run, self.destination.changes())?;
+        let run = self.destination.directory(&source)?;
+        self.options.compute(&source, &run, self.destination.changes())?;
         Ok(run)
     }
 }
 
 impl Resume {
     pub fn run(self, catalogue: Catalogue) -> Result<()> {
-        self.manner.limits.hold_scripts();
+        self.options.limits.hold_scripts();
         let run = RunDirectory::existing(&self.run)?;
-        self.manner.compute(&Written::of_run(&run, catalogue)?, &run, Changes::Refuse)
+        self.options.compute(&Written::of_run(&run, catalogue)?, &run, Changes::Refuse)
     }
 }
 
-impl Manner {
-    fn compute(self, written: &Written, run: &RunDirectory, changes: Changes) -> Result<()> {
+impl RunOptions {
+    fn compute(self, source: &Written, run: &RunDirectory, changes: Changes) -> Result<()> {
         let resources = self.limits.resolve();
-        let (memory, options) = (resources.thread_memory() as u64, self.lease.options(self.shard));
-        let (loaded, coordinator) = supervise::start(written, run, changes, Some(memory), options)?;
+        let memory = resources.thread_memory() as u64;
+        let options = self.lease.options(self.shard);
+        let (planned, coordinator) = supervise::start(source, run, changes, Some(memory), options)?;
         supervise::on_runtime(1, async {
             let mut signals = Signals::catch()?;
-            let mut crew = Crew::default();
+            let mut monitor = ThreadMonitor::default();
             if coordinator.ending().is_none() {
                 tracing::info!(
                     "computing `{}` in {} with {}",
-                    loaded.stored.name,
+                    planned.stored.name,
                     run.root().display(),
                     resources::describe(resources)
                 );
                 let name = process_name();
-                coordinator.greet(Local::WORKER, &name, resources.threads as u32);
-                let link = Local { coordinator: coordinator.clone(), sweep: loaded.sweep.clone() };
-                crew = gamesweep_worker::work(&Arc::new(link), resources)?;
+                coordinator.register(Local::WORKER, &name, resources.threads as u32);
+                let link = Local { coordinator: coordinator.clone(), sweep: planned.sweep.clone() };
+                monitor = gamesweep_worker::work(&Arc::new(link), resources)?;
             }
             let tick = || {
                 coordinator.renew_all(Local::WORKER);
-                coordinator.note_slow(Local::WORKER, crew.slow());
+                coordinator.set_slow_rows(Local::WORKER, monitor.slow());
             };
-            supervise::watch(&coordinator, &loaded.sweep, &mut signals, tick).await
+            supervise::watch(&coordinator, &planned.sweep, &mut signals, tick).await
         })?;
-        supervise::close(&coordinator, JoinFileFate::Emptied)
+        supervise::close(&coordinator, JoinFileAction::CloseIfPresent)
     }
 }
 
@@ -125,14 +127,14 @@ impl Local {
 }
 
 impl Link for Local {
-    type Ticket = Upload;
+    type Output = Upload;
 
     fn lease(&self) -> Option<Job<Upload>> {
         let assignment = self.coordinator.lease(Self::WORKER)?;
         let upload = self.coordinator.begin(assignment.stage, assignment.unit);
         let upload = upload.and_then(|upload| upload.context("a leased unit's stage is not open"));
-        let ticket = upload.map_err(|error| self.coordinator.stop(error)).ok()?;
-        Some(Job { sweep: self.sweep.clone(), assignment, ticket })
+        let output = upload.map_err(|error| self.coordinator.stop(error)).ok()?;
+        Some(Job { sweep: self.sweep.clone(), assignment, output })
     }
 
     fn read(&self, stage: Fingerprint, selection: &Selection, each: &mut EachBatch) -> Result<()> {
@@ -143,17 +145,13 @@ impl Link for Local {
         self.coordinator.push(upload, batch)
     }
 
-    fn finish(&self, Job { assignment, ticket, .. }: Job<Upload>, result: Result<Notes>) {
+    fn finish(&self, Job { assignment, output, .. }: Job<Upload>, result: Result<Notes>) {
         // An error in committing has already stopped the run.
-        if let Err(error) =
-            result.and_then(|notes| self.coordinator.commit(Self::WORKER, ticket, notes))
-        {
-            self.coordinator.fail(
-                Self::WORKER,
-                assignment.stage,
-                assignment.unit,
-                Classified::of(&error),
-            );
+        let committed =
+            result.and_then(|notes| self.coordinator.commit(Self::WORKER, output, notes));
+        if let Err(error) = committed {
+            let error = Classified::of(&error);
+            self.coordinator.fail(Self::WORKER, assignment.stage, assignment.unit, error);
         }
     }
 }

@@ -4,12 +4,12 @@ use std::{collections::BTreeSet, io::Write, path::Path};
 
 use anyhow::Result;
 use gamesweep_coordinator::{Activity, Failure, WorkerActivity};
-use gamesweep_schemas::{Duty, Slow, counted, grouped};
-use gamesweep_store::{Coverage, Depth, RunDirectory, Survey};
+use gamesweep_schemas::{Duty, SlowRow, counted, grouped};
+use gamesweep_store::{Coverage, Depth, Problem, Survey};
 use serde::Serialize;
 
 use crate::{
-    log::{pace, slow_row},
+    log::{rates, slow_row},
     preview::print_aligned,
 };
 
@@ -25,7 +25,7 @@ pub struct Status {
     pub rows_per_second: f64,
     pub seconds_left: Option<u64>,
     /// The rows that are taking long, the longest first.
-    pub slow: Vec<Slow>,
+    pub slow: Vec<SlowRow>,
     pub failures: Vec<Failure>,
     /// Files that are missing, stray or cut short. Only `verify` reads every byte.
     pub problems: Vec<String>,
@@ -37,7 +37,7 @@ pub struct Step {
     /// `complete`, `failed`, `partial` or `waiting`.
     pub state: &'static str,
     pub units_done: u64,
-    /// Of the stages that are divided so far.
+    /// The units of the stages that are divided so far.
     pub units: u64,
     /// How many of its rows are without a value so far.
     pub unsolved: u64,
@@ -55,7 +55,8 @@ pub struct Table {
 
 impl Status {
     pub fn of(survey: &Survey) -> Self {
-        let (plan, activities) = (&survey.manifest.plan, Activity::all(&survey.run));
+        let plan = &survey.manifest.plan;
+        let activities = Activity::all(&survey.run);
         let unmet = |failure: &&Failure| {
             let store = plan.find(failure.stage).and_then(|stage| survey.stages[stage].as_ref());
             store.is_some_and(|store| !store.has_result(failure.unit))
@@ -75,6 +76,7 @@ impl Status {
             .min();
         let mut slow = Vec::from_iter(live.iter().flat_map(|activity| activity.slow.clone()));
         slow.sort_by_key(|row| std::cmp::Reverse(row.seconds));
+        let describe = |problem: &Problem| format!("{}: {}", problem.path, problem.what);
         Self {
             sweep: survey.manifest.sweep.name.clone(),
             complete: survey.is_complete(),
@@ -88,18 +90,16 @@ impl Status {
                 .map(|left| (left as f64 / units_per_second).ceil() as u64),
             slow,
             failures: failures.into_iter().collect(),
-            problems: survey
-                .problems
-                .iter()
-                .map(|problem| format!("{}: {}", problem.path, problem.what))
-                .collect(),
+            problems: survey.problems.iter().map(describe).collect(),
         }
     }
 }
 
 fn step(survey: &Survey, name: &str, failures: &BTreeSet<Failure>) -> Step {
-    let (plan, needed) = (&survey.manifest.plan, survey.needed());
-    let (mut units_done, mut units) = (0, 0);
+    let plan = &survey.manifest.plan;
+    let needed = survey.needed();
+    let mut units_done = 0;
+    let mut units = 0;
     for (store, needed) in survey.stages.iter().zip(needed) {
         if let Some(store) =
             store.as_ref().filter(|store| store.spec.step == name && store.spec.duty != Duty::Lend)
@@ -115,38 +115,32 @@ fn step(survey: &Survey, name: &str, failures: &BTreeSet<Failure>) -> Step {
         Table { name: table.name.to_owned(), complete, rows: survey.held(table).rows, coverage }
     };
     let tables = Vec::from_iter(plan.tables().iter().filter(|table| table.step == name).map(table));
-    let state = match () {
-        () if failures.iter().any(|failure| failure.step == name) => "failed",
-        () if tables.iter().all(|table| table.complete) => "complete",
-        () if units > 0 => "partial",
-        () => "waiting",
+    let state = if failures.iter().any(|failure| failure.step == name) {
+        "failed"
+    } else if tables.iter().all(|table| table.complete) {
+        "complete"
+    } else if units > 0 {
+        "partial"
+    } else {
+        "waiting"
     };
-    Step {
-        name: name.to_owned(),
-        state,
-        units_done,
-        units,
-        unsolved: survey.unsolved(name),
-        tables,
-    }
+    let unsolved = survey.unsolved(name);
+    Step { name: name.to_owned(), state, units_done, units, unsolved, tables }
 }
 
 pub fn run(path: &Path, json: bool) -> Result<()> {
-    let run = RunDirectory::existing(path)?;
-    let status = Status::of(&Survey::of(&run, run.required_manifest()?, Depth::Labels)?);
+    let status = Status::of(&Survey::of_directory(path, Depth::Labels)?);
     let mut out = std::io::stdout().lock();
     if json {
         return Ok(writeln!(out, "{}", serde_json::to_string(&status)?)?);
     }
-    let state = match (status.complete, status.running) {
-        (true, _) => "complete".to_owned(),
-        (false, true) => format!(
-            "running, {}",
-            pace(status.units_per_second, status.rows_per_second, status.seconds_left)
-        ),
-        (false, false) => {
-            "unfinished, and nothing is working on it; `resume` carries on".to_owned()
-        }
+    let state = if status.complete {
+        "complete".to_owned()
+    } else if status.running {
+        let rates = rates(status.units_per_second, status.rows_per_second, status.seconds_left);
+        format!("running, {rates}")
+    } else {
+        "unfinished, and nothing is working on it; `resume` carries on".to_owned()
     };
     writeln!(out, "{}: {state}", status.sweep)?;
     let mut rows = vec![["step", "state", "units", "rows"].map(String::from).to_vec()];
@@ -172,13 +166,9 @@ pub fn run(path: &Path, json: bool) -> Result<()> {
         writeln!(out, "{}", counted(status.workers.len() as u64, "worker"))?;
     }
     for worker in &status.workers {
-        writeln!(
-            out,
-            "  {}: {}, {} done",
-            worker.name,
-            counted(worker.threads.into(), "thread"),
-            counted(worker.units_done, "unit")
-        )?;
+        let threads = counted(worker.threads.into(), "thread");
+        let units = counted(worker.units_done, "unit");
+        writeln!(out, "  {}: {threads}, {units} done", worker.name)?;
     }
     status.failures.iter().try_for_each(|failure| writeln!(out, "missing: {failure}"))?;
     Ok(status.problems.iter().try_for_each(|problem| writeln!(out, "problem: {problem}"))?)

@@ -70,10 +70,8 @@ impl Verify {
         let sweep = Written::of_run(&run, catalogue)?.plan_as_it_is()?.sweep;
         let Choice { units, count: total, skipped } = choose(&survey, &sweep, share)?;
         let (verdicts, results) = mpsc::channel();
-        gamesweep_worker::work(
-            &Arc::new(Audit { survey, sweep, units: Mutex::new(units), verdicts }),
-            self.limits.resolve(),
-        )?;
+        let audit = Audit { survey, sweep, units: Mutex::new(units), verdicts };
+        gamesweep_worker::work(&Arc::new(audit), self.limits.resolve())?;
         let mut wrong = 0;
         for error in results.iter().take(total).filter_map(Result::err) {
             if let Some(rules) = false_rules::named_in(&Classified::of(&error)) {
@@ -124,7 +122,7 @@ fn fault_of_views(survey: &Survey) -> Result<Option<&'static str>> {
 
 /// A random share of the units that can be computed again.
 struct Choice {
-    /// Each unit with the place of its stage, in order.
+    /// The index of each unit's stage and the unit's own, in order.
     units: Box<dyn Iterator<Item = (usize, u64)> + Send>,
     count: usize,
     /// How many units cannot be computed again.
@@ -139,13 +137,9 @@ fn choose(survey: &Survey, sweep: &Sweep, share: f64) -> Result<Choice> {
         let Some(store) = store.as_ref().filter(|store| store.spec.duty != Duty::Lend) else {
             continue;
         };
+        let mut inputs = store.spec.inputs.iter().zip(&store.division.inputs);
         let is_possible = sweep.plan.find(store.spec.fingerprint).is_some()
-            && store
-                .spec
-                .inputs
-                .iter()
-                .zip(&store.division.inputs)
-                .all(|(&input, size)| size.units == 0 || survey.is_finished(input));
+            && inputs.all(|(&input, size)| size.units == 0 || survey.is_finished(input));
         let mut done = store.done();
         if store.seal().is_some() {
             done.fill(true);
@@ -161,7 +155,8 @@ fn choose(survey: &Survey, sweep: &Sweep, share: f64) -> Result<Choice> {
     }
     let seed = getrandom::u64().map_err(|error| anyhow!("cannot choose at random: {error}"))?;
     let count = (left as f64 * share).ceil() as u64;
-    // Selection sampling: each unit is taken with the chance `wanted / left`, so none is held.
+    // This is selection sampling: each unit is taken with the chance `wanted / left`, so no list of
+    // them is needed.
     let mut wanted = count;
     let units = candidates.into_iter().flatten().filter(move |_| {
         let random = Fingerprint::of([seed, left].map(u64::to_le_bytes).as_flattened()).0;
@@ -183,20 +178,19 @@ struct Audit {
 
 impl Audit {
     fn store(&self, stage: Fingerprint) -> Result<&StageStore> {
-        let place = self.survey.manifest.plan.find(stage);
-        place.and_then(|place| self.survey.stages[place].as_deref()).context("a stage is missing")
+        self.survey.store(stage).map(Arc::as_ref).context("a stage is missing")
     }
 }
 
 impl Link for Audit {
-    type Ticket = RowDigest;
+    type Output = RowDigest;
 
     fn lease(&self) -> Option<Job<RowDigest>> {
         let (stage, unit) = self.units.lock().next()?;
         let store = self.survey.stages[stage].as_ref()?;
         let assignment =
             Assignment { stage: store.spec.fingerprint, unit, division: store.division.clone() };
-        Some(Job { sweep: self.sweep.clone(), assignment, ticket: RowDigest::default() })
+        Some(Job { sweep: self.sweep.clone(), assignment, output: RowDigest::default() })
     }
 
     fn read(&self, stage: Fingerprint, selection: &Selection, each: &mut EachBatch) -> Result<()> {
@@ -207,14 +201,11 @@ impl Link for Audit {
         digest.update(&batch)
     }
 
-    fn finish(
-        &self,
-        Job { assignment: Assignment { stage, unit, .. }, ticket, .. }: Job<RowDigest>,
-        result: Result<Notes>,
-    ) {
+    fn finish(&self, job: Job<RowDigest>, result: Result<Notes>) {
+        let Job { assignment: Assignment { stage, unit, .. }, output, .. } = job;
         let verdict = self.store(stage).and_then(|store| {
             let compared = result.and_then(|notes| {
-                let agrees = store.agrees_with(unit, ticket.finish().with_notes(&notes), &notes)?;
+                let agrees = store.agrees_with(unit, output.finish().with_notes(&notes), &notes)?;
                 agrees.then_some(()).context("the rows differ from the stored ones")
             });
             compared.with_context(|| store.spec.describe(unit))

@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow, bail};
 use gamesweep_coordinator::process_name;
 use gamesweep_games::solve::Catalogue;
 use gamesweep_schemas::{BadInput, bad_input};
-use gamesweep_worker::{Parting, Remote, Target};
+use gamesweep_worker::{RemoteWorker, StopReason, Target};
 
 use crate::{
     log,
@@ -55,9 +55,10 @@ pub struct Work {
 
 impl Work {
     pub fn run(self, catalogue: Catalogue) -> Result<()> {
-        let (resources, name) = (self.limits.resolve(), process_name());
+        let resources = self.limits.resolve();
+        let name = process_name();
         tracing::info!("worker {name} has {}", resources::describe(resources));
-        let for_good = |error: anyhow::Error| match self.final_status {
+        let fail_permanently = |error: anyhow::Error| match self.final_status {
             Some(status) => {
                 log::line(&format!("error: {error:#}"));
                 std::process::exit(status.into())
@@ -66,22 +67,23 @@ impl Work {
         };
         supervise::on_runtime(1, async {
             let mut signals = Signals::catch()?;
-            let remote = Remote::start(self.join.target(), self.wait, name, resources, catalogue)?;
-            let parting = tokio::select! {
-                parting = remote.parting() => Some(parting),
+            let remote =
+                RemoteWorker::start(self.join.target(), self.wait, name, resources, catalogue)?;
+            let stop_reason = tokio::select! {
+                stop_reason = remote.stop_reason() => Some(stop_reason),
                 () = signals.received() => None,
             };
             remote.leave().await;
-            match parting {
-                Some(Parting::Complete) => tracing::info!("the run is complete"),
-                Some(Parting::Abandoned(cause)) => {
+            match stop_reason {
+                Some(StopReason::Complete) => tracing::info!("the run is complete"),
+                Some(StopReason::TimedOut(cause)) => {
                     let waited = humantime::format_duration(self.wait);
-                    return for_good(anyhow!("gave up after {waited}: {cause}"));
+                    return fail_permanently(anyhow!("gave up after {waited}: {cause}"));
                 }
-                Some(Parting::Failed(error)) if error.is::<BadInput>() => {
+                Some(StopReason::Failed(error)) if error.is::<BadInput>() => {
                     return Err(bad_input!("{error:#}"));
                 }
-                Some(Parting::Failed(error)) => return for_good(anyhow!("{error:#}")),
+                Some(StopReason::Failed(error)) => return fail_permanently(anyhow!("{error:#}")),
                 None => bail!("interrupted; the units in flight go to other workers"),
             }
             Ok(())

@@ -1,8 +1,8 @@
-//! Positions. Left is blue and Right is red.
+//! Pictures of positions, in which Left is blue and Right is red.
 
 use gamesweep_games::shapes::Sketch;
 
-use super::picture::{Anchor, Ink, Picture, Point, Shape};
+use super::picture::{Anchor, Colour, Picture, Point, Shape};
 
 const CELL: f64 = 16.0;
 const MARGIN: f64 = 8.0;
@@ -31,14 +31,14 @@ fn grid(rows: &[String]) -> Picture {
     for (row, letters) in rows.iter().enumerate() {
         for (column, letter) in letters.chars().enumerate() {
             let middle = centre(column, row);
-            let ink = if letter == '#' { Ink::Grey } else { Ink::White };
-            picture.add(Shape::Square(middle.map(|x| x - CELL / 2.0), CELL, ink));
-            let piece = |ink| Shape::Disc(middle, 0.33 * CELL, ink);
+            let colour = if letter == '#' { Colour::Grey } else { Colour::White };
+            picture.add(Shape::Square(middle.map(|x| x - CELL / 2.0), CELL, colour));
+            let piece = |colour| Shape::Disc(middle, 0.33 * CELL, colour);
             picture.add(match letter {
                 '.' | '#' => continue,
-                'x' | 't' | 'l' => piece(Ink::Left),
-                'o' | 'f' | 'r' => piece(Ink::Right),
-                'e' => piece(Ink::Either),
+                'x' | 't' | 'l' => piece(Colour::Left),
+                'o' | 'f' | 'r' => piece(Colour::Right),
+                'e' => piece(Colour::Either),
                 other => Shape::Text(middle, Anchor::Middle, other.to_string()),
             });
         }
@@ -52,7 +52,7 @@ fn row_of_heaps(heaps: &[u16]) -> Picture {
     let mut picture = page(heaps.len(), height + 1);
     for (column, &heap) in heaps.iter().enumerate() {
         for counter in (1..=usize::from(heap)).filter(|_| heap <= TALLEST) {
-            picture.add(Shape::Disc(centre(column, height - counter), 0.4 * CELL, Ink::Faint));
+            picture.add(Shape::Disc(centre(column, height - counter), 0.4 * CELL, Colour::Faint));
         }
         picture.add(Shape::Text(centre(column, height), Anchor::Middle, heap.to_string()));
     }
@@ -69,17 +69,17 @@ fn graph(neighbours: &[u64], coloured: [u64; 2], tinted: [u64; 2]) -> Picture {
     };
     for (vertex, set) in neighbours.iter().enumerate() {
         for other in (0..vertex).filter(|other| set >> other & 1 == 1) {
-            picture.add(Shape::Line(vec![place(other), place(vertex)], Ink::Black, 1.0));
+            picture.add(Shape::Line(vec![place(other), place(vertex)], Colour::Black, 1.0));
         }
     }
     for vertex in 0..neighbours.len() {
-        let ink_of = |sets: [u64; 2]| match sets.map(|set| set >> vertex & 1) {
-            [1, _] => Some(Ink::Left),
-            [_, 1] => Some(Ink::Right),
+        let colour_of = |sets: [u64; 2]| match sets.map(|set| set >> vertex & 1) {
+            [1, _] => Some(Colour::Left),
+            [_, 1] => Some(Colour::Right),
             _ => None,
         };
-        picture.add(Shape::Disc(place(vertex), 6.0, ink_of(coloured).unwrap_or(Ink::White)));
-        if let Some(tint) = ink_of(tinted) {
+        picture.add(Shape::Disc(place(vertex), 6.0, colour_of(coloured).unwrap_or(Colour::White)));
+        if let Some(tint) = colour_of(tinted) {
             picture.add(Shape::Disc(place(vertex), 3.0, tint));
         }
     }

@@ -5,7 +5,7 @@ use minijinja::HtmlEscape;
 pub type Point = [f64; 2];
 
 #[derive(Clone, Copy)]
-pub enum Ink {
+pub enum Colour {
     Black,
     Grey,
     Faint,
@@ -15,7 +15,7 @@ pub enum Ink {
     Either,
 }
 
-impl Ink {
+impl Colour {
     fn rgb(self) -> [u8; 3] {
         match self {
             Self::Black => [34, 34, 34],
@@ -46,19 +46,19 @@ pub enum Anchor {
 }
 
 pub enum Shape {
-    /// Through the points, this thick.
-    Line(Vec<Point>, Ink, f64),
-    /// From its top left corner, with this side, filled and outlined.
-    Square(Point, f64, Ink),
-    /// With this radius, filled and outlined.
-    Disc(Point, f64, Ink),
-    /// Centred on the point's height.
+    /// A line through some points, with its colour and its width.
+    Line(Vec<Point>, Colour, f64),
+    /// A filled and outlined square, given by its top left corner and its side.
+    Square(Point, f64, Colour),
+    /// A filled and outlined disc, given by its centre and its radius.
+    Disc(Point, f64, Colour),
+    /// Text that is centred vertically on a point.
     Text(Point, Anchor, String),
 }
 
 pub struct Picture {
     pub size: Point,
-    /// Each with how far it is moved.
+    /// The shapes, each after the offset that it is drawn at.
     shapes: Vec<(Point, Shape)>,
 }
 
@@ -158,33 +158,32 @@ impl Picture {
             let at = |x: &str, y: &str, point: &Point| {
                 format!(r#"{x}="{:.1}" {y}="{:.1}""#, point[0] + right, point[1] + down)
             };
-            let filled =
-                |ink: &Ink| format!(r#"fill="{}" stroke="{}""#, ink.svg(), Ink::Grey.svg());
+            let filled = |colour: &Colour| {
+                format!(r#"fill="{}" stroke="{}""#, colour.svg(), Colour::Grey.svg())
+            };
             match shape {
-                Shape::Line(points, ink, width) => {
-                    let points = Vec::from_iter(
-                        points.iter().map(|[x, y]| format!("{:.1},{:.1}", x + right, y + down)),
-                    )
-                    .join(" ");
+                Shape::Line(points, colour, width) => {
+                    let moved = |[x, y]: &Point| format!("{:.1},{:.1}", x + right, y + down);
+                    let points = Vec::from_iter(points.iter().map(moved)).join(" ");
                     format!(
                         r#"<polyline points="{points}" fill="none" stroke="{}" stroke-width="{width}"/>"#,
-                        ink.svg()
+                        colour.svg()
                     )
                 }
-                Shape::Square(corner, side, ink) => {
-                    format!(
-                        r#"<rect {} width="{side:.1}" height="{side:.1}" {}/>"#,
-                        at("x", "y", corner),
-                        filled(ink)
-                    )
+                Shape::Square(corner, side, colour) => {
+                    let corner = at("x", "y", corner);
+                    let fill = filled(colour);
+                    format!(r#"<rect {corner} width="{side:.1}" height="{side:.1}" {fill}/>"#)
                 }
-                Shape::Disc(centre, radius, ink) => format!(
-                    r#"<circle {} r="{radius:.1}" {}/>"#,
-                    at("cx", "cy", centre),
-                    filled(ink)
-                ),
+                Shape::Disc(centre, radius, colour) => {
+                    let centre = at("cx", "cy", centre);
+                    format!(r#"<circle {centre} r="{radius:.1}" {}/>"#, filled(colour))
+                }
                 Shape::Text(point, anchor, text) => {
-                    let anchor = ["start", "middle"][*anchor as usize];
+                    let anchor = match anchor {
+                        Anchor::Start => "start",
+                        Anchor::Middle => "middle",
+                    };
                     format!(
                         r#"<text {} dy="0.35em" text-anchor="{anchor}">{}</text>"#,
                         at("x", "y", point),
@@ -204,26 +203,31 @@ impl Picture {
     pub fn tikz(&self) -> String {
         let command = |([right, down], shape): &(Point, Shape)| {
             let at = |point: &Point| format!("({:.1},{:.1})", point[0] + right, point[1] + down);
-            let filled =
-                |ink: &Ink| format!("\\filldraw[fill={}, draw={}]", ink.tikz(), Ink::Grey.tikz());
+            let filled = |colour: &Colour| {
+                format!("\\filldraw[fill={}, draw={}]", colour.tikz(), Colour::Grey.tikz())
+            };
             match shape {
-                Shape::Line(points, ink, width) => {
+                Shape::Line(points, colour, width) => {
                     let path = Vec::from_iter(points.iter().map(at)).join(" -- ");
-                    format!("\\draw[color={}, line width={:.1}pt] {path};", ink.tikz(), width * 0.7)
+                    format!(
+                        "\\draw[color={}, line width={:.1}pt] {path};",
+                        colour.tikz(),
+                        width * 0.7
+                    )
                 }
-                Shape::Square(corner, side, ink) => {
-                    format!("{} {} rectangle +({side:.1},{side:.1});", filled(ink), at(corner))
+                Shape::Square(corner, side, colour) => {
+                    format!("{} {} rectangle +({side:.1},{side:.1});", filled(colour), at(corner))
                 }
-                Shape::Disc(centre, radius, ink) => {
-                    format!("{} {} circle[radius={radius:.1}pt];", filled(ink), at(centre))
+                Shape::Disc(centre, radius, colour) => {
+                    format!("{} {} circle[radius={radius:.1}pt];", filled(colour), at(centre))
                 }
                 Shape::Text(point, anchor, text) => {
-                    let anchor = ["west", "center"][*anchor as usize];
-                    format!(
-                        "\\node[anchor={anchor}, inner sep=0] at {} {{{}}};",
-                        at(point),
-                        latex_text(text)
-                    )
+                    let anchor = match anchor {
+                        Anchor::Start => "west",
+                        Anchor::Middle => "center",
+                    };
+                    let text = latex_text(text);
+                    format!("\\node[anchor={anchor}, inner sep=0] at {} {{{text}}};", at(point))
                 }
             }
         };

@@ -2,7 +2,7 @@
 
 use gamesweep_games::{Dyadic, Level};
 
-use super::picture::{Anchor, Ink, Picture, Shape};
+use super::picture::{Anchor, Colour, Picture, Shape};
 
 const WIDTH: f64 = 150.0;
 const MAST: f64 = 28.0;
@@ -16,9 +16,10 @@ fn length(number: Dyadic) -> f64 {
     numerator as f64 / 2f64.powi(exponent as i32)
 }
 
-/// `levels` go from height 0 to the foot of the mast.
+/// Draws a thermograph whose `levels` go from height 0 to the foot of the mast.
 pub fn draw(levels: &[Level]) -> Picture {
-    let (ground, top) = (levels[0], levels[levels.len() - 1]);
+    let ground = levels[0];
+    let top = levels[levels.len() - 1];
     let label_width = |number: Dyadic| LETTER * number.to_string().len() as f64;
     let extent = length(ground.left - ground.right).max(length(top.height));
     let scale = if extent > 0.0 { WIDTH / extent } else { 0.0 };
@@ -32,37 +33,28 @@ pub fn draw(levels: &[Level]) -> Picture {
     let mut last_label = f64::NEG_INFINITY;
     for level in levels.iter().rev() {
         let [x, y] = at(level.left, level.height);
-        let (start, ink) =
-            if level.height == Dyadic::ZERO { (MARGIN / 2.0, Ink::Grey) } else { (x, Ink::Faint) };
-        picture.add(Shape::Line(vec![[start, y], [axis, y]], ink, 1.0));
+        let (start, colour) = if level.height == Dyadic::ZERO {
+            (MARGIN / 2.0, Colour::Grey)
+        } else {
+            (x, Colour::Faint)
+        };
+        picture.add(Shape::Line(vec![[start, y], [axis, y]], colour, 1.0));
         if y - last_label >= LINE {
             last_label = y;
             picture.add(Shape::Text([axis + 4.0, y], Anchor::Start, level.height.to_string()));
         }
     }
-    picture.add(Shape::Line(
-        levels.iter().map(|level| at(level.left, level.height)).collect(),
-        Ink::Left,
-        2.0,
-    ));
-    picture.add(Shape::Line(
-        levels.iter().map(|level| at(level.right, level.height)).collect(),
-        Ink::Right,
-        2.0,
-    ));
+    let left_wall = levels.iter().map(|level| at(level.left, level.height));
+    let right_wall = levels.iter().map(|level| at(level.right, level.height));
+    picture.add(Shape::Line(left_wall.collect(), Colour::Left, 2.0));
+    picture.add(Shape::Line(right_wall.collect(), Colour::Right, 2.0));
     let [x, y] = at(top.left, top.height);
-    picture.add(Shape::Line(vec![[x, y], [x, y - MAST]], Ink::Black, 2.0));
+    picture.add(Shape::Line(vec![[x, y], [x, y - MAST]], Colour::Black, 2.0));
     if levels.len() > 1 {
-        picture.add(Shape::Text(
-            [x, y - MAST - LINE / 2.0 - 2.0],
-            Anchor::Middle,
-            top.left.to_string(),
-        ));
-        picture.add(Shape::Text(
-            [at(ground.right, ground.height)[0], base + LINE],
-            Anchor::Middle,
-            ground.right.to_string(),
-        ));
+        let above_mast = [x, y - MAST - LINE / 2.0 - 2.0];
+        let below_right_stop = [at(ground.right, ground.height)[0], base + LINE];
+        picture.add(Shape::Text(above_mast, Anchor::Middle, top.left.to_string()));
+        picture.add(Shape::Text(below_right_stop, Anchor::Middle, ground.right.to_string()));
     }
     picture.add(Shape::Text([left, base + LINE], Anchor::Middle, ground.left.to_string()));
     picture

@@ -1,4 +1,4 @@
-//! Files that appear whole or not at all.
+//! The run directory, in which every file appears atomically: whole or not at all.
 
 use std::{
     fs::{self, File, Permissions},
@@ -15,17 +15,18 @@ use tempfile::NamedTempFile;
 
 use crate::guard::{FileIdentity, SweepGuard};
 
-/// Made first, so that a directory is known for a run even if a crash left no manifest.
+/// This file is made first, so that a directory is recognised as a run even if a crash left no
+/// manifest.
 const MARKER: &str = ".gamesweep";
 const TEMPORARY: &str = ".tmp-";
 /// NFS gives this name to a deleted file that is still open.
 const NFS_REMNANT: &str = ".nfs";
-const BIN: &str = "work/deleting";
+const TRASH: &str = "work/deleting";
 const SET_ASIDE: &str = "set-aside";
 pub(super) const CONFLICTS: &str = "conflicts";
 /// How many names are held while files are moved. A directory may have millions.
 const MOVED_AT_ONCE: usize = 20_000;
-/// A temporary file is locked just after it is made; this covers the moment between.
+/// A temporary file younger than this is left alone, since its process may not have locked it yet.
 pub(super) const GRACE: Duration = Duration::from_secs(2);
 
 /// A run directory. Paths given to its methods are relative to it.
@@ -36,17 +37,17 @@ pub struct RunDirectory {
     guard: Option<Arc<SweepGuard>>,
 }
 
-/// Whether a file is not there. On NFS, one that another machine has deleted is stale instead, and
-/// may turn so while it is being read.
-fn is_absence(error: &io::Error) -> bool {
+/// Whether an error means that a file is not there. On NFS, a file that another machine has deleted
+/// gives a stale handle instead, even in the middle of a read.
+fn means_not_found(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::StaleNetworkFileHandle)
 }
 
-pub(crate) fn has_gone(error: &anyhow::Error) -> bool {
-    error.chain().any(|cause| cause.downcast_ref().is_some_and(is_absence))
+pub(crate) fn is_not_found(error: &anyhow::Error) -> bool {
+    error.chain().any(|cause| cause.downcast_ref().is_some_and(means_not_found))
 }
 
-/// Whether an error is the machine's, so that the file it names may well be sound.
+/// Whether an error came from the operating system, so that the file itself may well be sound.
 pub(crate) fn is_unreadable(error: &anyhow::Error) -> bool {
     let is_the_systems = |cause: &io::Error| cause.raw_os_error().is_some();
     error.chain().any(|cause| cause.downcast_ref().is_some_and(is_the_systems))
@@ -54,13 +55,13 @@ pub(crate) fn is_unreadable(error: &anyhow::Error) -> bool {
 
 pub fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
-        Err(error) if is_absence(&error) => Ok(None),
+        Err(error) if means_not_found(&error) => Ok(None),
         other => other.map(Some),
     }
 }
 
 /// The size and hash of a file.
-pub fn measure(path: &Path) -> io::Result<StoredFile> {
+pub fn size_and_hash(path: &Path) -> io::Result<StoredFile> {
     let file = files::open(path)?;
     let bytes = file.metadata()?.len();
     Ok(StoredFile { hash: Fingerprint::of_stream(file.take(bytes))?, bytes })
@@ -79,7 +80,7 @@ fn parent_of(relative: &str) -> &str {
     relative.rsplit_once('/').map_or("", |(parent, _)| parent)
 }
 
-/// Names a file without overwriting, or hands it back.
+/// Gives a file its name without overwriting. If the name is taken, the file is returned.
 ///
 /// Where a rename cannot be told not to overwrite, that takes a hard link, which BeeGFS before 7.4
 /// makes only within one directory. So after a failure the file is moved there, and tried again.
@@ -100,19 +101,16 @@ fn link(file: NamedTempFile, path: &Path) -> io::Result<Option<NamedTempFile>> {
 }
 
 impl RunDirectory {
-    /// A directory that already holds a run.
+    /// Opens a directory that must already hold a run.
     pub fn existing(root: &Path) -> Result<Self> {
         if !root.join(layout::MANIFEST).is_file() && !root.join(MARKER).is_file() {
-            return Err(bad_input!(
-                "{} is not a run: it has no {}",
-                root.display(),
-                layout::MANIFEST
-            ));
+            let root = root.display();
+            return Err(bad_input!("{root} is not a run: it has no {}", layout::MANIFEST));
         }
         Ok(Self { root: root.to_owned(), guard: None })
     }
 
-    /// A directory that holds a run, or nothing yet. Nothing is written.
+    /// Opens a directory that holds a run, is empty or does not exist yet. Nothing is written.
     pub fn for_output(root: &Path) -> Result<Self> {
         let run = Self { root: root.to_owned(), guard: None };
         if root.exists() && !root.is_dir() {
@@ -121,7 +119,8 @@ impl RunDirectory {
                 root.display()
             ));
         }
-        // Listed first: another process that starts the run now makes the marker before all else.
+        // The listing comes first. Another process that starts the run just now makes the marker
+        // before any other file.
         let other = run.list("")?.into_iter().next();
         let is_run = run.path(MARKER).is_file()
             || run.manifest().map_or_else(|error| error.is::<BadInput>(), |found| found.is_some());
@@ -150,16 +149,16 @@ impl RunDirectory {
 
     /// A handle for a process that works on this manifest's sweep. Once the run has another, every
     /// change through the handle fails with [`SweepChanged`](crate::SweepChanged).
-    pub fn held_to(&self, manifest: &Manifest) -> Self {
+    pub fn guarded_by(&self, manifest: &Manifest) -> Self {
         Self { root: self.root.clone(), guard: Some(Arc::new(SweepGuard::new(manifest))) }
     }
 
-    /// Fails if the run no longer has the sweep that this handle is [held to](Self::held_to).
+    /// Fails if the run no longer has the sweep that this handle is [guarded by](Self::guarded_by).
     pub fn check_sweep(&self) -> Result<()> {
         self.guard.as_ref().map_or(Ok(()), |guard| guard.check(self))
     }
 
-    /// What tells this directory from any copy of it, even one that has taken its place.
+    /// An identity that tells this directory from any copy of it, even one that has replaced it.
     pub fn identity(&self) -> io::Result<FileIdentity> {
         FileIdentity::of(&self.path(MARKER))
     }
@@ -172,8 +171,8 @@ impl RunDirectory {
         self.root.join(relative)
     }
 
-    /// A directory to write in. A run may come from anyone, so no link on the way is followed.
-    /// Every change to the run passes through here.
+    /// The full path of a directory to write in. A run may come from anyone, so symbolic links on
+    /// the way are refused. Every change to the run passes through here.
     fn writable(&self, directory: &str) -> Result<PathBuf> {
         self.check_sweep()?;
         let mut path = self.root.clone();
@@ -190,7 +189,8 @@ impl RunDirectory {
         Ok(path)
     }
 
-    /// A name to give or take away. If that is itself a link, the link is what goes.
+    /// The full path of a file to create, replace or delete. If that is a symbolic link, the link
+    /// itself is replaced.
     fn replaceable(&self, relative: &str) -> Result<PathBuf> {
         self.writable(parent_of(relative))?;
         Ok(self.path(relative))
@@ -223,18 +223,18 @@ impl RunDirectory {
         files::open(&self.path(relative))
     }
 
-    /// What `read` makes of a file, or `None` if that is not there.
+    /// Applies `read` to a file, or returns `None` if the file is not there.
     pub(crate) fn read_with<T>(
         &self,
         relative: &str,
         read: impl Fn(&Path) -> Result<T>,
     ) -> Result<Option<T>> {
         let path = self.path(relative);
-        // A file that another machine has just replaced is stale, and there under the same name.
-        let read =
-            read(&path).or_else(|error| if has_gone(&error) { read(&path) } else { Err(error) });
+        // On NFS, a file that another machine has just replaced is stale at first, so try twice.
+        let read = read(&path)
+            .or_else(|error| if is_not_found(&error) { read(&path) } else { Err(error) });
         match read {
-            Err(error) if has_gone(&error) => Ok(None),
+            Err(error) if is_not_found(&error) => Ok(None),
             other => other.map(Some),
         }
     }
@@ -267,7 +267,7 @@ impl RunDirectory {
         Ok(names.filter(move |name: &Result<String>| !name.as_ref().is_ok_and(is_passed_over)))
     }
 
-    /// The same names, sorted.
+    /// Like [`names`](Self::names), but sorted.
     pub fn list(&self, relative: &str) -> Result<Vec<String>> {
         let mut names = self.names(relative)?.collect::<Result<Vec<_>>>()?;
         names.sort_unstable();
@@ -297,7 +297,8 @@ impl RunDirectory {
         }
     }
 
-    /// A file that is deleted unless it is published. Its lock tells others that it is in use.
+    /// Creates a file that is deleted unless it is published. It is locked, to tell other processes
+    /// that it is in use.
     pub fn temporary(&self, directory: &str) -> Result<NamedTempFile> {
         self.temporary_with_mode(directory, 0o666)
     }
@@ -313,12 +314,10 @@ impl RunDirectory {
     }
 
     /// Deletes the temporary files that dead processes left in a directory.
-    pub fn sweep_temporaries(&self, directory: &str, grace: Duration) {
-        let Ok(directory) = self.writable(directory) else { return };
-        for entry in fs::read_dir(directory).into_iter().flatten().flatten() {
+    pub fn remove_stale_temporaries(&self, directory: &str, grace: Duration) {
+        for entry in self.temporaries(directory) {
             let idle = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
-            if entry.file_name().to_string_lossy().starts_with(TEMPORARY)
-                && idle().is_some_and(|idle| idle >= grace)
+            if idle().is_some_and(|idle| idle >= grace)
                 && files::open(&entry.path()).is_ok_and(|file| file.try_lock_shared().is_ok())
             {
                 let _ = fs::remove_file(entry.path());
@@ -326,24 +325,29 @@ impl RunDirectory {
         }
     }
 
-    /// Deletes the files that other processes are about to put in place of the run's own. One that
-    /// was suspended just after it checked the run's sweep then has nothing to put there.
+    /// Deletes the temporary files that other processes are about to rename into place. A process
+    /// that was suspended just after it checked the run's sweep then has nothing to rename.
     pub(crate) fn revoke_temporaries(&self) {
-        let Ok(directory) = self.writable(layout::WORK) else { return };
-        for entry in fs::read_dir(directory).into_iter().flatten().flatten() {
-            if entry.file_name().to_string_lossy().starts_with(TEMPORARY) {
-                let _ = fs::remove_file(entry.path());
-            }
+        for entry in self.temporaries(layout::WORK) {
+            let _ = fs::remove_file(entry.path());
         }
+    }
+
+    /// The temporary files in a directory, if it can be listed and written to.
+    fn temporaries(&self, directory: &str) -> impl Iterator<Item = fs::DirEntry> {
+        let listing = self.writable(directory).ok().and_then(|path| fs::read_dir(path).ok());
+        let entries = listing.into_iter().flatten().flatten();
+        entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(TEMPORARY))
     }
 
     /// Deletes a directory, so that it is never seen half gone.
     pub fn clear(&self, directory: &str) {
-        let (Ok(directory), Ok(bin)) = (self.replaceable(directory), self.replaceable(BIN)) else {
+        let (Ok(directory), Ok(trash)) = (self.replaceable(directory), self.replaceable(TRASH))
+        else {
             return;
         };
-        let _ = fs::remove_dir_all(&bin);
-        let _ = fs::rename(directory, &bin).and_then(|()| fs::remove_dir_all(&bin));
+        let _ = fs::remove_dir_all(&trash);
+        let _ = fs::rename(directory, &trash).and_then(|()| fs::remove_dir_all(&trash));
     }
 
     /// Deletes a file, if it is there.
@@ -397,8 +401,8 @@ impl RunDirectory {
         }
     }
 
-    /// Keeps other processes from changing the run's sweep until it is dropped. Where there are no
-    /// locks, two that change it at once only repeat each other.
+    /// Takes a lock that keeps other processes from changing the run's sweep. On a filesystem
+    /// without locks, two processes that change it at once only repeat each other's work.
     pub(crate) fn lock(&self) -> Option<File> {
         let marker = self.path(MARKER);
         marker.symlink_metadata().ok().filter(|found| found.is_file())?;
@@ -410,7 +414,7 @@ impl RunDirectory {
         let cannot_write = || self.cannot("write", relative);
         file.as_file().sync_all().with_context(cannot_write)?;
         let lost = link(file, &self.replaceable(relative)?).with_context(cannot_write)?;
-        // Also when another process won: it may die before its own sync.
+        // Sync even if another process took the name, since that process may die before it syncs.
         self.sync_parent(relative)?;
         Ok(lost)
     }
@@ -424,7 +428,7 @@ impl RunDirectory {
         self.sync_parent(relative)
     }
 
-    fn filled(&self, relative: &str, bytes: &[u8], mode: u32) -> Result<NamedTempFile> {
+    fn temporary_holding(&self, relative: &str, bytes: &[u8], mode: u32) -> Result<NamedTempFile> {
         let mut file = self.temporary_with_mode(layout::WORK, mode)?;
         file.as_file_mut().write_all(bytes).with_context(|| self.cannot("write", relative))?;
         Ok(file)
@@ -432,7 +436,7 @@ impl RunDirectory {
 
     /// Writes a file unless there is one, and says whether it did.
     pub fn write_new(&self, relative: &str, bytes: &[u8]) -> Result<bool> {
-        Ok(self.publish(self.filled(relative, bytes, 0o666)?, relative)?.is_none())
+        Ok(self.publish(self.temporary_holding(relative, bytes, 0o666)?, relative)?.is_none())
     }
 
     /// Makes a file hold `bytes`. One that already does is left alone.
@@ -440,17 +444,17 @@ impl RunDirectory {
         if self.holds(relative, bytes)? {
             return Ok(());
         }
-        self.replace_with(self.filled(relative, bytes, 0o666)?, relative)
+        self.replace_with(self.temporary_holding(relative, bytes, 0o666)?, relative)
     }
 
     /// Writes a file that only its owner may read.
     pub fn write_secret(&self, relative: &str, bytes: &[u8]) -> Result<()> {
-        self.replace_with(self.filled(relative, bytes, 0o600)?, relative)
+        self.replace_with(self.temporary_holding(relative, bytes, 0o600)?, relative)
     }
 
     /// Writes a file that nothing depends on, without waiting for the disk.
     pub fn write_advisory(&self, relative: &str, bytes: &[u8]) -> Result<()> {
-        self.filled(relative, bytes, 0o666)?.persist(self.replaceable(relative)?)?;
+        self.temporary_holding(relative, bytes, 0o666)?.persist(self.replaceable(relative)?)?;
         Ok(())
     }
 

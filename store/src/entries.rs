@@ -1,4 +1,4 @@
-//! Finding a unit's entry, which stays in the label of its file until it is wanted.
+//! Looking up a unit's entry. Entries stay in the labels of their files, and are read on demand.
 
 use std::{ops::Range, sync::Arc};
 
@@ -6,9 +6,9 @@ use anyhow::{Context, Result};
 use gamesweep_schemas::Receipt;
 
 use crate::{
-    directory::has_gone,
+    directory::is_not_found,
     label::{Entry, Label},
-    stage::{Home, StageStore, Stored},
+    stage::{Location, StageStore, Stored},
 };
 
 /// The entries of one block's shared file, in the order of their units.
@@ -18,11 +18,11 @@ pub(super) struct BlockEntries {
 }
 
 impl StageStore {
-    /// The results that some units have, in order.
+    /// The results of those units in a range that have one, in order.
     pub(super) fn stored_in(&self, units: Range<u64>) -> impl Iterator<Item = Result<Stored>> {
-        let mut at_hand = None;
+        let mut cached = None;
         let units = units.start..units.end.min(self.division.units);
-        units.filter_map(move |unit| self.find(unit, &mut at_hand).transpose())
+        units.filter_map(move |unit| self.find(unit, &mut cached).transpose())
     }
 
     pub(super) fn stored(&self, unit: u64) -> Result<Option<Stored>> {
@@ -35,60 +35,61 @@ impl StageStore {
             (Ok(Some(stored)), _) => Ok(Some(stored.entry.receipt)),
             (Ok(None), Some(seal)) => seal.receipt(unit).map(Some),
             // A complete run clears its large records away.
-            (Err(error), Some(seal)) if has_gone(&error) => seal.receipt(unit).map(Some),
+            (Err(error), Some(seal)) if is_not_found(&error) => seal.receipt(unit).map(Some),
             (other, _) => other.map(|_| None),
         }
     }
 
-    fn find(&self, unit: u64, at_hand: &mut Option<Arc<BlockEntries>>) -> Result<Option<Stored>> {
-        let Some(mut home) = self.home(unit) else { return Ok(None) };
-        let mut entry = self.entry(unit, home, at_hand);
-        let was_gathered = home == Home::Waiting && entry.as_ref().is_err_and(has_gone);
-        if was_gathered && self.adopt(&self.path(unit, Home::Shared))? {
-            home = Home::Shared;
-            entry = self.entry(unit, home, at_hand);
+    fn find(&self, unit: u64, cached: &mut Option<Arc<BlockEntries>>) -> Result<Option<Stored>> {
+        let Some(mut location) = self.location(unit) else { return Ok(None) };
+        let mut entry = self.entry(unit, location, cached);
+        let was_compacted =
+            location == Location::Waiting && entry.as_ref().is_err_and(is_not_found);
+        if was_compacted && self.load_if_present(&self.path(unit, Location::Shared))? {
+            location = Location::Shared;
+            entry = self.entry(unit, location, cached);
         }
-        Ok(Some(Stored { entry: entry?, home }))
+        Ok(Some(Stored { entry: entry?, location }))
     }
 
-    /// A unit's entry in the file that is its `home`. `at_hand` is the shared file's label that the
-    /// caller last used, so that neighbours do not each read it.
+    /// Reads a unit's entry from the file at `location`. `cached` holds the label of the last
+    /// shared file that the caller used, so that neighbouring units do not each read it.
     pub(super) fn entry(
         &self,
         unit: u64,
-        home: Home,
-        at_hand: &mut Option<Arc<BlockEntries>>,
+        location: Location,
+        cached: &mut Option<Arc<BlockEntries>>,
     ) -> Result<Entry> {
         let among = |entries: &[Entry]| {
-            let place = entries.binary_search_by_key(&unit, |entry| entry.unit).ok();
-            place.map(|place| entries[place]).context("it has been replaced")
+            let index = entries.binary_search_by_key(&unit, |entry| entry.unit).ok();
+            index.map(|index| entries[index]).context("it has been replaced")
         };
-        let entry = if home == Home::Shared {
-            self.block_entries(unit, at_hand).and_then(|block| among(&block.entries))
+        let entry = if location == Location::Shared {
+            self.block_entries(unit, cached).and_then(|block| among(&block.entries))
         } else {
-            self.entries_in(&self.path(unit, home)).and_then(|entries| among(&entries))
+            self.entries_in(&self.path(unit, location)).and_then(|entries| among(&entries))
         };
-        entry.with_context(|| self.damaged(&self.path(unit, home)))
+        entry.with_context(|| self.damaged(&self.path(unit, location)))
     }
 
     fn block_entries(
         &self,
         unit: u64,
-        at_hand: &mut Option<Arc<BlockEntries>>,
+        cached: &mut Option<Arc<BlockEntries>>,
     ) -> Result<Arc<BlockEntries>> {
         let block = self.blocks().of(unit);
         let is_wanted = |known: &Arc<BlockEntries>| known.block == block;
-        let known = at_hand
+        let known = cached
             .take()
             .filter(is_wanted)
             .or_else(|| self.last_block.lock().clone().filter(is_wanted));
         if let Some(known) = known {
-            return Ok(at_hand.insert(known).clone());
+            return Ok(cached.insert(known).clone());
         }
-        let entries = self.entries_in(&self.path(unit, Home::Shared))?;
+        let entries = self.entries_in(&self.path(unit, Location::Shared))?;
         let read = Arc::new(BlockEntries { block, entries });
         *self.last_block.lock() = Some(read.clone());
-        Ok(at_hand.insert(read).clone())
+        Ok(cached.insert(read).clone())
     }
 
     fn entries_in(&self, path: &str) -> Result<Vec<Entry>> {

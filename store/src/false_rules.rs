@@ -6,18 +6,20 @@ use gamesweep_schemas::{Manifest, StageSpec, layout};
 use crate::directory::RunDirectory;
 
 impl RunDirectory {
-    /// Notes in the manifest that some rules are false, which stops every process that works on the
-    /// run. Then sets aside the results of the stages that are like the `users` of those rules, and
-    /// all that was made from them. Returns the manifest, or `None` if the run has no such stage.
+    /// Records in the manifest that some rules are false, which stops every process that works on
+    /// the run. Then sets aside the results of the stages that have the fingerprint or lineage of
+    /// one of the `users`, and all that was made from them. Returns the manifest, or `None` if the
+    /// run has no such stage.
     ///
     /// `read` gives the manifest in the present format.
-    pub fn disown_rules(
+    pub fn withdraw_rules(
         &self,
-        (name, mistake): (&str, &str),
+        name: &str,
+        mistake: &str,
         users: &[&StageSpec],
         read: impl FnOnce() -> Result<Option<Manifest>>,
     ) -> Result<Option<Manifest>> {
-        let _only_changer = self.lock();
+        let _lock = self.lock();
         let Some(mut manifest) = read()? else { return Ok(None) };
         let is_user = |spec: &StageSpec| {
             users.iter().any(|user| {

@@ -30,8 +30,8 @@ impl std::fmt::Display for SweepChanged {
     }
 }
 
-/// Tells a file from its copies, and from whatever has its name earlier or later. No user can set
-/// the time of an inode's last change.
+/// Tells a file from its copies, and from any other file that had or will have its name. It cannot
+/// be forged, since no user can set the time of an inode's last change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FileIdentity {
     inode: u64,
@@ -58,11 +58,12 @@ impl std::fmt::Display for FileIdentity {
 
 /// What was found when the manifest was last looked at.
 #[derive(Debug)]
-enum Verdict {
+enum ManifestState {
     Unread,
     /// The manifest in this file has our sweep.
     Ours(FileIdentity),
-    /// This is final: the run's files may have moved, even if our sweep comes back.
+    /// The manifest had another sweep. This is final, since files may have moved even if our sweep
+    /// comes back.
     Changed,
 }
 
@@ -71,9 +72,9 @@ enum Verdict {
 pub(crate) struct SweepGuard {
     sweep: StoredSweep,
     plan: Plan,
-    /// Rules that turn out to be false must stop every process that uses them.
+    /// How many rules were known to be false. If more turn out to be, every process must stop.
     false_rules: usize,
-    verdict: Mutex<Verdict>,
+    state: Mutex<ManifestState>,
 }
 
 impl SweepGuard {
@@ -82,18 +83,19 @@ impl SweepGuard {
             sweep: manifest.sweep.clone(),
             plan: manifest.plan.clone(),
             false_rules: manifest.false_rules.len(),
-            verdict: Mutex::new(Verdict::Unread),
+            state: Mutex::new(ManifestState::Unread),
         }
     }
 
-    /// Fails unless the run still has them. The manifest is read only when it has been replaced.
+    /// Fails unless the run still has this sweep and plan. The manifest is read only if it has been
+    /// replaced.
     pub fn check(&self, run: &RunDirectory) -> Result<()> {
         let identity = if_found(FileIdentity::of(&run.path(layout::MANIFEST)))?;
-        let mut verdict = self.verdict.lock();
-        match *verdict {
-            Verdict::Ours(known) if Some(known) == identity => return Ok(()),
-            Verdict::Changed => return Err(SweepChanged::of(run).into()),
-            Verdict::Ours(_) | Verdict::Unread => {}
+        let mut state = self.state.lock();
+        match *state {
+            ManifestState::Ours(known) if Some(known) == identity => return Ok(()),
+            ManifestState::Changed => return Err(SweepChanged::of(run).into()),
+            ManifestState::Ours(_) | ManifestState::Unread => {}
         }
         let manifest = match run.manifest() {
             Err(error) if is_unreadable(&error) => return Err(error),
@@ -105,10 +107,10 @@ impl SweepGuard {
                 && manifest.false_rules.len() <= self.false_rules
         });
         if !is_ours {
-            *verdict = Verdict::Changed;
+            *state = ManifestState::Changed;
             return Err(SweepChanged::of(run).into());
         }
-        *verdict = identity.map_or(Verdict::Unread, Verdict::Ours);
+        *state = identity.map_or(ManifestState::Unread, ManifestState::Ours);
         Ok(())
     }
 }

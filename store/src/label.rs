@@ -1,5 +1,5 @@
-//! What every result file says about itself, near its end: in a Parquet file's metadata, or as
-//! the last bytes of a pack.
+//! The label near the end of every result file, which says what the file holds. It is in a Parquet
+//! file's metadata, or is the last bytes of a pack.
 //!
 //! A label is JSON, its hash, its length in eight hexadecimal digits, a marker, and the hash of
 //! the whole file without that hash's own digits. Hashes are XXH3-128. The first lets a label be
@@ -16,9 +16,9 @@ const MARKER: &str = " gamesweep-xxh3:";
 const DIGITS: u64 = 32;
 /// The marker is within this many bytes of the end.
 const TAIL: u64 = 2048;
-/// More than the entries of the largest block take.
+/// The label of the largest block is shorter than this.
 const LONGEST_LABEL: u64 = 8 << 20;
-/// More than any one frame, or any unit's notes, take.
+/// Any one frame, and any unit's notes, are shorter than this.
 const LONGEST_READ: u64 = 2 << 30;
 
 #[derive(Serialize, Deserialize)]
@@ -81,7 +81,8 @@ fn checksum_offset(file: &File) -> Result<u64> {
 
 fn checksum(file: &File, digits: u64) -> Result<String> {
     let len = file.metadata()?.len();
-    let (mut hash, mut buffer) = (Xxh3Default::new(), vec![0; len.clamp(1, 1 << 18) as usize]);
+    let mut hash = Xxh3Default::new();
+    let mut buffer = vec![0; len.clamp(1, 1 << 18) as usize];
     for part in [0..digits, digits + DIGITS..len] {
         for offset in part.clone().step_by(buffer.len()) {
             let size = buffer.len().min((part.end - offset) as usize);

@@ -4,18 +4,18 @@
 //! overwriting. It carries its own receipts and checksum, so there is no journal, and any number
 //! of processes may work on one directory.
 
+mod compact;
 mod directory;
 mod entries;
+mod existing;
 mod false_rules;
-mod gather;
 mod guard;
-mod holdings;
 mod label;
 mod listing;
-mod mend;
 mod pack;
 mod prepare;
 mod read;
+mod repair;
 mod seal;
 mod so_far;
 mod stage;
@@ -25,12 +25,12 @@ mod table_file;
 mod tests;
 mod upload;
 
-pub use directory::{RunDirectory, has_contents, if_found, measure};
+pub use directory::{RunDirectory, has_contents, if_found, size_and_hash};
+pub use existing::ExistingRun;
 pub use guard::{FileIdentity, SweepChanged};
-pub use holdings::Found;
 pub use label::check_file;
 pub use prepare::{Changes, CopyInput};
-pub use seal::{Recorded, Seal};
+pub use seal::{LoadedRecord, Seal};
 pub use so_far::{Coverage, Scratch, views_sql};
 pub use stage::StageStore;
 pub use survey::{Depth, Problem, Survey};

@@ -1,4 +1,4 @@
-//! The paths of the files that are filed as a stage's.
+//! Listing the files whose names say that they belong to a stage.
 
 use std::collections::BTreeSet;
 
@@ -31,13 +31,13 @@ fn unit_named_by(path: &str) -> Option<u64> {
     stem.rsplit('-').next()?.parse().ok().filter(|&unit| unit < MAX_UNITS)
 }
 
-fn raise(flags: &mut Vec<bool>, unit: u64) {
+fn set_flag(flags: &mut Vec<bool>, unit: u64) {
     flags.resize(flags.len().max(unit as usize + 1), false);
     flags[unit as usize] = true;
 }
 
-fn raised(flags: &[bool]) -> impl Iterator<Item = u64> {
-    (0..).zip(flags).filter_map(|(unit, &is_raised)| is_raised.then_some(unit))
+fn flagged_units(flags: &[bool]) -> impl Iterator<Item = u64> {
+    (0..).zip(flags).filter_map(|(unit, &is_set)| is_set.then_some(unit))
 }
 
 impl<'a> Listing<'a> {
@@ -64,9 +64,9 @@ impl<'a> Listing<'a> {
 
     fn insert(&mut self, path: String) {
         match unit_named_by(&path) {
-            Some(unit) if path == own_file(self.spec, unit) => raise(&mut self.own, unit),
+            Some(unit) if path == own_file(self.spec, unit) => set_flag(&mut self.own, unit),
             Some(unit) if path == layout::waiting_file(self.spec, unit) => {
-                raise(&mut self.waiting, unit)
+                set_flag(&mut self.waiting, unit)
             }
             _ => _ = self.others.insert(path),
         }
@@ -77,8 +77,8 @@ impl<'a> Listing<'a> {
         for (flags, earlier) in
             [(&mut self.own, &earlier.own), (&mut self.waiting, &earlier.waiting)]
         {
-            for (flag, &was_raised) in flags.iter_mut().zip(earlier) {
-                *flag &= !was_raised;
+            for (flag, &was_set) in flags.iter_mut().zip(earlier) {
+                *flag &= !was_set;
             }
         }
         self.others.retain(|path| !earlier.others.contains(path));
@@ -87,8 +87,9 @@ impl<'a> Listing<'a> {
 
     /// The paths, with those of shared files before those of the results that wait for them.
     pub fn paths(&self) -> impl Iterator<Item = String> {
-        let own = raised(&self.own).map(|unit| own_file(self.spec, unit));
-        let waiting = raised(&self.waiting).map(|unit| layout::waiting_file(self.spec, unit));
+        let own = flagged_units(&self.own).map(|unit| own_file(self.spec, unit));
+        let waiting =
+            flagged_units(&self.waiting).map(|unit| layout::waiting_file(self.spec, unit));
         self.others.iter().cloned().chain(own).chain(waiting)
     }
 

@@ -1,4 +1,4 @@
-//! Packs: the files under `work/`.
+//! Packs, which are the files that hold records, and small results until they are compacted.
 //!
 //! A pack is one segment for each unit, then a label. A segment is frames, each a whole Arrow IPC
 //! stream; then an index with five little-endian words a frame (bytes, rows, least and greatest
@@ -22,7 +22,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::label::{self, Label, read_at};
 
-/// Records are framed this finely, so that a bucket is read without much of its neighbours.
+/// Frames of records are this small so that reading one bucket reads little of its neighbours.
 const FRAME_BYTES: usize = 32 << 10;
 const INDEX_WORDS: usize = 5;
 
@@ -112,7 +112,7 @@ impl PackWriter {
 
 pub(super) struct Frame {
     bytes: Range<u64>,
-    /// Counted from the start of its segment.
+    /// Its rows, counted from the start of its segment.
     pub rows: Range<u64>,
     pub keys: Keys,
     checksum: u64,
@@ -132,9 +132,11 @@ pub(super) fn frames(file: &File, [start, end]: [u64; 2]) -> Result<Vec<Frame>> 
         .context(damaged)?;
     let index = read_at(file, index_end - len, len)?;
     ensure!(xxh3_64(&index) == footer[1], damaged);
-    let (mut offset, mut row) = (start, 0);
+    let mut offset = start;
+    let mut row = 0;
     let frame = |&[bytes, rows, least, greatest, checksum]: &[u64; INDEX_WORDS]| {
-        (offset, row) = (offset + bytes, row + rows);
+        offset += bytes;
+        row += rows;
         Frame {
             bytes: offset - bytes..offset,
             rows: row - rows..row,

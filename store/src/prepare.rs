@@ -8,12 +8,12 @@ use std::{collections::BTreeSet, fs::File};
 
 use anyhow::{Context, Result, ensure};
 use gamesweep_schemas::{
-    Former, Keeping, Manifest, Plan, StageSpec, StoredSweep, bad_input, layout,
+    FormerStage, Keeping, Manifest, Plan, StageSpec, StoredSweep, bad_input, layout,
 };
 
 use crate::{
-    directory::{RunDirectory, has_contents, measure},
-    holdings::Found,
+    directory::{RunDirectory, has_contents, size_and_hash},
+    existing::ExistingRun,
     label::Label,
     listing::Listing,
 };
@@ -31,14 +31,14 @@ pub type CopyInput<'a> = dyn Fn(&str, &mut File) -> Result<()> + 'a;
 
 /// What a new plan means for the stages that a run has.
 #[derive(Default)]
-struct Upheaval {
+struct PlanChanges {
     /// Parts that leave their table, and stay in the run.
     leaving: Vec<StageSpec>,
     /// Parts of tables that are now defined otherwise.
     replaced: Vec<StageSpec>,
     /// The steps of those among them that have results.
     changed_steps: BTreeSet<String>,
-    former: Vec<Former>,
+    former: Vec<FormerStage>,
 }
 
 impl RunDirectory {
@@ -46,15 +46,16 @@ impl RunDirectory {
     /// `None` if another process has changed the run since: then it must be planned again.
     pub fn prepare(
         &self,
-        found: &Found,
-        (sweep, plan): (&StoredSweep, &Plan),
+        found: &ExistingRun,
+        sweep: &StoredSweep,
+        plan: &Plan,
         copy: &CopyInput,
         changes: Changes,
     ) -> Result<Option<Manifest>> {
         let mut manifest = Manifest::new(sweep.clone(), plan.clone());
         self.create()?;
-        let _only_changer = self.lock();
-        if Found::in_run(self)?.stored != found.stored {
+        let _lock = self.lock();
+        if ExistingRun::in_run(self)?.stored != found.stored {
             return Ok(None);
         }
         let Some(old) = &found.manifest else {
@@ -67,7 +68,7 @@ impl RunDirectory {
             let is_first = self.write_new(layout::MANIFEST, &manifest.to_json()?)?;
             return Ok(is_first.then_some(manifest));
         };
-        let Upheaval { leaving, replaced, changed_steps, former } = self.compare(old, plan)?;
+        let PlanChanges { leaving, replaced, changed_steps, former } = self.compare(old, plan)?;
         if !changed_steps.is_empty() && changes == Changes::Refuse {
             return Err(bad_input!(
                 "{} holds results of {} from another definition, or from other inputs. Choose another \
@@ -77,12 +78,13 @@ impl RunDirectory {
             ));
         }
         self.store_inputs(sweep, copy)?;
-        (manifest.provenance, manifest.former) = (old.provenance.clone(), former);
+        manifest.provenance = old.provenance.clone();
+        manifest.former = former;
         if changes == Changes::Refuse {
             manifest.false_rules.clone_from(&old.false_rules);
         }
         if manifest.plan.stages != old.plan.stages {
-            // It would call tables finished that no longer are.
+            // The old views would present tables as finished that no longer are.
             self.remove(layout::VIEWS)?;
         }
         for spec in &leaving {
@@ -108,10 +110,10 @@ impl RunDirectory {
         Ok(Some(manifest))
     }
 
-    /// Makes a copy of a run follow its original, whose manifest is now `new`.
+    /// Updates a fetched copy of a run for the manifest `new`, which the original now has.
     pub fn follow(&self, new: &Manifest) -> Result<()> {
         let Some(old) = self.manifest()? else { return Ok(()) };
-        let upheaval = self.compare(&old, &new.plan)?;
+        let effects = self.compare(&old, &new.plan)?;
         let is_foreign = old.plan.tables().into_iter().find(|table| {
             let known = |name: &str| {
                 new.all_stages().iter().any(|it| it.spec.table.as_deref() == Some(name))
@@ -121,7 +123,7 @@ impl RunDirectory {
                 .iter()
                 .any(|&it| new.plan.find(old.plan.stages[it].fingerprint).is_some());
             !(known(table.name) || moved)
-                || upheaval.changed_steps.contains(&format!("`{}`", table.step))
+                || effects.changed_steps.contains(&format!("`{}`", table.step))
         });
         if let Some(table) = is_foreign {
             return Err(bad_input!(
@@ -131,12 +133,13 @@ impl RunDirectory {
             ));
         }
         self.remove(layout::VIEWS)?;
-        upheaval.leaving.iter().try_for_each(|spec| self.take_out(spec))?;
+        effects.leaving.iter().try_for_each(|spec| self.take_out(spec))?;
         new.plan.stages.iter().try_for_each(|spec| self.bring_in(spec))
     }
 
-    fn compare(&self, old: &Manifest, plan: &Plan) -> Result<Upheaval> {
-        let (mut upheaval, tables) = (Upheaval::default(), plan.tables());
+    fn compare(&self, old: &Manifest, plan: &Plan) -> Result<PlanChanges> {
+        let mut effects = PlanChanges::default();
+        let tables = plan.tables();
         for mut stage in old.all_stages() {
             let spec = stage.spec.clone();
             let now = plan.find(spec.fingerprint).map(|place| &plan.stages[place]);
@@ -145,36 +148,36 @@ impl RunDirectory {
             match (now, successor) {
                 (Some(now), _) => {
                     if spec.table.is_some() && now.table != spec.table {
-                        upheaval.leaving.push(spec);
+                        effects.leaving.push(spec);
                     }
                     continue;
                 }
                 (None, Some(table)) if table.lineage == spec.lineage => {
                     stage.spec.table = None;
-                    upheaval.leaving.push(spec);
+                    effects.leaving.push(spec);
                 }
                 (None, Some(table)) => {
                     if !Listing::of(self, &spec)?.is_empty() {
-                        upheaval.changed_steps.insert(format!("`{}`", table.step));
+                        effects.changed_steps.insert(format!("`{}`", table.step));
                     }
-                    upheaval.replaced.push(spec);
+                    effects.replaced.push(spec);
                     continue;
                 }
                 (None, None) => {}
             }
             let is_begun = self.path(&layout::stage_record(stage.spec.fingerprint)).exists();
             if is_begun || stage.spec.table.is_some() {
-                upheaval.former.push(stage);
+                effects.former.push(stage);
             }
         }
-        Ok(upheaval)
+        Ok(effects)
     }
 
     /// Moves a part from its table to `kept/`.
     fn take_out(&self, spec: &StageSpec) -> Result<()> {
         let Some(table) = spec.table.as_deref().map(layout::table_directory) else { return Ok(()) };
-        let (work, kept) =
-            (layout::stage_directory(spec), layout::kept_directory(spec.fingerprint));
+        let work = layout::stage_directory(spec);
+        let kept = layout::kept_directory(spec.fingerprint);
         self.move_files(&work, &kept, |_| true)?;
         self.clear(&work);
         let is_labelled_for_it = |name: &str| {
@@ -222,7 +225,10 @@ impl RunDirectory {
             let mut temporary = self.temporary(layout::WORK)?;
             copy(name, temporary.as_file_mut())
                 .with_context(|| format!("cannot store `{name}` in the run"))?;
-            ensure!(measure(temporary.path())? == file, "`{name}` changed while it was being read");
+            ensure!(
+                size_and_hash(temporary.path())? == file,
+                "`{name}` changed while it was being read"
+            );
             self.replace_with(temporary, &path)?;
         }
         Ok(())

@@ -9,20 +9,20 @@ use gamesweep_schemas::{
 };
 
 use crate::{
-    directory::has_gone,
+    directory::is_not_found,
     label::{self, read_at},
     pack::{self, Frame},
-    stage::{Home, StageStore, Stored},
+    stage::{Location, StageStore, Stored},
     table_file,
 };
 
 /// The most packs that one stage keeps open. A shuffle regroups its data to need no more.
 const OPEN_PACKS: usize = 256;
-/// The rows before one unit in this many are remembered, to find a row by its place.
+/// To find a row by its index, the number of earlier rows is cached for one unit in this many.
 const ROW_STRIDE: u64 = 8;
 
 impl StageStore {
-    /// Calls `each` with the selected rows. Its errors come back as they are.
+    /// Calls `each` with the selected rows. An error from `each` is returned unchanged.
     pub fn read(&self, selection: &Selection, each: &mut EachBatch) -> Result<()> {
         let mut refused = None;
         let mut each =
@@ -60,7 +60,7 @@ impl StageStore {
         })
     }
 
-    /// Of a stage that is not complete, it gives the units that are done.
+    /// Reads some columns of some units. Units that have no result yet are skipped.
     fn select_table(
         &self,
         units: &Range<u64>,
@@ -94,7 +94,7 @@ impl StageStore {
         if rows.is_empty() {
             return Ok(());
         }
-        if first.home == Home::Waiting {
+        if first.location == Location::Waiting {
             return self.each_frame(first, |file, frame| {
                 frame.read(file, &mut |batch| each(batch.project(columns)?))
             });
@@ -128,16 +128,16 @@ impl StageStore {
     /// The notes of a unit that has a result.
     pub fn notes(&self, unit: u64) -> Result<Notes> {
         let notes = || self.notes_in(&self.required(unit)?, &mut None);
+        let shared_file = || self.path(unit, Location::Shared);
         match notes() {
-            // It has been gathered meanwhile.
-            Err(error) if has_gone(&error) && self.adopt(&self.path(unit, Home::Shared))? => {
-                notes()
-            }
+            // Another process has compacted the result into its block's file.
+            Err(error) if is_not_found(&error) && self.load_if_present(&shared_file())? => notes(),
             notes => notes,
         }
     }
 
-    /// `open` is the file that was last read, so that neighbours do not each check it.
+    /// Reads a result's notes. `open` caches the last file read, so that neighbouring units do not
+    /// each check it.
     fn notes_in(&self, stored: &Stored, open: &mut Option<(String, File)>) -> Result<Notes> {
         let Some([start, end]) = stored.entry.notes else { return Ok(Notes::default()) };
         let path = self.path_of(stored);
@@ -160,7 +160,7 @@ impl StageStore {
     }
 
     fn path_of(&self, stored: &Stored) -> String {
-        self.path(stored.entry.unit, stored.home)
+        self.path(stored.entry.unit, stored.location)
     }
 
     fn select_rows(&self, rows: &Range<u64>, each: &mut EachBatch) -> Result<()> {

@@ -13,7 +13,7 @@ use gamesweep_schemas::{
 
 use crate::directory::RunDirectory;
 
-/// A seal remembers where one receipt in this many starts, and reads on from there.
+/// A seal keeps the offset of one receipt in this many, and reads on from there.
 const STRIDE: u64 = 16;
 
 /// The receipts of a sealed stage. They stay in its record, and are read when they are wanted.
@@ -54,16 +54,16 @@ impl Seal {
     }
 }
 
-/// What a run's `stages/` says of a stage.
+/// A stage's record, as it was loaded from `stages/`.
 #[derive(Default)]
-pub struct Recorded {
+pub struct LoadedRecord {
     pub division: Division,
     pub seal: Option<Seal>,
 }
 
 impl RunDirectory {
     /// A stage's record, or `None` if the stage is not yet divided.
-    pub fn recorded(&self, stage: Fingerprint) -> Result<Option<Recorded>> {
+    pub fn recorded(&self, stage: Fingerprint) -> Result<Option<LoadedRecord>> {
         self.read_with(&layout::stage_record(stage), |path| {
             let mut offsets = Vec::new();
             let record = StageRecord::read(files::open(path)?, |listed| {
@@ -73,7 +73,7 @@ impl RunDirectory {
             })?;
             ensure!(record.stage == stage, "it is another stage's");
             let seal = record.sealed.map(|totals| Seal { totals, path: path.to_owned(), offsets });
-            Ok(Recorded { division: record.division, seal })
+            Ok(LoadedRecord { division: record.division, seal })
         })
     }
 }

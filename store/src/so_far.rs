@@ -15,9 +15,9 @@ use serde::Serialize;
 use tempfile::{NamedTempFile, TempDir};
 
 use crate::{
-    directory::{RunDirectory, has_gone},
+    directory::{RunDirectory, is_not_found},
     label::Label,
-    stage::{Home, StageStore},
+    stage::{Location, StageStore},
     survey::Survey,
     table_file::TableWriter,
 };
@@ -29,17 +29,17 @@ const RESULTS_IN_A_FILE: usize = 4096;
 pub struct Scratch(TempDir);
 
 impl Scratch {
-    /// One that is deleted when it is dropped, outside any run.
+    /// Creates a directory outside any run, which is deleted when it is dropped.
     pub fn temporary() -> Result<Self> {
         Ok(Self(tempfile::tempdir()?))
     }
 
-    /// One that goes when `directory` does.
+    /// Creates a directory inside `directory`, which the caller is to delete.
     pub fn within(directory: &Path) -> Result<Self> {
         Ok(Self(tempfile::Builder::new().disable_cleanup(true).tempdir_in(directory)?))
     }
 
-    /// The run's own, in place of the last. It stays.
+    /// Creates a directory that stays in the run, and deletes the previous one.
     pub fn in_run(run: &RunDirectory) -> Result<Self> {
         run.clear(layout::SO_FAR);
         run.make_directory(layout::SO_FAR)?;
@@ -56,7 +56,7 @@ impl Scratch {
         Ok(builder.tempfile_in(self.0.path())?)
     }
 
-    /// A file of the batches that `fill` gives.
+    /// Writes the batches that `fill` gives to a new Parquet file.
     pub fn write(
         &self,
         columns: &[Column],
@@ -70,26 +70,28 @@ impl Scratch {
 }
 
 impl StageStore {
-    /// Files with all its rows so far. A run that is going on may gather some as they are read.
+    /// Files that hold all the stage's rows so far. It starts again if a running process compacts
+    /// some of them.
     fn rows_so_far(&self, scratch: &Scratch) -> Result<Vec<PathBuf>> {
         loop {
-            match self.files_with_all_rows(self.homes(), scratch) {
-                Err(error) if has_gone(&error) && self.catch_up()? => {}
+            match self.files_with_all_rows(self.locations(), scratch) {
+                Err(error) if is_not_found(&error) && self.catch_up()? => {}
                 other => return other,
             }
         }
     }
 
-    /// The final files among these homes, and new ones with the results that wait.
+    /// The final files among these locations, followed by new files that hold the waiting results.
     fn files_with_all_rows(
         &self,
-        homes: Vec<Option<Home>>,
+        locations: Vec<Option<Location>>,
         scratch: &Scratch,
     ) -> Result<Vec<PathBuf>> {
-        let files = self.files(homes.clone(), &[Home::Own, Home::Shared]);
+        let files = self.files(locations.clone(), &[Location::Own, Location::Shared]);
         let mut paths = Vec::from_iter(files.map(|file| self.run.path(&file)));
-        let units = (0..).zip(homes);
-        let mut waiting = units.filter(|&(_, home)| home == Some(Home::Waiting)).map(|it| it.0);
+        let units = (0..).zip(locations);
+        let mut waiting =
+            units.filter(|&(_, location)| location == Some(Location::Waiting)).map(|it| it.0);
         loop {
             let some = Vec::from_iter(waiting.by_ref().take(RESULTS_IN_A_FILE));
             if some.is_empty() {
@@ -99,26 +101,27 @@ impl StageStore {
         }
     }
 
-    /// Takes in the files that its waiting results have been gathered into. Says if there are any.
+    /// Loads any shared files that waiting results have been compacted into, and says whether there
+    /// were any.
     fn catch_up(&self) -> Result<bool> {
         let mut found = false;
         for block in 0..self.blocks().count() {
             let mut units = self.blocks().units_of(block);
-            if let Some(unit) = units.find(|&unit| self.home(unit) == Some(Home::Waiting)) {
-                found |= self.adopt(&self.path(unit, Home::Shared))?;
+            if let Some(unit) = units.find(|&unit| self.location(unit) == Some(Location::Waiting)) {
+                found |= self.load_if_present(&self.path(unit, Location::Shared))?;
             }
         }
         Ok(found)
     }
 
-    /// Reads what one unit gave, though the run may be going on.
+    /// Reads from one unit's result, even if a running process compacts it meanwhile.
     pub fn read_unit(&self, selection: &Selection, each: &mut EachBatch) -> Result<()> {
         let mut batches = Vec::new();
         let mut read = self.read(selection, &mut |batch| {
             batches.push(batch);
             Ok(())
         });
-        if read.as_ref().is_err_and(has_gone) && self.catch_up()? {
+        if read.as_ref().is_err_and(is_not_found) && self.catch_up()? {
             batches.clear();
             read = self.read(selection, each);
         }
@@ -130,21 +133,16 @@ impl StageStore {
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Coverage {
     pub units_done: u64,
-    /// Of the stages that are divided so far.
+    /// The units of the stages that are divided so far.
     pub units: u64,
 }
 
 impl std::fmt::Display for Coverage {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match (100 * self.units_done).checked_div(self.units) {
-            Some(percent) => write!(
-                f,
-                "{} of {} ({percent}%)",
-                grouped(self.units_done),
-                counted(self.units, "unit")
-            ),
-            None => write!(f, "nothing yet"),
-        }
+        let Some(percent) = (100 * self.units_done).checked_div(self.units) else {
+            return write!(f, "nothing yet");
+        };
+        write!(f, "{} of {} ({percent}%)", grouped(self.units_done), counted(self.units, "unit"))
     }
 }
 
@@ -175,10 +173,8 @@ impl Survey {
                 stages.iter().filter_map(|&stage| self.store(stage).cloned()).collect()
             }
             Some(Preview::TopOfTable(name, _)) => {
-                return self
-                    .ranked_table(name)
-                    .map(|rows| self.coverage(&rows))
-                    .unwrap_or_default();
+                let ranked = self.ranked_table(name);
+                return ranked.map(|table| self.coverage(&table)).unwrap_or_default();
             }
             Some(Preview::Input | Preview::Drafts) | None => self.sources(table),
         };
@@ -228,7 +224,7 @@ impl Survey {
     }
 }
 
-/// The views of a run whose stages are in this state, by paths relative to it.
+/// The SQL for a run's views, given which stages are finished. Its paths are relative to the run.
 pub fn views_sql(run: &RunDirectory, plan: &Plan, finished: impl Fn(usize) -> bool) -> String {
     let view = |table: Table| {
         let directory = layout::table_directory(table.name);

@@ -19,49 +19,49 @@ use parking_lot::Mutex;
 use tempfile::NamedTempFile;
 
 use crate::{
-    directory::{RunDirectory, has_gone},
+    directory::{RunDirectory, is_not_found},
     entries::BlockEntries,
     label::{Entry, Label},
-    seal::{Recorded, Seal},
+    seal::{LoadedRecord, Seal},
 };
 
 /// Which file a result is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Home {
-    /// A pack of its own, until the rest of its block is there.
+pub(super) enum Location {
+    /// The result is in a pack of its own, until the rest of its block is done.
     Waiting,
-    /// A file of its own, for good.
+    /// The result is in a file of its own, where it stays.
     Own,
-    /// Its block's file.
+    /// The result is in the file that its block shares.
     Shared,
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Stored {
     pub entry: Entry,
-    pub home: Home,
+    pub location: Location,
 }
 
-/// What became of the results in a file when they were noted.
+/// The outcome of registering the results in a file.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Noted {
+pub(super) enum Registration {
     All,
-    /// None is noted, since that of this unit contradicts what is known.
+    /// None was registered, since this unit's result contradicts what is known.
     Contradiction(u64),
 }
 
 pub(super) struct Contents {
     /// For each unit, where its result is, if it has one.
-    homes: Vec<Option<Home>>,
+    locations: Vec<Option<Location>>,
     /// The totals of the results that are in their final files.
     settled: Totals,
     /// The totals of the results that wait, by block.
     waiting: BTreeMap<u64, Totals>,
     /// For each block, how many of its units have no result.
     missing: Vec<u64>,
-    /// Blocks that are full, and that no thread has yet set out to gather.
+    /// The blocks that have all their results, and that no thread has started to compact.
     pub full: Vec<u64>,
-    /// Blocks that are not yet in their final files.
+    /// How many blocks are not yet in their final files.
     pub unsettled: u64,
     pub seal: Option<Arc<Seal>>,
     /// How many rows come before some evenly spaced units, once a reader has asked.
@@ -82,10 +82,10 @@ pub struct StageStore {
 }
 
 impl StageStore {
-    pub(super) fn new(run: &RunDirectory, spec: &StageSpec, recorded: Recorded) -> Self {
+    pub(super) fn new(run: &RunDirectory, spec: &StageSpec, recorded: LoadedRecord) -> Self {
         let blocks = Blocks { units: recorded.division.units };
         let contents = Contents {
-            homes: vec![None; blocks.units as usize],
+            locations: vec![None; blocks.units as usize],
             settled: Totals::default(),
             waiting: BTreeMap::new(),
             missing: (0..blocks.count())
@@ -112,7 +112,7 @@ impl StageStore {
         let path = layout::stage_record(spec.fingerprint);
         let json = StageRecord::unsealed_json(spec.fingerprint, &division)?;
         if division.units == 0 || run.write_new(&path, &json)? {
-            return Ok(Self::new(run, spec, Recorded { division, seal: None }));
+            return Ok(Self::new(run, spec, LoadedRecord { division, seal: None }));
         }
         let cannot_read = || run.cannot("read", &path);
         let recorded = run.recorded(spec.fingerprint).with_context(cannot_read)?;
@@ -151,18 +151,20 @@ impl StageStore {
         )
     }
 
-    pub(super) fn path(&self, unit: u64, home: Home) -> String {
+    pub(super) fn path(&self, unit: u64, location: Location) -> String {
         let blocks = self.blocks();
-        match home {
-            Home::Waiting => layout::waiting_file(&self.spec, unit),
-            Home::Own => layout::final_file(&self.spec, &Blocks::own_stem(unit)),
-            Home::Shared => layout::final_file(&self.spec, &blocks.shared_stem(blocks.of(unit))),
+        match location {
+            Location::Waiting => layout::waiting_file(&self.spec, unit),
+            Location::Own => layout::final_file(&self.spec, &Blocks::own_stem(unit)),
+            Location::Shared => {
+                layout::final_file(&self.spec, &blocks.shared_stem(blocks.of(unit)))
+            }
         }
     }
 
-    /// The home that a file is, if its label says that it holds results of this stage in their
-    /// right place.
-    pub(super) fn identify(&self, path: &str, label: &Label) -> Result<Home> {
+    /// Checks that a file's label and path belong to this stage, and returns the kind of file that
+    /// it is.
+    pub(super) fn identify(&self, path: &str, label: &Label) -> Result<Location> {
         let ours = label.stage == self.spec.fingerprint && label.units == self.division.units;
         ensure!(ours && !label.entries.is_empty(), "it is not from this step of this run");
         let first = label.entries[0];
@@ -174,26 +176,29 @@ impl StageStore {
         };
         let is_in_order = label.entries.is_sorted_by(|a, b| a.unit < b.unit);
         ensure!(is_in_order && label.entries.iter().all(is_in_place), "its label is damaged");
-        let homes: &[Home] = if self.blocks().shares(first.unit, &first.receipt) {
-            &[Home::Shared, Home::Waiting]
+        let locations: &[Location] = if self.blocks().shares(first.unit, &first.receipt) {
+            &[Location::Shared, Location::Waiting]
         } else {
-            &[Home::Own]
+            &[Location::Own]
         };
-        let home = homes.iter().copied().find(|&home| self.path(first.unit, home) == path);
-        home.context("it is a copy of a result under another name")
+        let location =
+            locations.iter().copied().find(|&location| self.path(first.unit, location) == path);
+        location.context("it is a copy of a result under another name")
     }
 
-    /// Notes the results in one file: all of them, or none if one contradicts what is known. An
-    /// error says nothing against that file, but that what is known could not be read.
-    pub(super) fn note(&self, entries: &[Entry], home: Home) -> Result<Noted> {
+    /// Registers all the results in one file, or none if one contradicts what is known. An error
+    /// means that the known results could not be read, and not that this file is damaged.
+    pub(super) fn register(&self, entries: &[Entry], location: Location) -> Result<Registration> {
         let contents = &mut *self.contents.lock();
-        if let Some(unit) = self.first_contradiction(contents, entries, home)? {
-            return Ok(Noted::Contradiction(unit));
+        if let Some(unit) = self.first_contradiction(contents, entries, location)? {
+            return Ok(Registration::Contradiction(unit));
         }
         for entry in entries {
             let block = self.blocks().of(entry.unit);
-            match contents.homes[entry.unit as usize] {
-                Some(Home::Waiting) if home == Home::Shared => _ = contents.waiting.remove(&block),
+            match contents.locations[entry.unit as usize] {
+                Some(Location::Waiting) if location == Location::Shared => {
+                    _ = contents.waiting.remove(&block)
+                }
                 Some(_) => continue,
                 None => {
                     contents.missing[block as usize] -= 1;
@@ -202,14 +207,14 @@ impl StageStore {
                     }
                 }
             }
-            contents.homes[entry.unit as usize] = Some(home);
-            let totals = match home {
-                Home::Waiting => contents.waiting.entry(block).or_default(),
-                Home::Own | Home::Shared => &mut contents.settled,
+            contents.locations[entry.unit as usize] = Some(location);
+            let totals = match location {
+                Location::Waiting => contents.waiting.entry(block).or_default(),
+                Location::Own | Location::Shared => &mut contents.settled,
             };
             totals.add(Totals::of(&entry.receipt));
         }
-        Ok(Noted::All)
+        Ok(Registration::All)
     }
 
     /// The first unit whose entry in a file disagrees with its result elsewhere, or with the seal.
@@ -217,7 +222,7 @@ impl StageStore {
         &self,
         contents: &Contents,
         entries: &[Entry],
-        home: Home,
+        location: Location,
     ) -> Result<Option<u64>> {
         let (Some(first), Some(last)) = (entries.first(), entries.last()) else { return Ok(None) };
         let listed = match &contents.seal {
@@ -225,23 +230,23 @@ impl StageStore {
             None => Vec::new(),
         };
         for &Entry { unit, receipt, .. } in entries {
-            let agrees = match contents.homes[unit as usize] {
+            let agrees = match contents.locations[unit as usize] {
                 None => {
                     let listed = listed.get((unit - first.unit) as usize);
                     listed.is_none_or(|listed| listed.has_rows_of(&receipt))
                 }
                 // It is the same file.
-                Some(known) if known == home => true,
-                Some(_) if home == Home::Own => false,
+                Some(known) if known == location => true,
+                Some(_) if location == Location::Own => false,
                 Some(known) => match self.entry(unit, known, &mut None) {
-                    // An attempt that came too late to be gathered may have solved other rows.
-                    // It gives way.
+                    // An attempt that came too late to be compacted may have solved other rows. The
+                    // compacted result wins.
                     Ok(other) => {
                         let may_vary = other.receipt.may_vary() || receipt.may_vary();
-                        other.receipt.has_rows_of(&receipt) || (known != Home::Own && may_vary)
+                        other.receipt.has_rows_of(&receipt) || (known != Location::Own && may_vary)
                     }
-                    // Another process has gathered it, and this is the file that it made.
-                    Err(error) if known == Home::Waiting && has_gone(&error) => true,
+                    // Another process has compacted it, and this is the file that it made.
+                    Err(error) if known == Location::Waiting && is_not_found(&error) => true,
                     Err(error) => return Err(error),
                 },
             };
@@ -252,18 +257,20 @@ impl StageStore {
         Ok(None)
     }
 
-    /// Takes in a file that another process may have published, and says whether it is there.
-    pub(super) fn adopt(&self, path: &str) -> Result<bool> {
-        let adopt = || {
+    /// Loads a file that another process may have published, and says whether it is there.
+    pub(super) fn load_if_present(&self, path: &str) -> Result<bool> {
+        let load = || {
             let label = Label::read(&self.run.open(path)?)?;
-            match self.note(&label.entries, self.identify(path, &label)?)? {
-                Noted::All => Ok(()),
-                Noted::Contradiction(unit) => bail!("it contradicts another result of unit {unit}"),
+            match self.register(&label.entries, self.identify(path, &label)?)? {
+                Registration::All => Ok(()),
+                Registration::Contradiction(unit) => {
+                    bail!("it contradicts another result of unit {unit}")
+                }
             }
         };
-        match adopt() {
+        match load() {
             Ok(()) => Ok(true),
-            Err(error) if has_gone(&error) => Ok(false),
+            Err(error) if is_not_found(&error) => Ok(false),
             Err(error) => Err(error.context(self.damaged(path))),
         }
     }
@@ -272,26 +279,26 @@ impl StageStore {
         format!("cannot use {} (`resume` sets a damaged file aside)", self.run.path(path).display())
     }
 
-    pub(super) fn home(&self, unit: u64) -> Option<Home> {
-        *self.contents.lock().homes.get(unit as usize)?
+    pub(super) fn location(&self, unit: u64) -> Option<Location> {
+        *self.contents.lock().locations.get(unit as usize)?
     }
 
-    /// Every unit's home at one moment.
-    pub(super) fn homes(&self) -> Vec<Option<Home>> {
-        self.contents.lock().homes.clone()
+    /// A snapshot of every unit's location.
+    pub(super) fn locations(&self) -> Vec<Option<Location>> {
+        self.contents.lock().locations.clone()
     }
 
     /// Whether a unit has a result that this process knows of.
     pub fn has_result(&self, unit: u64) -> bool {
-        self.home(unit).is_some()
+        self.location(unit).is_some()
     }
 
     /// Whether a unit has a result, from this process or another.
     pub fn look_for(&self, unit: u64) -> Result<bool> {
-        // In this order, since a waiting result is deleted only after its block's file appears.
-        for home in [Home::Own, Home::Waiting, Home::Shared] {
+        // The order matters, since a waiting result is deleted only after its block's file appears.
+        for location in [Location::Own, Location::Waiting, Location::Shared] {
             if !self.has_result(unit) {
-                self.adopt(&self.path(unit, home))?;
+                self.load_if_present(&self.path(unit, location))?;
             }
         }
         Ok(self.has_result(unit))
@@ -299,7 +306,7 @@ impl StageStore {
 
     /// For each unit, whether it has a result.
     pub fn done(&self) -> Vec<bool> {
-        self.contents.lock().homes.iter().map(Option::is_some).collect()
+        self.contents.lock().locations.iter().map(Option::is_some).collect()
     }
 
     /// How much is there so far.
@@ -319,46 +326,46 @@ impl StageStore {
         contents.seal.is_some() && contents.settled.size.units == self.division.units
     }
 
-    /// Its seal, if it is sealed.
+    /// The list of all its receipts, or `None` if it is not sealed yet.
     pub fn seal(&self) -> Option<Arc<Seal>> {
         self.contents.lock().seal.clone()
     }
 
     /// The files that its results end up in, as far as they are there.
     pub fn final_files(&self) -> impl Iterator<Item = String> {
-        self.files(self.homes(), &[Home::Own, Home::Shared])
+        self.files(self.locations(), &[Location::Own, Location::Shared])
     }
 
-    /// Those of them that hold at least one row.
+    /// The final files that hold at least one row.
     pub fn final_files_with_rows(&self) -> Result<Vec<String>> {
-        let mut homes = vec![None; self.division.units as usize];
+        let mut locations = vec![None; self.division.units as usize];
         for stored in self.stored_in(0..self.division.units) {
-            let Stored { entry, home } = stored?;
-            homes[entry.unit as usize] = (entry.receipt.rows > 0).then_some(home);
+            let Stored { entry, location } = stored?;
+            locations[entry.unit as usize] = (entry.receipt.rows > 0).then_some(location);
         }
         self.close_packs();
-        Ok(self.files(homes, &[Home::Own, Home::Shared]).collect())
+        Ok(self.files(locations, &[Location::Own, Location::Shared]).collect())
     }
 
     /// Every file that holds a result.
     pub fn all_files(&self) -> impl Iterator<Item = String> {
-        self.files(self.homes(), &[Home::Own, Home::Shared, Home::Waiting])
+        self.files(self.locations(), &[Location::Own, Location::Shared, Location::Waiting])
     }
 
-    /// The files of the `wanted` kinds among these homes, in the order of their first units.
+    /// The files of the `wanted` kinds among these locations, in the order of their first units.
     pub(super) fn files(
         &self,
-        homes: Vec<Option<Home>>,
-        wanted: &'static [Home],
+        locations: Vec<Option<Location>>,
+        wanted: &'static [Location],
     ) -> impl Iterator<Item = String> {
         let mut last_block = None;
-        (0..).zip(homes).filter_map(move |(unit, home)| {
-            let home = home.filter(|home| wanted.contains(home))?;
+        (0..).zip(locations).filter_map(move |(unit, location)| {
+            let location = location.filter(|location| wanted.contains(location))?;
             let block = self.blocks().of(unit);
-            if home == Home::Shared && last_block.replace(block) == Some(block) {
+            if location == Location::Shared && last_block.replace(block) == Some(block) {
                 return None;
             }
-            Some(self.path(unit, home))
+            Some(self.path(unit, location))
         })
     }
 

@@ -1,16 +1,16 @@
 //! What a run directory holds, and what is wrong with it.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{collections::BTreeSet, path::Path, sync::Arc};
 
 use anyhow::{Context, Result, bail};
 use gamesweep_schemas::{Duty, Fingerprint, Manifest, Size, StageSpec, Table, layout};
 
 use crate::{
-    directory::{CONFLICTS, RunDirectory, has_contents, has_gone, if_found, is_unreadable},
+    directory::{CONFLICTS, RunDirectory, has_contents, if_found, is_not_found, is_unreadable},
     label::{self, Label},
     listing::Listing,
-    seal::{Recorded, Seal},
-    stage::{Home, Noted, StageStore, Stored},
+    seal::{LoadedRecord, Seal},
+    stage::{Location, Registration, StageStore, Stored},
 };
 
 pub(crate) const MISSING: &str = "missing";
@@ -19,36 +19,36 @@ const STRAY: &str = "stray: it is not from this step of this run";
 /// How closely files are looked at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Depth {
-    /// Only their labels, which shows a file that is missing, stray or cut short.
+    /// Only labels are read, which finds files that are missing, stray or cut short.
     Labels,
-    /// Every byte.
+    /// Every byte is checked against its checksum.
     Bytes,
 }
 
 #[derive(Clone, Debug)]
 pub struct Problem {
-    /// Relative to the run.
+    /// The file's path, relative to the run.
     pub path: String,
     pub what: String,
-    /// Whether `resume` mends it.
-    pub mendable: bool,
+    /// Whether `resume` repairs it.
+    pub is_repairable: bool,
 }
 
-/// A look at a run, which changes nothing.
+/// A snapshot of a run's stages and problems. Taking one changes nothing on disk.
 pub struct Survey {
     pub run: RunDirectory,
     pub manifest: Manifest,
-    /// By place in the plan; `None` for a stage that is not yet divided.
+    /// The stages in the order of the plan, with `None` for one that is not yet divided.
     pub stages: Vec<Option<Arc<StageStore>>>,
     pub problems: Vec<Problem>,
     /// How many files were found sound.
     pub sound_files: u64,
-    /// Small results that a crash left behind after they had been gathered.
+    /// Small results that a crash left behind after they had been compacted.
     pub(crate) leftovers: Vec<String>,
     pub(crate) depth: Depth,
 }
 
-/// A look at single stages, and what it has found on the way.
+/// Checks stages one at a time, and collects the problems that it finds.
 pub(crate) struct Inspection<'a> {
     run: &'a RunDirectory,
     depth: Depth,
@@ -67,32 +67,33 @@ impl std::fmt::Display for NotCompared {
     }
 }
 
-/// Whether a file that could not be taken in may well be sound.
-pub(crate) fn is_not_its_fault(error: &anyhow::Error) -> bool {
+/// Whether an error in loading a file leaves it open that the file is sound.
+pub(crate) fn is_inconclusive(error: &anyhow::Error) -> bool {
     is_unreadable(error) || error.is::<NotCompared>()
 }
 
-/// Notes the results in a file, and returns the first. `None` if the file has gone.
-pub(crate) fn take_in(store: &StageStore, path: &str, depth: Depth) -> Result<Option<Stored>> {
+/// Registers the results in a file, and returns the first, or `None` if the file has gone.
+pub(crate) fn load(store: &StageStore, path: &str, depth: Depth) -> Result<Option<Stored>> {
     let read = || {
         let name = path.rsplit('/').next().unwrap_or(path);
-        let flaw = if name.starts_with("part") { "damaged" } else { "stray" };
-        let file = store.run.open(path).context(flaw)?;
-        let label = Label::read(&file).context(flaw)?;
+        let problem = if name.starts_with("part") { "damaged" } else { "stray" };
+        let file = store.run.open(path).context(problem)?;
+        let label = Label::read(&file).context(problem)?;
         if depth == Depth::Bytes {
             label::check(&file).context("damaged")?;
         }
         anyhow::Ok(label)
     };
     let label = match read() {
-        Err(error) if has_gone(&error) => return Ok(None),
+        Err(error) if is_not_found(&error) => return Ok(None),
         label => label?,
     };
-    let home = store.identify(path, &label).context("stray")?;
-    if let Noted::Contradiction(unit) = store.note(&label.entries, home).context(NotCompared)? {
+    let location = store.identify(path, &label).context("stray")?;
+    let registration = store.register(&label.entries, location).context(NotCompared)?;
+    if let Registration::Contradiction(unit) = registration {
         bail!("stray: it contradicts the recorded result of unit {unit}");
     }
-    Ok(Some(Stored { entry: label.entries[0], home }))
+    Ok(Some(Stored { entry: label.entries[0], location }))
 }
 
 impl<'a> Inspection<'a> {
@@ -101,12 +102,13 @@ impl<'a> Inspection<'a> {
     }
 
     fn report(&mut self, path: impl Into<String>, what: impl Into<String>) {
-        self.problems.push(Problem { path: path.into(), what: what.into(), mendable: true });
+        self.problems.push(Problem { path: path.into(), what: what.into(), is_repairable: true });
     }
 
     pub fn stage(&mut self, spec: &StageSpec) -> Result<Option<StageStore>> {
         let record_path = layout::stage_record(spec.fingerprint);
-        // The record first: whatever a seal lists was there before it, so a live run looks sound.
+        // The record is read before the listing. All that a seal lists was written before it, so
+        // nothing seems missing from a run that is going on.
         let known = self.problems.len();
         let record = self.record(spec, &record_path)?;
         let listing = Listing::of(self.run, spec)?;
@@ -121,7 +123,7 @@ impl<'a> Inspection<'a> {
             }
         }
         let Some(record) = record else {
-            // Its results are taken in when the stage is divided again.
+            // Its results are loaded when the stage is divided again.
             for path in listing.paths() {
                 if !self.is_labelled(&path, spec.fingerprint) {
                     self.report(path, STRAY);
@@ -130,9 +132,9 @@ impl<'a> Inspection<'a> {
             return Ok(None);
         };
         let store = StageStore::new(self.run, spec, record);
-        if !self.take_in(&store, &listing)? {
-            // A file was gathered since the listing, into one that is new.
-            self.take_in(&store, &Listing::of(self.run, spec)?.without(&listing))?;
+        if !self.load(&store, &listing)? {
+            // A listed file has been compacted into one that the listing does not have.
+            self.load(&store, &Listing::of(self.run, spec)?.without(&listing))?;
         }
         // Results that are gone altogether were cleared away, and are made again if needed.
         let is_expected = (spec.table.is_some() || had_directory) && !store.is_complete();
@@ -141,13 +143,13 @@ impl<'a> Inspection<'a> {
             for (unit, receipt) in (0..).zip(seal.all_receipts()?) {
                 let receipt = receipt?;
                 if !store.has_result(unit) {
-                    lost.insert(layout::final_file(
-                        spec,
-                        &store.blocks().final_stem(unit, &receipt),
-                    ));
+                    let stem = store.blocks().final_stem(unit, &receipt);
+                    lost.insert(layout::final_file(spec, &stem));
                 }
             }
-            self.problems[known..].iter().for_each(|problem| _ = lost.remove(&problem.path));
+            for problem in &self.problems[known..] {
+                lost.remove(&problem.path);
+            }
             lost.into_iter().for_each(|path| self.report(path, MISSING));
         }
         Ok(Some(store))
@@ -157,11 +159,11 @@ impl<'a> Inspection<'a> {
     fn is_labelled(&self, path: &str, stage: Fingerprint) -> bool {
         match self.run.open(path).map_err(anyhow::Error::new).and_then(|file| Label::read(&file)) {
             Ok(label) => label.stage == stage,
-            Err(error) => has_gone(&error) || is_unreadable(&error),
+            Err(error) => is_not_found(&error) || is_unreadable(&error),
         }
     }
 
-    fn record(&mut self, spec: &StageSpec, path: &str) -> Result<Option<Recorded>> {
+    fn record(&mut self, spec: &StageSpec, path: &str) -> Result<Option<LoadedRecord>> {
         match self.run.recorded(spec.fingerprint) {
             Ok(record) => {
                 self.sound_files += u64::from(record.is_some());
@@ -177,19 +179,21 @@ impl<'a> Inspection<'a> {
         }
     }
 
-    /// Says whether all the files were still there.
-    fn take_in(&mut self, store: &StageStore, listing: &Listing) -> Result<bool> {
+    /// Loads the listed files, and says whether all of them were still there.
+    fn load(&mut self, store: &StageStore, listing: &Listing) -> Result<bool> {
         let mut all_there = true;
         for path in listing.paths() {
-            match take_in(store, &path, self.depth) {
-                Ok(Some(Stored { entry, home })) => {
+            match load(store, &path, self.depth) {
+                Ok(Some(Stored { entry, location })) => {
                     self.sound_files += 1;
-                    if home == Home::Waiting && store.home(entry.unit) == Some(Home::Shared) {
+                    if location == Location::Waiting
+                        && store.location(entry.unit) == Some(Location::Shared)
+                    {
                         self.leftovers.push(path);
                     }
                 }
                 Ok(None) => all_there = false,
-                Err(error) if is_not_its_fault(&error) => {
+                Err(error) if is_inconclusive(&error) => {
                     return Err(error.context(self.run.cannot("read", &path)));
                 }
                 Err(error) => self.report(path, format!("{error:#}")),
@@ -198,7 +202,7 @@ impl<'a> Inspection<'a> {
         Ok(all_there)
     }
 
-    /// The files in `tables/` that belong to no part of any table.
+    /// Reports the files in `tables/` that belong to no part of any table.
     fn strays(&mut self, manifest: &Manifest) -> Result<()> {
         let stages = manifest.all_stages();
         for table in self.run.list(layout::TABLES)? {
@@ -219,13 +223,13 @@ impl<'a> Inspection<'a> {
         Ok(())
     }
 
-    /// The conflicts, and the stored inputs.
-    fn surroundings(&mut self, manifest: &Manifest) -> Result<()> {
+    /// Reports conflicting results, and stored inputs that are missing or damaged.
+    fn conflicts_and_inputs(&mut self, manifest: &Manifest) -> Result<()> {
         for name in self.run.list(CONFLICTS)? {
             let what =
                 "a unit gave two different results; delete this file to accept the first".into();
             let path = format!("{CONFLICTS}/{name}");
-            self.problems.push(Problem { path, what, mendable: false });
+            self.problems.push(Problem { path, what, is_repairable: false });
         }
         for (name, &file) in manifest.sweep.files.iter().filter(|_| self.depth == Depth::Bytes) {
             let path = layout::input(file.hash);
@@ -238,7 +242,7 @@ impl<'a> Inspection<'a> {
                     let what = format!(
                         "{state}: it is the copy of `{name}`, and `run` with the sweep file restores it"
                     );
-                    self.problems.push(Problem { path, what, mendable: false });
+                    self.problems.push(Problem { path, what, is_repairable: false });
                 }
             }
         }
@@ -260,18 +264,27 @@ fn is_idle(spec: &StageSpec, earlier: &[Option<Arc<StageStore>>]) -> bool {
 }
 
 impl Survey {
+    /// Surveys the run in a directory, as its stored manifest describes it.
+    pub fn of_directory(root: &Path, depth: Depth) -> Result<Self> {
+        let run = RunDirectory::existing(root)?;
+        Self::of(&run, run.required_manifest()?, depth)
+    }
+
+    /// Surveys the files of the stages that `manifest` lists.
     pub fn of(run: &RunDirectory, manifest: Manifest, depth: Depth) -> Result<Self> {
-        let (mut inspection, mut stages) = (Inspection::new(run, depth), Vec::new());
+        let mut inspection = Inspection::new(run, depth);
+        let mut stages = Vec::new();
         for spec in &manifest.plan.stages {
             let mut store = inspection.stage(spec)?;
             if store.is_none() && is_idle(spec, &stages) {
-                let record = Recorded { seal: Some(Seal::default()), ..Recorded::default() };
+                let record =
+                    LoadedRecord { seal: Some(Seal::default()), ..LoadedRecord::default() };
                 store = Some(StageStore::new(run, spec, record));
             }
             stages.push(store.map(Arc::new));
         }
         inspection.strays(&manifest)?;
-        inspection.surroundings(&manifest)?;
+        inspection.conflicts_and_inputs(&manifest)?;
         let Inspection { problems, sound_files, leftovers, .. } = inspection;
         // The manifest is sound too.
         let sound_files = sound_files + 1;

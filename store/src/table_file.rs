@@ -38,7 +38,7 @@ impl TableWriter {
         let mut properties = WriterProperties::builder()
             .set_compression(Compression::ZSTD(ZstdLevel::try_new(1)?))
             .set_statistics_enabled(EnabledStatistics::Chunk);
-        // Least and greatest texts help no query, and cost a comparison a row.
+        // Statistics of text columns help no query, and cost a comparison for each row.
         for column in columns.iter().filter(|column| matches!(column.kind, Type::Text | Type::Blob))
         {
             let path = ColumnPath::from(column.name.as_str());
@@ -78,7 +78,7 @@ impl TableWriter {
     }
 }
 
-/// The batches of some rows of a file, with the columns at the given ascending places.
+/// Reads some rows of a file. The indices in `columns` must ascend.
 pub(super) fn batches(
     file: File,
     rows: Option<Range<u64>>,
@@ -93,8 +93,7 @@ pub(super) fn batches(
     Ok(builder.with_projection(projection).build()?)
 }
 
-/// Checks a table's file, and reads the columns at the given ascending places until `each` has
-/// enough.
+/// Checks a table's file, and reads it until `each` breaks. The indices in `columns` must ascend.
 pub fn read_table_file(
     path: &Path,
     columns: &[usize],

@@ -11,20 +11,20 @@ use crate::{
     directory::CONFLICTS,
     label::Entry,
     pack::PackWriter,
-    stage::{Home, Noted, StageStore, Stored},
+    stage::{Location, Registration, StageStore, Stored},
     table_file::TableWriter,
 };
 
 /// What became of a result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Committed {
-    /// It, or one that agrees with it, is on disk.
+    /// The result is on disk, or one that agrees with it already was.
     Stored,
-    /// It was to replace a lost result, and leaves rows unsolved that later stages have used.
+    /// The result was to replace a lost one, but leaves rows unsolved that later stages have used.
     TooFewRows,
 }
 
-/// Takes a unit's batches. If it is dropped, nothing of them remains.
+/// Receives a unit's batches. If it is dropped before it commits, nothing of them remains.
 pub struct Upload {
     pub store: Arc<StageStore>,
     pub unit: u64,
@@ -73,9 +73,10 @@ impl Upload {
         self.store.blocks().shares(self.unit, &so_far.with_notes(&self.notes))
     }
 
-    /// The writer, with the waiting batches written to it.
+    /// Writes the buffered batches, and returns the writer, which it creates if there is none.
     fn flush(&mut self) -> Result<Writer> {
-        let (store, is_table) = (&self.store, self.store.spec.has_rows());
+        let store = &self.store;
+        let is_table = self.store.spec.has_rows();
         let mut writer = match self.writer.take() {
             Some(writer) => writer,
             None if is_table && !self.is_small() => {
@@ -97,9 +98,10 @@ impl Upload {
         self.digest.finish().with_notes(&self.notes)
     }
 
-    /// The finished file, not yet published, and what it holds.
+    /// Finishes the file without publishing it, and returns it with its entry.
     fn finish(&mut self) -> Result<(NamedTempFile, Stored)> {
-        let (writer, notes) = (self.flush()?, self.notes.to_bytes()?);
+        let writer = self.flush()?;
+        let notes = self.notes.to_bytes()?;
         let receipt = self.receipt();
         let mut entry = Entry { unit: self.unit, receipt, extent: [0, receipt.rows], notes: None };
         let file = match writer {
@@ -113,13 +115,16 @@ impl Upload {
                 pack.finish(&self.store.label(vec![entry]))?
             }
         };
-        Ok((file, Stored { entry, home: if self.is_small() { Home::Waiting } else { Home::Own } }))
+        let location = if self.is_small() { Location::Waiting } else { Location::Own };
+        Ok((file, Stored { entry, location }))
     }
 
     /// Makes the result durable. A second result for a unit must agree with the first.
     pub fn commit(mut self, notes: Notes) -> Result<Committed> {
         self.notes = notes;
-        let (store, unit, receipt) = (self.store.clone(), self.unit, self.receipt());
+        let store = self.store.clone();
+        let unit = self.unit;
+        let receipt = self.receipt();
         if store.look_for(unit)? && store.agrees_with(unit, receipt, &self.notes)? {
             return Ok(Committed::Stored);
         }
@@ -130,11 +135,11 @@ impl Upload {
             return Ok(Committed::TooFewRows);
         }
         let (mut file, stored) = self.finish().with_context(|| store.cannot_write(unit))?;
-        let path = store.path(unit, stored.home);
+        let path = store.path(unit, stored.location);
         if is_first && is_as_listed {
             match store.run.publish(file, &path)? {
-                Some(beaten) => file = beaten,
-                None if store.note(&[stored.entry], stored.home)? == Noted::All => {
+                Some(unpublished) => file = unpublished,
+                None if store.register(&[stored.entry], stored.location)? == Registration::All => {
                     return Ok(Committed::Stored);
                 }
                 None => return Err(self.conflict(&path)),
@@ -153,7 +158,8 @@ impl Upload {
     }
 
     fn conflict(&self, second: &str) -> anyhow::Error {
-        let (store, unit) = (&self.store, self.unit);
+        let store = &self.store;
+        let unit = self.unit;
         let first = store.known_receipt(unit).ok().flatten().unwrap_or_default();
         anyhow!(
             "{} gave two different results, so a machine or the rules cannot be trusted. Both are \

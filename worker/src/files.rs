@@ -14,25 +14,36 @@ use gamesweep_sweeps::Files;
 use parking_lot::Mutex;
 use tokio::runtime::Handle;
 
-use crate::wire::Wire;
+use crate::connection::Connection;
 
-/// The latest connection, sound or not.
-pub(crate) type LatestWire = Arc<Mutex<Option<Arc<Wire>>>>;
+/// The latest connection to the coordinator, which may be broken.
+#[derive(Clone, Default)]
+pub(crate) struct LatestConnection(Arc<Mutex<Option<Arc<Connection>>>>);
+
+impl LatestConnection {
+    pub fn get(&self) -> Result<Arc<Connection>> {
+        self.0.lock().clone().ok_or_else(|| Class::Transport.error("not connected"))
+    }
+
+    pub fn set(&self, connection: Arc<Connection>) {
+        *self.0.lock() = Some(connection);
+    }
+}
 
 pub(crate) struct RemoteFiles {
     pub runtime: Handle,
-    pub wire: LatestWire,
+    pub connection: LatestConnection,
     pub stored: BTreeMap<String, StoredFile>,
-    /// Why a file could not be had. A planner would take that for a mistake in the sweep.
+    /// Why a download failed. It is kept here because the planner would report it as a mistake in
+    /// the sweep.
     pub failure: Mutex<Option<Classified>>,
 }
 
 impl RemoteFiles {
     fn download(&self, path: &str, file: StoredFile) -> Result<File> {
-        let wire =
-            self.wire.lock().clone().ok_or_else(|| Class::Transport.error("not connected"))?;
+        let connection = self.connection.get()?;
         let mut copy = tempfile::tempfile()?;
-        self.runtime.block_on(wire.download(&layout::input(file.hash), &mut copy))?;
+        self.runtime.block_on(connection.download(&layout::input(file.hash), &mut copy))?;
         copy.rewind()?;
         if Fingerprint::of_stream(&copy)? != file.hash {
             return Err(Class::Resources.error(format!("the run's copy of `{path}` is damaged")));

@@ -1,11 +1,11 @@
 //! Runs units on rayon, for a coordinator in this process or over gRPC.
 
+mod connection;
 mod files;
 mod remote;
 mod spool;
 mod threads;
-mod wire;
 
-pub use remote::{Parting, Remote};
-pub use threads::{Crew, Job, Link, Resources, work};
-pub use wire::{Target, Wire};
+pub use connection::{Connection, Target};
+pub use remote::{RemoteWorker, StopReason};
+pub use threads::{Job, Link, Resources, ThreadMonitor, work};

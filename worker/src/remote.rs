@@ -27,50 +27,52 @@ use tokio::{
 use tokio_stream::wrappers::ReceiverStream;
 
 use crate::{
-    files::{LatestWire, RemoteFiles},
+    connection::{Connection, Target},
+    files::{LatestConnection, RemoteFiles},
     spool::{Spool, Spooled},
-    threads::{Crew, Job, Link, Resources, work},
-    wire::{Target, Wire},
+    threads::{Job, Link, Resources, ThreadMonitor, work},
 };
 
-/// Results on their way at once. Further threads wait, so a slow coordinator slows the worker.
+/// How many results may be uploading at once. Further threads wait, so a slow coordinator slows the
+/// worker.
 const UPLOADS: usize = 2;
-const LONGEST_PAUSE: Duration = Duration::from_secs(2);
-const CALL_TIME: Duration = Duration::from_secs(20);
+const MAX_BACKOFF: Duration = Duration::from_secs(2);
+const CALL_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// Why a worker stops.
 #[derive(Debug)]
-pub enum Parting {
+pub enum StopReason {
     Complete,
     /// No coordinator answered for as long as the worker would wait.
-    Abandoned(String),
+    TimedOut(String),
     Failed(anyhow::Error),
 }
 
-pub struct Remote {
+pub struct RemoteWorker {
     this: Weak<Self>,
     runtime: Handle,
     target: Target,
-    patience: Duration,
+    longest_wait: Duration,
     identity: proto::Worker,
     resources: Resources,
     catalogue: Catalogue,
-    wire: LatestWire,
-    crew: OnceLock<Crew>,
+    connection: LatestConnection,
+    monitor: OnceLock<ThreadMonitor>,
     /// The sweep, locked while a connection is being made.
     sweep: tokio::sync::Mutex<Option<(StoredSweep, Arc<Sweep>)>>,
     /// The units that are being computed or sent.
     held: Mutex<Vec<proto::Unit>>,
     lease_millis: AtomicU64,
     uploads: Arc<Semaphore>,
-    parting: SetOnce<Parting>,
+    stop_reason: SetOnce<StopReason>,
 }
 
-impl Remote {
-    /// Starts a worker that waits up to `patience` for a coordinator. It needs a runtime.
+impl RemoteWorker {
+    /// Starts a worker that waits up to `longest_wait` for a coordinator. It must be called on a
+    /// Tokio runtime.
     pub fn start(
         target: Target,
-        patience: Duration,
+        longest_wait: Duration,
         name: String,
         resources: Resources,
         catalogue: Catalogue,
@@ -80,85 +82,82 @@ impl Remote {
             this: this.clone(),
             runtime: Handle::current(),
             target,
-            patience,
+            longest_wait,
             identity: proto::Worker { id, name, threads: resources.threads as u32 },
             resources,
             catalogue,
-            wire: LatestWire::default(),
-            crew: OnceLock::new(),
+            connection: LatestConnection::default(),
+            monitor: OnceLock::new(),
             sweep: tokio::sync::Mutex::default(),
             held: Mutex::default(),
             lease_millis: AtomicU64::new(1000),
             uploads: Arc::new(Semaphore::new(UPLOADS)),
-            parting: SetOnce::new(),
+            stop_reason: SetOnce::new(),
         });
-        let crew = work(&remote, resources)?;
-        remote.crew.get_or_init(|| crew);
+        let monitor = work(&remote, resources)?;
+        remote.monitor.get_or_init(|| monitor);
         tokio::spawn(remote.clone().keep_leases());
         Ok(remote)
     }
 
-    pub async fn parting(&self) -> &Parting {
-        self.parting.wait().await
+    pub async fn stop_reason(&self) -> &StopReason {
+        self.stop_reason.wait().await
     }
 
     /// Stops working, and gives the leases back if the coordinator can be told quickly.
     pub async fn leave(&self) {
-        self.part(Parting::Failed(anyhow!("stopped")));
-        if let Ok(wire) = self.wire() {
+        self.stop(StopReason::Failed(anyhow!("stopped")));
+        if let Ok(connection) = self.connection.get() {
             let request = proto::RenewRequest {
                 worker: Some(self.identity.clone()),
                 leaving: true,
                 ..Default::default()
             };
-            let _ = timeout(Duration::from_secs(1), wire.client().renew(request)).await;
+            let _ = timeout(Duration::from_secs(1), connection.client().renew(request)).await;
         }
     }
 
-    fn part(&self, parting: Parting) {
-        let _ = self.parting.set(parting);
+    fn stop(&self, stop_reason: StopReason) {
+        let _ = self.stop_reason.set(stop_reason);
     }
 
-    fn wire(&self) -> Result<Arc<Wire>> {
-        self.wire.lock().clone().ok_or_else(|| Class::Transport.error("not connected"))
-    }
-
-    fn note(&self, progress: proto::Progress) {
+    /// Stops the worker if the coordinator says that the run has ended.
+    fn stop_if_ended(&self, progress: proto::Progress) {
         if progress.complete {
-            self.part(Parting::Complete);
+            self.stop(StopReason::Complete);
         } else if !progress.stopped.is_empty() {
-            self.part(Parting::Failed(anyhow!(
-                "the run has ended unfinished: {}",
-                progress.stopped
-            )));
+            let error = anyhow!("the run has ended unfinished: {}", progress.stopped);
+            self.stop(StopReason::Failed(error));
         }
     }
 
-    /// A sound connection and its sweep, once there is one. `None` when the worker is to stop.
-    async fn connection(&self) -> Option<(Arc<Wire>, Arc<Sweep>)> {
+    /// Waits for a working connection, and returns it with its sweep. Returns `None` when the
+    /// worker is to stop.
+    async fn connected(&self) -> Option<(Arc<Connection>, Arc<Sweep>)> {
         let mut known = self.sweep.lock().await;
-        let (started, mut pause, mut complaint) =
-            (Instant::now(), Duration::from_millis(25), String::new());
-        while !self.parting.initialized() {
-            if let (Ok(wire), Some((_, sweep))) = (self.wire(), &*known)
-                && !wire.is_broken()
+        let started = Instant::now();
+        let mut pause = Duration::from_millis(25);
+        let mut last_error = String::new();
+        while !self.stop_reason.initialized() {
+            if let (Ok(connection), Some((_, sweep))) = (self.connection.get(), &*known)
+                && !connection.is_broken()
             {
-                return Some((wire, sweep.clone()));
+                return Some((connection, sweep.clone()));
             }
             let Err(error) = self.connect(&mut known).await else { continue };
-            self.wire().iter().for_each(|wire| wire.give_up());
+            self.connection.get().iter().for_each(|connection| connection.mark_broken());
             if Class::of(&error) != Class::Transport {
-                self.part(Parting::Failed(error));
-            } else if started.elapsed() >= self.patience {
-                self.part(Parting::Abandoned(format!("{error:#}")));
+                self.stop(StopReason::Failed(error));
+            } else if started.elapsed() >= self.longest_wait {
+                self.stop(StopReason::TimedOut(format!("{error:#}")));
             } else {
                 // A coordinator that has just finished is gone a moment before its join file says so.
-                if complaint != format!("{error:#}") && pause > Duration::from_millis(100) {
-                    complaint = format!("{error:#}");
-                    tracing::info!("waiting: {complaint}");
+                if last_error != format!("{error:#}") && pause > Duration::from_millis(100) {
+                    last_error = format!("{error:#}");
+                    tracing::info!("waiting: {last_error}");
                 }
                 sleep(pause).await;
-                pause = (pause * 2).min(LONGEST_PAUSE);
+                pause = (pause * 2).min(MAX_BACKOFF);
             }
         }
         None
@@ -170,7 +169,7 @@ impl Remote {
             return Err(Class::Transport.error(format!("{path} is not there")));
         };
         if join.complete {
-            self.part(Parting::Complete);
+            self.stop(StopReason::Complete);
             return Ok(());
         }
         match self.join(&join, known).await {
@@ -187,15 +186,15 @@ impl Remote {
         join: &proto::JoinFile,
         known: &mut Option<(StoredSweep, Arc<Sweep>)>,
     ) -> Result<()> {
-        let wire = Arc::new(Wire::dial(&self.target, join).await?);
-        *self.wire.lock() = Some(wire.clone());
-        let reply =
-            wire.client().join(proto::JoinRequest { worker: Some(self.identity.clone()) }).await;
-        let stored: StoredSweep = serde_json::from_slice(&wire.collect(reply).await?)?;
+        let connection = Arc::new(Connection::open(&self.target, join).await?);
+        self.connection.set(connection.clone());
+        let request = proto::JoinRequest { worker: Some(self.identity.clone()) };
+        let reply = connection.client().join(request).await;
+        let stored: StoredSweep = serde_json::from_slice(&connection.collect(reply).await?)?;
         if known.as_ref().is_none_or(|(known, _)| *known != stored) {
             *known = Some((stored.clone(), Arc::new(self.plan(stored.clone()).await?)));
         }
-        tracing::info!("joined `{}` at {}", stored.name, wire.address);
+        tracing::info!("joined `{}` at {}", stored.name, connection.address);
         Ok(())
     }
 
@@ -203,11 +202,12 @@ impl Remote {
         let StoredSweep { name, text, files, history } = stored;
         let remote_files = Arc::new(RemoteFiles {
             runtime: self.runtime.clone(),
-            wire: self.wire.clone(),
+            connection: self.connection.clone(),
             stored: files,
             failure: Mutex::default(),
         });
-        let (files, catalogue) = (remote_files.clone(), self.catalogue.clone());
+        let files = remote_files.clone();
+        let catalogue = self.catalogue.clone();
         let plan = move || {
             let file = SweepFile { path: &name, text: &text, files, trusted: true };
             Sweep::new(file, catalogue, Past::decided(&history))
@@ -222,63 +222,66 @@ impl Remote {
     async fn keep_leases(self: Arc<Self>) {
         loop {
             let lease = Duration::from_millis(self.lease_millis.load(Ordering::Relaxed));
-            sleep((lease / 4).min(LONGEST_PAUSE)).await;
-            let Some((wire, _)) = self.connection().await else { return };
+            sleep((lease / 4).min(MAX_BACKOFF)).await;
+            let Some((connection, _)) = self.connected().await else { return };
             let units = self.held.lock().clone();
-            let slow = serde_json::json!(self.crew.get().map(Crew::slow).unwrap_or_default());
+            let slow =
+                serde_json::json!(self.monitor.get().map(ThreadMonitor::slow).unwrap_or_default());
             let worker = Some(self.identity.clone());
             let request =
                 proto::RenewRequest { worker, units, leaving: false, slow: slow.to_string() };
-            match timeout(CALL_TIME, wire.client().renew(request)).await {
-                Ok(reply) => wire.reply(reply).into_iter().for_each(|progress| self.note(progress)),
-                Err(_) => wire.give_up(),
+            match timeout(CALL_TIMEOUT, connection.client().renew(request)).await {
+                Ok(reply) => connection
+                    .reply(reply)
+                    .into_iter()
+                    .for_each(|progress| self.stop_if_ended(progress)),
+                Err(_) => connection.mark_broken(),
             }
         }
     }
 
     async fn next_job(&self) -> Option<Job<Spool>> {
         loop {
-            let (wire, sweep) = self.connection().await?;
-            let Ok(reply) = wire.reply(wire.client().lease(self.identity.clone()).await) else {
+            let (connection, sweep) = self.connected().await?;
+            let reply = connection.client().lease(self.identity.clone()).await;
+            let Ok(reply) = connection.reply(reply) else {
                 sleep(Duration::from_millis(100)).await;
                 continue;
             };
             self.lease_millis.store(reply.lease_millis.max(100), Ordering::Relaxed);
-            self.note(reply.progress.unwrap_or_default());
+            self.stop_if_ended(reply.progress.unwrap_or_default());
             let Some(unit) = reply.unit else { continue };
             let stage = unit.stage.parse().ok().filter(|&stage| sweep.plan.find(stage).is_some());
             let (Some(stage), Ok(division)) = (stage, serde_json::from_str(&reply.division)) else {
                 // The channel reconnects by itself, perhaps to a coordinator with another sweep.
                 let same = self.sweep.lock().await.take().map(|(stored, _)| stored);
-                wire.give_up();
-                self.connection().await?;
+                connection.mark_broken();
+                self.connected().await?;
                 if self.sweep.lock().await.as_ref().map(|(stored, _)| stored) == same.as_ref() {
                     let cause = "incompatible build: this worker plans the sweep differently from its coordinator";
-                    self.part(Parting::Failed(BadInput(cause.to_owned()).into()));
+                    self.stop(StopReason::Failed(BadInput(cause.to_owned()).into()));
                 }
                 continue;
             };
             let assignment = Assignment { stage, unit: unit.index, division };
             self.held.lock().push(unit);
             let spool = Spool::new((self.resources.thread_memory() / 8).min(256 << 20));
-            return Some(Job { sweep, assignment, ticket: spool });
+            return Some(Job { sweep, assignment, output: spool });
         }
     }
 
     /// Sends a result until it is stored, across any number of coordinators.
     async fn upload(&self, unit: &proto::Unit, mut result: Spooled) -> Result<()> {
-        while let Some((wire, _)) = self.connection().await {
+        while let Some((connection, _)) = self.connected().await {
             let (sender, parts) = mpsc::channel(1);
             let send = async {
                 let send =
                     async |part| sender.send(proto::UploadPart { part: Some(part) }).await.is_ok();
-                let mut open = send(Part::Header(proto::Header {
-                    worker: Some(self.identity.clone()),
-                    unit: Some(unit.clone()),
-                }))
-                .await;
-                for place in 0.. {
-                    let chunk = result.chunk(place)?;
+                let worker = Some(self.identity.clone());
+                let header = proto::Header { worker, unit: Some(unit.clone()) };
+                let mut open = send(Part::Header(header)).await;
+                for index in 0.. {
+                    let chunk = result.chunk(index)?;
                     if chunk.is_empty() || !open {
                         break;
                     }
@@ -296,14 +299,14 @@ impl Remote {
                 drop(sender);
                 std::future::pending::<std::io::Result<()>>().await
             };
-            let mut client = wire.client();
+            let mut client = connection.client();
             let reply = tokio::select! {
                 reply = client.upload(ReceiverStream::new(parts)) => reply,
                 Err(error) = send => return Err(error.into()),
             };
-            match wire.reply(reply) {
+            match connection.reply(reply) {
                 Ok(progress) => {
-                    self.note(progress);
+                    self.stop_if_ended(progress);
                     break;
                 }
                 Err(error) if Class::of(&error) != Class::Transport => return Err(error),
@@ -320,35 +323,36 @@ impl Remote {
     /// Hands back a unit that has no result, and says why.
     async fn give_back(&self, unit: proto::Unit, error: Classified) {
         self.release(&unit);
-        let Some((wire, _)) = self.connection().await else { return };
+        let Some((connection, _)) = self.connected().await else { return };
         let request = proto::FailRequest {
             worker: Some(self.identity.clone()),
             unit: Some(unit),
             error: serde_json::json!(error).to_string(),
         };
-        if let Ok(progress) = wire.reply(wire.client().fail(request).await) {
-            self.note(progress);
+        if let Ok(progress) = connection.reply(connection.client().fail(request).await) {
+            self.stop_if_ended(progress);
         }
     }
 }
 
-impl Link for Remote {
-    type Ticket = Spool;
+impl Link for RemoteWorker {
+    type Output = Spool;
 
-    fn lease(&self) -> Option<Job<Self::Ticket>> {
+    fn lease(&self) -> Option<Job<Self::Output>> {
         self.runtime.block_on(self.next_job())
     }
 
     fn read(&self, stage: Fingerprint, selection: &Selection, each: &mut EachBatch) -> Result<()> {
-        let wire = self.wire()?;
+        let connection = self.connection.get()?;
         let request = proto::ReadRequest {
             stage: stage.to_string(),
             selection: serde_json::to_string(selection)?,
         };
-        let mut chunks = wire.reply(self.runtime.block_on(wire.client().read(request)))?;
+        let mut chunks =
+            connection.reply(self.runtime.block_on(connection.client().read(request)))?;
         let mut decoder = ipc::Decoder::default();
         loop {
-            let chunk = self.runtime.block_on(wire.next_chunk(&mut chunks))?;
+            let chunk = self.runtime.block_on(connection.next_chunk(&mut chunks))?;
             decoder.feed(chunk.data, each)?;
             if chunk.last {
                 return decoder.finish();
@@ -361,12 +365,12 @@ impl Link for Remote {
     }
 
     fn finish(&self, job: Job<Spool>, result: Result<Notes>) {
-        let Job { sweep, assignment, ticket: spool } = job;
+        let Job { sweep, assignment, output: spool } = job;
         let unit = proto::Unit { stage: assignment.stage.to_string(), index: assignment.unit };
         let Some(this) = self.this.upgrade() else { return };
         let spec = sweep.plan.find(assignment.stage).map(|stage| &sweep.plan.stages[stage]);
         let name = spec.map(|spec| spec.describe(unit.index)).unwrap_or_default();
-        let complain = move |error: anyhow::Error| {
+        let report = move |error: anyhow::Error| {
             let error = Classified::of(&error);
             if error.class != Class::Transport {
                 tracing::warn!("{name}: {error}");
@@ -375,17 +379,17 @@ impl Link for Remote {
         };
         match result.and_then(|notes| spool.finish(&notes)) {
             Ok(result) => {
-                let turn = self.runtime.block_on(self.uploads.clone().acquire_owned());
+                let permit = self.runtime.block_on(self.uploads.clone().acquire_owned());
                 self.runtime.spawn(async move {
                     let sent = this.upload(&unit, result).await;
-                    drop(turn);
+                    drop(permit);
                     match sent {
                         Ok(()) => this.release(&unit),
-                        Err(error) => this.give_back(unit, complain(error)).await,
+                        Err(error) => this.give_back(unit, report(error)).await,
                     }
                 });
             }
-            Err(error) => self.runtime.block_on(self.give_back(unit, complain(error))),
+            Err(error) => self.runtime.block_on(self.give_back(unit, report(error))),
         }
     }
 }

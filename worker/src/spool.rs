@@ -51,12 +51,12 @@ impl Spool {
 }
 
 impl Spooled {
-    /// The chunk at a place; empty past the end.
-    pub fn chunk(&mut self, place: u64) -> io::Result<Vec<u8>> {
+    /// The chunk with this index, which is empty past the end.
+    pub fn chunk(&mut self, index: u64) -> io::Result<Vec<u8>> {
         let mut chunk = Vec::new();
-        let left = self.bytes.seek(SeekFrom::End(0))?.saturating_sub(place * CHUNK as u64);
+        let left = self.bytes.seek(SeekFrom::End(0))?.saturating_sub(index * CHUNK as u64);
         chunk.resize(left.min(CHUNK as u64) as usize, 0);
-        self.bytes.seek(SeekFrom::Start(place * CHUNK as u64))?;
+        self.bytes.seek(SeekFrom::Start(index * CHUNK as u64))?;
         self.bytes.read_exact(&mut chunk)?;
         Ok(chunk)
     }

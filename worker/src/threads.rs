@@ -10,18 +10,18 @@ use std::{
 use anyhow::{Context, Result};
 use arrow::array::RecordBatch;
 use gamesweep_games::{Fault, watch::Watch};
-use gamesweep_schemas::{Assignment, EachBatch, Fingerprint, Notes, Selection, Slow};
+use gamesweep_schemas::{Assignment, EachBatch, Fingerprint, Notes, Selection, SlowRow};
 use gamesweep_sweeps::{Sweep, Workspace};
 use parking_lot::Mutex;
 
-/// What the program and its buffers take, whatever the threads do.
+/// The memory set apart for the program and its buffers, which no thread gets.
 const RESERVE: u64 = 48 << 20;
 
 /// What a process may use.
 #[derive(Clone, Copy, Debug)]
 pub struct Resources {
     pub threads: usize,
-    /// In bytes.
+    /// The memory of the whole process, in bytes.
     pub memory: u64,
 }
 
@@ -37,90 +37,93 @@ impl Resources {
 pub struct Job<T> {
     pub sweep: Arc<Sweep>,
     pub assignment: Assignment,
-    /// The link's own state for it, such as where its result is going.
-    pub ticket: T,
+    /// Where the unit's batches go.
+    pub output: T,
 }
 
 /// Where units come from and results go. Each method may block.
 pub trait Link: Send + Sync + 'static {
-    type Ticket;
+    type Output;
 
     /// The next unit, or `None` when there will be no more.
-    fn lease(&self) -> Option<Job<Self::Ticket>>;
+    fn lease(&self) -> Option<Job<Self::Output>>;
 
     fn read(&self, stage: Fingerprint, selection: &Selection, each: &mut EachBatch) -> Result<()>;
 
     /// Takes one batch of a unit's result.
-    fn push(&self, ticket: &mut Self::Ticket, batch: RecordBatch) -> Result<()>;
+    fn push(&self, output: &mut Self::Output, batch: RecordBatch) -> Result<()>;
 
     /// Ends a unit: its result is whole, or it failed.
-    fn finish(&self, job: Job<Self::Ticket>, result: Result<Notes>);
+    fn finish(&self, job: Job<Self::Output>, result: Result<Notes>);
 }
 
-/// The threads at work, to be looked at from another.
+/// A handle through which another thread can see what the computing threads are doing.
 #[derive(Clone, Default)]
-pub struct Crew(Arc<Mutex<HashMap<usize, Hand>>>);
+pub struct ThreadMonitor(Arc<Mutex<HashMap<usize, WatchedThread>>>);
 
 /// A thread, and the step that it is on.
-struct Hand {
+struct WatchedThread {
     watch: Watch,
     step: String,
 }
 
-impl Crew {
+impl ThreadMonitor {
     /// The rows that are taking long.
-    pub fn slow(&self) -> Vec<Slow> {
-        let slow = |hand: &Hand| {
-            let row = hand.watch.slow()?;
-            let (seconds, subpositions) = (row.elapsed.as_secs(), row.subpositions);
+    pub fn slow(&self) -> Vec<SlowRow> {
+        let slow = |watched: &WatchedThread| {
+            let row = watched.watch.slow()?;
+            let seconds = row.elapsed.as_secs();
+            let subpositions = row.subpositions;
             let name = row.name.unwrap_or_else(|| "a row".to_owned());
-            Some(Slow { step: hand.step.clone(), name, seconds, subpositions })
+            Some(SlowRow { step: watched.step.clone(), name, seconds, subpositions })
         };
         self.0.lock().values().filter_map(slow).collect()
     }
 
-    fn note<T>(&self, thread: usize, job: &Job<T>) {
+    fn watch_this_thread<T>(&self, thread: usize, job: &Job<T>) {
         let plan = &job.sweep.plan;
         let step = plan.find(job.assignment.stage).map(|stage| plan.stages[stage].step.clone());
-        let hand = Hand { watch: Watch::of_this_thread(), step: step.unwrap_or_default() };
-        self.0.lock().insert(thread, hand);
+        let watched =
+            WatchedThread { watch: Watch::of_this_thread(), step: step.unwrap_or_default() };
+        self.0.lock().insert(thread, watched);
     }
 }
 
 /// Starts threads that run units until the link has no more. It does not wait for them.
-pub fn work<L: Link>(link: &Arc<L>, resources: Resources) -> Result<Crew> {
+pub fn work<L: Link>(link: &Arc<L>, resources: Resources) -> Result<ThreadMonitor> {
     let pool = rayon::ThreadPoolBuilder::new()
         .num_threads(resources.threads)
         .thread_name(|index| format!("unit-{index}"));
-    let (link, crew) = (link.clone(), Crew::default());
-    let seen = crew.clone();
+    let link = link.clone();
+    let monitor = ThreadMonitor::default();
+    let handle = monitor.clone();
     pool.build().context("cannot start threads")?.spawn_broadcast(move |thread| {
         let mut warm: Option<(Arc<Sweep>, Workspace)> = None;
         while let Some(mut job) = link.lease() {
-            crew.note(thread.index(), &job);
+            monitor.watch_this_thread(thread.index(), &job);
             warm.take_if(|(sweep, _)| !Arc::ptr_eq(sweep, &job.sweep));
             let fresh = || (job.sweep.clone(), job.sweep.workspace(resources.thread_memory()));
             let result =
-                run(&*link, &mut job.ticket, &job.assignment, warm.get_or_insert_with(fresh));
+                run(&*link, &mut job.output, &job.assignment, warm.get_or_insert_with(fresh));
             if result.is_err() {
                 warm = None;
             }
             link.finish(job, result);
         }
     });
-    Ok(seen)
+    Ok(handle)
 }
 
 fn run<L: Link>(
     link: &L,
-    ticket: &mut L::Ticket,
+    output: &mut L::Output,
     assignment: &Assignment,
     (sweep, workspace): &mut (Arc<Sweep>, Workspace),
 ) -> Result<Notes> {
     let read =
         |stage, selection: &Selection, each: &mut EachBatch| link.read(stage, selection, each);
     let unit = AssertUnwindSafe(|| {
-        sweep.run(assignment, workspace, &read, &mut |batch| link.push(ticket, batch))
+        sweep.run(assignment, workspace, &read, &mut |batch| link.push(output, batch))
     });
     catch_unwind(unit).unwrap_or_else(|panic| Err(Fault::from_panic(&*panic).into()))
 }

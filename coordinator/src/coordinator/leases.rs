@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use gamesweep_schemas::{Assignment, Class, Classified, Fingerprint, Slow};
+use gamesweep_schemas::{Assignment, Class, Classified, Fingerprint, SlowRow};
 
-use super::{Coordinator, Ending, FAILURES_KEPT, Present, Shared};
+use super::{ConnectedWorker, Coordinator, Ending, FAILURES_KEPT, Shared};
 use crate::{
     Failure, WorkerActivity,
     scheduler::{LOSSES, Unit, WorkerId},
@@ -15,33 +15,34 @@ use crate::{
 const CLAIM_POLL: Duration = Duration::from_millis(100);
 
 impl Coordinator {
-    /// Notes that a worker is there.
-    pub fn greet(&self, worker: WorkerId, name: &str, threads: u32) {
-        let (now, mut shared) = (self.now(), self.shared.lock());
+    /// Records that a worker is connected, and has been heard from now.
+    pub fn register(&self, worker: WorkerId, name: &str, threads: u32) {
+        let now = self.now();
+        let mut shared = self.shared.lock();
         let activity = WorkerActivity { name: name.to_owned(), threads, units_done: 0 };
-        let newcomer = Present { activity, last_heard: now, slow: Vec::new() };
-        shared.workers.entry(worker).or_insert(newcomer).last_heard = now;
+        let connected = ConnectedWorker { activity, last_heard: now, slow: Vec::new() };
+        shared.workers.entry(worker).or_insert(connected).last_heard = now;
     }
 
     /// Notes the rows that are taking a worker long.
-    pub fn note_slow(&self, worker: WorkerId, slow: Vec<Slow>) {
-        self.shared.lock().workers.entry(worker).and_modify(|present| present.slow = slow);
+    pub fn set_slow_rows(&self, worker: WorkerId, slow: Vec<SlowRow>) {
+        self.shared.lock().workers.entry(worker).and_modify(|connected| connected.slow = slow);
     }
 
     /// Takes back a worker's units, and forgets it.
-    pub fn dismiss(&self, worker: WorkerId) {
+    pub fn deregister(&self, worker: WorkerId) {
         let mut shared = self.shared.lock();
-        shared.scheduler.dismiss(worker);
+        shared.scheduler.deregister(worker);
         shared.workers.remove(&worker);
         drop(shared);
-        self.announce();
+        self.notify_waiters();
     }
 
     pub fn has_workers(&self) -> bool {
         !self.shared.lock().workers.is_empty()
     }
 
-    /// A unit if there is one just now, or why there will be no more.
+    /// Leases a unit if one is available now. The error says why there will be no more.
     pub fn try_lease(&self, worker: WorkerId) -> Result<Option<Assignment>, Ending> {
         let unit = self.shared.lock().lease(worker, self.now())?;
         Ok(unit.and_then(|unit| self.assignment(unit)))
@@ -56,7 +57,7 @@ impl Coordinator {
         })
     }
 
-    /// Waits for a unit, for a thread of this process. `None` when the run has ended.
+    /// Blocks a thread of this process until it has a unit. Returns `None` when the run has ended.
     pub fn lease(&self, worker: WorkerId) -> Option<Assignment> {
         loop {
             let mut shared = self.shared.lock();
@@ -65,7 +66,7 @@ impl Coordinator {
                 continue;
             };
             drop(shared);
-            if self.or_stop(self.claim(worker, unit)).ok()? {
+            if self.stop_on_error(self.claim(worker, unit)).ok()? {
                 return self.assignment(unit);
             }
         }
@@ -94,7 +95,7 @@ impl Coordinator {
     }
 
     fn unit(&self, stage: Fingerprint, index: u64) -> Option<Unit> {
-        Some(Unit { stage: *self.places.get(&stage)?, index })
+        Some(Unit { stage: *self.stage_indices.get(&stage)?, index })
     }
 
     pub fn renew(&self, worker: WorkerId, units: impl IntoIterator<Item = (Fingerprint, u64)>) {
@@ -108,11 +109,12 @@ impl Coordinator {
 
     /// Renews all the leases of a worker that lives and dies with this process.
     pub fn renew_all(&self, worker: WorkerId) {
-        let (now, mut shared) = (self.now(), self.shared.lock());
+        let now = self.now();
+        let mut shared = self.shared.lock();
         let held =
             Vec::from_iter(shared.scheduler.leases().filter(|&(_, holder)| holder == worker));
         held.iter().for_each(|&(unit, _)| shared.scheduler.renew(worker, unit, now));
-        shared.workers.entry(worker).and_modify(|present| present.last_heard = now);
+        shared.workers.entry(worker).and_modify(|connected| connected.last_heard = now);
         drop(shared);
         if let Some(claims) = &self.claims {
             for (unit, _) in held {
@@ -141,7 +143,7 @@ impl Coordinator {
             self.note_given_up(&mut shared, unit, error);
         }
         drop(shared);
-        self.announce();
+        self.notify_waiters();
     }
 
     fn note_given_up(&self, shared: &mut Shared, unit: Unit, error: Classified) {
@@ -163,9 +165,10 @@ impl Coordinator {
         }
     }
 
-    /// Takes back the leases of silent workers. To be called every second or so.
+    /// Takes back the leases of silent workers. The caller must call it about once a second.
     pub fn expire(&self) {
-        let (now, mut shared) = (self.now(), self.shared.lock());
+        let now = self.now();
+        let mut shared = self.shared.lock();
         let expired = shared.scheduler.expire(now);
         for &(unit, _) in expired.iter().filter(|&&(_, given_up)| given_up) {
             let message = format!(
@@ -173,7 +176,7 @@ impl Coordinator {
             );
             self.note_given_up(&mut shared, unit, Classified::new(Class::Resources, message));
         }
-        let silent = |_: &WorkerId, worker: &mut Present| {
+        let silent = |_: &WorkerId, worker: &mut ConnectedWorker| {
             now.saturating_sub(worker.last_heard) > self.options.lease_time
         };
         for (_, worker) in shared.workers.extract_if(silent) {
@@ -184,7 +187,7 @@ impl Coordinator {
         }
         drop(shared);
         if !expired.is_empty() {
-            self.announce();
+            self.notify_waiters();
         }
     }
 }

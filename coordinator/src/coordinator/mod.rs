@@ -12,7 +12,7 @@ use std::{
 };
 
 use anyhow::Result;
-use gamesweep_schemas::{Classified, Fingerprint, Manifest, Size, Slow};
+use gamesweep_schemas::{Classified, Fingerprint, Manifest, Size, SlowRow};
 use gamesweep_store::{RunDirectory, StageStore, Survey};
 use parking_lot::{Condvar, Mutex};
 use tokio::sync::Notify;
@@ -20,7 +20,7 @@ use tokio::sync::Notify;
 use crate::{
     Activity, Failure, WorkerActivity,
     claims::Claims,
-    scheduler::{Outline, Scheduler, Shard, State, Unit, WorkerId},
+    scheduler::{InitialStage, Scheduler, Shard, State, Unit, WorkerId},
 };
 
 /// How many units that were given up are remembered with their errors.
@@ -28,10 +28,10 @@ const FAILURES_KEPT: usize = 100;
 
 /// What the coordinator asks of the sweep.
 pub trait Divide: Send + Sync {
-    /// How many units the stage at this place has, given its sealed inputs.
+    /// How many units the stage at this index has, given its sealed inputs.
     fn units(&self, stage: usize, inputs: &[Size]) -> Result<u64>;
 
-    /// A guess at that, before the inputs are known.
+    /// A guess at the stage's units, for use before its inputs are known.
     fn expected_units(&self, stage: usize) -> u64;
 }
 
@@ -52,27 +52,26 @@ pub enum Ending {
 
 /// What this process has committed.
 #[derive(Clone, Copy, Default)]
-struct Committed {
+struct CommitCounts {
     units: u64,
     rows: u64,
 }
 
-/// A worker that is there.
-struct Present {
+struct ConnectedWorker {
     activity: WorkerActivity,
     last_heard: Duration,
-    slow: Vec<Slow>,
+    slow: Vec<SlowRow>,
 }
 
 struct Shared {
     scheduler: Scheduler,
     stopped: Option<Classified>,
-    workers: HashMap<WorkerId, Present>,
+    workers: HashMap<WorkerId, ConnectedWorker>,
     /// The first of the units that were given up.
     failures: BTreeMap<Unit, Failure>,
-    committed: Committed,
+    committed: CommitCounts,
     /// What had been committed at recent times.
-    history: VecDeque<(Duration, Committed)>,
+    history: VecDeque<(Duration, CommitCounts)>,
 }
 
 pub struct Coordinator {
@@ -80,7 +79,7 @@ pub struct Coordinator {
     pub manifest: Manifest,
     pub options: Options,
     divide: Box<dyn Divide>,
-    places: HashMap<Fingerprint, usize>,
+    stage_indices: HashMap<Fingerprint, usize>,
     stages: Vec<OnceLock<Arc<StageStore>>>,
     claims: Option<Claims>,
     started: Instant,
@@ -92,38 +91,30 @@ pub struct Coordinator {
 }
 
 impl Coordinator {
-    /// Takes over a run that has been surveyed and mended.
+    /// Starts coordinating a run that has been surveyed and repaired.
     pub fn start(survey: Survey, divide: Box<dyn Divide>, options: Options) -> Result<Arc<Self>> {
         let specs = &survey.manifest.plan.stages;
         let needed = survey.needed();
-        let outline = |(place, spec): (usize, &gamesweep_schemas::StageSpec)| Outline {
+        let initial = |(index, spec): (usize, &gamesweep_schemas::StageSpec)| InitialStage {
             inputs: spec.awaited().collect(),
-            needed: needed[place],
-            complete: survey.is_finished(place),
+            needed: needed[index],
+            complete: survey.is_finished(index),
         };
-        let outlines = specs.iter().enumerate().map(outline).collect();
+        let initial_stages = specs.iter().enumerate().map(initial).collect();
+        let stage_indices = specs.iter().map(|spec| spec.fingerprint).zip(0..).collect();
+        let stores = survey.stages.iter().cloned();
+        let claims = options.shard.map(|_| Claims::new(&survey.run, options.lease_time));
         let coordinator = Arc::new(Self {
-            places: specs
-                .iter()
-                .enumerate()
-                .map(|(place, spec)| (spec.fingerprint, place))
-                .collect(),
-            stages: survey
-                .stages
-                .iter()
-                .map(|store| store.clone().map_or_else(OnceLock::new, OnceLock::from))
-                .collect(),
-            claims: options
-                .shard
-                .map(|_| Claims::new(&survey.run, options.lease_time))
-                .transpose()?,
+            stage_indices,
+            stages: stores.map(|store| store.map_or_else(OnceLock::new, OnceLock::from)).collect(),
+            claims: claims.transpose()?,
             shared: Mutex::new(Shared {
-                scheduler: Scheduler::new(outlines, options.lease_time, options.shard),
+                scheduler: Scheduler::new(initial_stages, options.lease_time, options.shard),
                 stopped: None,
                 workers: HashMap::new(),
                 failures: BTreeMap::new(),
-                committed: Committed::default(),
-                history: VecDeque::from([(Duration::ZERO, Committed::default())]),
+                committed: CommitCounts::default(),
+                history: VecDeque::from([(Duration::ZERO, CommitCounts::default())]),
             }),
             run: survey.run,
             manifest: survey.manifest,
@@ -146,7 +137,7 @@ impl Coordinator {
         self.started.elapsed()
     }
 
-    fn announce(&self) {
+    fn notify_waiters(&self) {
         self.changed.notify_all();
         self.changed_async.notify_waiters();
     }
@@ -154,11 +145,12 @@ impl Coordinator {
     /// Ends the run, unfinished. The first reason is the one kept.
     pub fn stop(&self, reason: anyhow::Error) {
         self.shared.lock().stopped.get_or_insert(Classified::of(&reason));
-        self.announce();
+        self.notify_waiters();
     }
 
-    /// Trouble with the run directory would meet every unit, so it ends the run.
-    fn or_stop<T>(&self, result: Result<T>) -> Result<T> {
+    /// Stops the run if `result` is an error. This is for failures of the run directory, which
+    /// every unit would meet.
+    fn stop_on_error<T>(&self, result: Result<T>) -> Result<T> {
         result.inspect_err(|error| self.stop(Classified::of(error).into_error()))
     }
 
@@ -170,8 +162,8 @@ impl Coordinator {
         self.stages[stage].get()
     }
 
-    /// Waits for the run to end, or for `patience` to pass.
-    pub async fn ended_within(&self, patience: Duration) -> Option<Ending> {
+    /// Waits for the run to end, or for `timeout` to pass.
+    pub async fn ended_within(&self, timeout: Duration) -> Option<Ending> {
         let ended = async {
             loop {
                 let changed = self.changed_async.notified();
@@ -181,7 +173,7 @@ impl Coordinator {
                 }
             }
         };
-        tokio::time::timeout(patience, ended).await.ok()
+        tokio::time::timeout(timeout, ended).await.ok()
     }
 }
 

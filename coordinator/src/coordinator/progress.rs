@@ -13,7 +13,8 @@ const RATE_WINDOW: Duration = Duration::from_secs(60);
 
 impl Coordinator {
     pub fn activity(&self) -> Activity {
-        let (now, mut shared) = (self.now(), self.shared.lock());
+        let now = self.now();
+        let mut shared = self.shared.lock();
         let plan = &self.manifest.plan;
         let committed = shared.committed;
         shared.history.push_back((now, committed));
@@ -21,11 +22,13 @@ impl Coordinator {
         let (since, before) = shared.history[0];
         let seconds = (now - since).as_secs_f64().max(0.001);
         let units_per_second = (committed.units - before.units) as f64 / seconds;
-        let (mut units, mut left) = (0, 0);
+        let mut units = 0;
+        let mut left = 0;
         for stage in (0..plan.stages.len()).filter(|&stage| shared.scheduler.is_needed(stage)) {
             let known = self.store(stage).map(|store| store.division.units);
             let all = known.unwrap_or_else(|| self.divide.expected_units(stage).min(MAX_UNITS));
-            (units, left) = (units + all, left + shared.scheduler.missing(stage).unwrap_or(all));
+            units += all;
+            left += shared.scheduler.missing(stage).unwrap_or(all);
         }
         let mut steps = Vec::from_iter(
             shared.scheduler.leases().map(|(unit, _)| &plan.stages[unit.stage].step),
@@ -56,7 +59,8 @@ impl Coordinator {
         }
     }
 
-    /// Leaves word of what this process is doing. It is only for people, so it may fail.
+    /// Writes this process's activity for `status` to read. Nothing depends on it, so failures are
+    /// ignored.
     pub fn publish(&self, activity: &Activity) {
         if activity.ended && activity.failures.is_empty() {
             activity.remove(&self.run);

@@ -12,8 +12,9 @@ use crate::scheduler::{Unit, WorkerId};
 
 impl Coordinator {
     fn find(&self, stage: Fingerprint) -> Result<(usize, &Arc<StageStore>)> {
-        let found = self.places.get(&stage).and_then(|&place| Some((place, self.store(place)?)));
-        found.with_context(|| format!("stage {stage} is not under way in this run"))
+        let not_under_way = || format!("stage {stage} is not under way in this run");
+        let index = *self.stage_indices.get(&stage).with_context(not_under_way)?;
+        Ok((index, self.store(index).with_context(not_under_way)?))
     }
 
     /// Reads part of a complete stage.
@@ -23,34 +24,37 @@ impl Coordinator {
         selection: &Selection,
         each: &mut EachBatch,
     ) -> Result<()> {
-        let (place, store) = self.find(stage)?;
-        ensure!(self.shared.lock().scheduler.is_complete(place), "stage {stage} is not sealed");
+        let (index, store) = self.find(stage)?;
+        ensure!(self.shared.lock().scheduler.is_complete(index), "stage {stage} is not sealed");
         let mut refused = false;
         let read = store.read(selection, &mut |batch| each(batch).inspect_err(|_| refused = true));
-        if refused { read } else { self.or_stop(read) }
+        if refused { read } else { self.stop_on_error(read) }
     }
 
-    /// Starts taking a unit's result. `None` if its stage is not open, so that it is not needed.
+    /// Starts receiving a unit's result. Returns `None` if its stage is not open, so that the
+    /// result is not needed.
     pub fn begin(&self, stage: Fingerprint, unit: u64) -> Result<Option<Upload>> {
-        let (place, store) = self.find(stage)?;
+        let (index, store) = self.find(stage)?;
         ensure!(unit < store.division.units, "{} does not exist", store.spec.describe(unit));
         let scheduler = &self.shared.lock().scheduler;
-        let known = scheduler.is_open(place) || scheduler.is_complete(place);
+        let known = scheduler.is_open(index) || scheduler.is_complete(index);
         Ok(known.then(|| Upload::begin(store.clone(), unit)))
     }
 
     pub fn push(&self, upload: &mut Upload, batch: RecordBatch) -> Result<()> {
         upload.check_columns(&batch)?;
-        self.or_stop(upload.push(batch))
+        self.stop_on_error(upload.push(batch))
     }
 
     /// Stores a result. When this returns, the result survives a crash.
     pub fn commit(&self, worker: WorkerId, upload: Upload, notes: Notes) -> Result<()> {
-        let (store, index, rows) = (upload.store.clone(), upload.unit, upload.receipt().rows);
-        let unit = Unit { stage: self.places[&store.spec.fingerprint], index };
+        let store = upload.store.clone();
+        let index = upload.unit;
+        let rows = upload.receipt().rows;
+        let unit = Unit { stage: self.stage_indices[&store.spec.fingerprint], index };
         let is_second = store.has_result(index);
         let news = notes.news.clone();
-        if self.or_stop(upload.commit(notes))? == Committed::TooFewRows {
+        if self.stop_on_error(upload.commit(notes))? == Committed::TooFewRows {
             return Err(Class::Resources.error(
                 "its result was lost, and now some of its rows are not solved: give it the \
                  --memory and the `time_limit` that it had",
@@ -74,6 +78,6 @@ impl Coordinator {
         drop(shared);
         // This may have been the last unit that could still be done.
         self.changed.notify_all();
-        if open { self.or_stop(self.advance(unit.stage, &store)) } else { Ok(()) }
+        if open { self.stop_on_error(self.advance(unit.stage, &store)) } else { Ok(()) }
     }
 }

@@ -10,8 +10,9 @@ use gamesweep_schemas::{
     Division, Keeping, MAX_UNITS, Size, StageSpec, bad_input, grouped, layout,
 };
 
-use super::Coordinator;
 use gamesweep_store::{StageStore, views_sql};
+
+use super::Coordinator;
 
 /// A complete run keeps its records if they are no larger than this.
 const KEPT_RECORDS: u64 = 64 << 20;
@@ -41,7 +42,7 @@ impl Coordinator {
                 None => self.divide(stage)?,
             };
             self.shared.lock().scheduler.open(stage, store.done());
-            self.announce();
+            self.notify_waiters();
             self.settle(stage, store)?;
         }
     }
@@ -49,14 +50,15 @@ impl Coordinator {
     fn divide(&self, stage: usize) -> Result<&Arc<StageStore>> {
         let spec = &self.manifest.plan.stages[stage];
         let size = |&input: &usize| match self.store(input) {
-            // A stage that only lends may lack some of its units.
+            // A stage that is lent from an earlier plan may lack some of its units.
             Some(store) => Size { units: store.division.units, ..store.held() },
             None => Size::default(),
         };
         let inputs = Vec::from_iter(spec.inputs.iter().map(size));
         let units = self.divide.units(stage, &inputs)?;
         if units > MAX_UNITS {
-            let (units, limit) = (grouped(units), grouped(MAX_UNITS));
+            let units = grouped(units);
+            let limit = grouped(MAX_UNITS);
             return Err(bad_input!(
                 "step `{}` needs {units} units, and the limit is {limit}",
                 spec.step
@@ -66,7 +68,7 @@ impl Coordinator {
         store.make_directories()?;
         // A shard finds the others' results one by one, as it needs them.
         if self.claims.is_none() {
-            store.take_in_earlier_results()?;
+            store.load_earlier_results()?;
         }
         Ok(self.stages[stage].get_or_init(|| Arc::new(store)))
     }
@@ -81,14 +83,11 @@ impl Coordinator {
         {
             self.write_views()?;
         }
-        store
-            .spec
-            .inputs
-            .iter()
-            .filter_map(|&input| self.store(input))
-            .for_each(|input| input.close_packs());
+        for input in store.spec.inputs.iter().filter_map(|&input| self.store(input)) {
+            input.close_packs();
+        }
         self.shared.lock().scheduler.seal(stage);
-        self.announce();
+        self.notify_waiters();
         Ok(true)
     }
 
@@ -106,11 +105,11 @@ impl Coordinator {
         let stores = Vec::from_iter(self.stages.iter().filter_map(OnceLock::get));
         let records =
             |store: &StageStore| if is_passing(&store.spec) { store.held().bytes } else { 0 };
-        let bulky = stores.iter().map(|store| records(store)).sum::<u64>() > KEPT_RECORDS;
+        let is_large = stores.iter().map(|store| records(store)).sum::<u64>() > KEPT_RECORDS;
         for store in stores {
             let directory = layout::stage_directory(&store.spec);
-            self.run.sweep_temporaries(&directory, Duration::ZERO);
-            if bulky && records(store) > KEPT_RECORDS / 16 {
+            self.run.remove_stale_temporaries(&directory, Duration::ZERO);
+            if is_large && records(store) > KEPT_RECORDS / 16 {
                 self.run.clear(&directory);
             }
         }

@@ -1,7 +1,7 @@
 //! Who does which unit: a state machine with no clock, no sockets and no files.
 //!
-//! Leases only keep workers from duplicating each other. Nothing here has to survive a crash,
-//! and a result is welcome whether or not its lease still stands.
+//! Leases only keep workers from duplicating each other's work. Nothing here has to survive a
+//! crash, and a result is accepted whether or not its lease has expired.
 
 #[cfg(test)]
 mod simulation;
@@ -37,14 +37,14 @@ pub struct Unit {
 
 /// What is known of a stage at the start.
 #[derive(Clone, Debug)]
-pub struct Outline {
+pub struct InitialStage {
     pub inputs: Vec<usize>,
     pub needed: bool,
     /// Whether it is sealed, with every result at hand.
     pub complete: bool,
 }
 
-/// Share `index` of `count`.
+/// This process is number `index` of `count` that share a run directory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shard {
     pub index: u64,
@@ -62,12 +62,14 @@ pub enum State {
 enum Phase {
     Unneeded,
     Waiting,
-    /// Handed out by [`Scheduler::take_ready`].
+    /// The stage has been returned by [`Scheduler::take_ready`], and is not open yet.
     Opening,
     Open(Box<Queue>),
     Complete,
 }
 
+/// The units of an open stage.
+#[derive(Default)]
 struct Queue {
     done: Vec<bool>,
     missing: u64,
@@ -98,7 +100,7 @@ pub struct Scheduler {
     lease_time: Duration,
     shard: Shard,
     /// When each worker last asked for a unit or renewed one.
-    heard: HashMap<WorkerId, Time>,
+    last_heard: HashMap<WorkerId, Time>,
     /// The units that were overdue at the last search, the longest-running last. Searching only
     /// now and then keeps the requests of thousands of idle threads cheap.
     overdue: Vec<Unit>,
@@ -110,9 +112,9 @@ fn holders_of(unit: Unit) -> RangeInclusive<(Unit, WorkerId)> {
 }
 
 impl Scheduler {
-    /// Each stage comes after its inputs.
-    pub fn new(stages: Vec<Outline>, lease_time: Duration, shard: Option<Shard>) -> Self {
-        let phase = |stage: &Outline| match (stage.complete, stage.needed) {
+    /// Creates a scheduler for `stages`, each of which must come after its inputs.
+    pub fn new(stages: Vec<InitialStage>, lease_time: Duration, shard: Option<Shard>) -> Self {
+        let phase = |stage: &InitialStage| match (stage.complete, stage.needed) {
             (true, _) => Phase::Complete,
             (false, true) => Phase::Waiting,
             (false, false) => Phase::Unneeded,
@@ -124,7 +126,7 @@ impl Scheduler {
             deferred: VecDeque::new(),
             lease_time,
             shard: shard.unwrap_or(Shard { index: 0, count: 1 }),
-            heard: HashMap::new(),
+            last_heard: HashMap::new(),
             overdue: Vec::new(),
             next_search: Time::ZERO,
         }
@@ -147,13 +149,7 @@ impl Scheduler {
         self.phases[stage] = Phase::Open(Box::new(Queue {
             missing: done.iter().filter(|&&done| !done).count() as u64,
             done,
-            offered: 0,
-            returned: VecDeque::new(),
-            failures: HashMap::new(),
-            losses: HashMap::new(),
-            given_up: BTreeSet::new(),
-            time_spent: Duration::ZERO,
-            timed_units: 0,
+            ..Queue::default()
         }));
     }
 
@@ -186,12 +182,12 @@ impl Scheduler {
         leases.map(|(&(_, worker), &lease)| (worker, lease))
     }
 
-    /// A unit for `worker`, if there is one just now.
+    /// Leases a unit to `worker`, if one is available now.
     pub fn lease(&mut self, worker: WorkerId, now: Time) -> Option<Unit> {
         while let Some((_, unit)) = self.deferred.pop_front_if(|(until, _)| *until <= now) {
             self.requeue(unit);
         }
-        self.heard.insert(worker, now);
+        self.last_heard.insert(worker, now);
         let unit = self.next_waiting(worker).or_else(|| self.straggler(worker, now))?;
         self.leases.insert((unit, worker), Lease { granted: now, expires: now + self.lease_time });
         Some(unit)
@@ -202,7 +198,8 @@ impl Scheduler {
             let Phase::Open(queue) = phase else { continue };
             // One bad worker must not use up a unit's attempts while others could try it.
             let may_retry = |tried: &[WorkerId]| {
-                !tried.contains(&worker) || self.heard.keys().all(|other| tried.contains(other))
+                !tried.contains(&worker)
+                    || self.last_heard.keys().all(|other| tried.contains(other))
             };
             while let Some(index) = queue.next(self.shard, may_retry) {
                 // A worker that outlived a coordinator, or its own lease, may have renewed it.
@@ -215,19 +212,19 @@ impl Scheduler {
         None
     }
 
-    /// Each copy of a unit that is already running doubles the wait, so that one that is merely
-    /// long gets few.
+    /// Whether a unit has run so long that another worker should start a copy. Each copy that is
+    /// already running doubles the wait, so a unit that is merely long gets few.
     fn is_overdue(&self, unit: Unit, now: Time) -> bool {
         let Phase::Open(queue) = &self.phases[unit.stage] else { return false };
-        let usual = queue.time_spent.checked_div(queue.timed_units);
-        let patience =
-            STRAGGLER_AGE.max(usual.map_or(self.lease_time, |usual| usual * STRAGGLER_FACTOR));
+        let mean = queue.time_spent.checked_div(queue.timed_units);
+        let threshold =
+            STRAGGLER_AGE.max(mean.map_or(self.lease_time, |mean| mean * STRAGGLER_FACTOR));
         let copies = self.holders(unit).count() as u32;
         (1..ATTEMPTS).contains(&copies)
             && queue.is_wanted(unit.index)
             && self
                 .holders(unit)
-                .all(|(_, lease)| lease.granted + patience * (1 << (copies - 1)) <= now)
+                .all(|(_, lease)| lease.granted + threshold * (1 << (copies - 1)) <= now)
     }
 
     /// The longest-running unit that is overdue, of those that the worker has not had.
@@ -242,7 +239,10 @@ impl Scheduler {
         }
         loop {
             let is_new = |&unit: &Unit| {
-                let failed = matches!(&self.phases[unit.stage], Phase::Open(queue) if queue.tried(unit.index).contains(&worker));
+                let failed = match &self.phases[unit.stage] {
+                    Phase::Open(queue) => queue.tried(unit.index).contains(&worker),
+                    _ => false,
+                };
                 !failed && !self.leases.contains_key(&(unit, worker))
             };
             let unit = self.overdue.remove(self.overdue.iter().rposition(is_new)?);
@@ -254,7 +254,7 @@ impl Scheduler {
 
     /// Extends a lease, or grants one for a unit that the worker had from an earlier coordinator.
     pub fn renew(&mut self, worker: WorkerId, unit: Unit, now: Time) {
-        self.heard.insert(worker, now);
+        self.last_heard.insert(worker, now);
         if self.queue(unit.stage).is_some_and(|queue| queue.is_wanted(unit.index)) {
             let lease =
                 self.leases.entry((unit, worker)).or_insert(Lease { granted: now, expires: now });
@@ -265,7 +265,7 @@ impl Scheduler {
     /// Takes back the leases that were not renewed. Returns their units, each with whether it has
     /// been lost so often that it is now given up.
     pub fn expire(&mut self, now: Time) -> Vec<(Unit, bool)> {
-        self.heard.retain(|_, heard| *heard + self.lease_time > now);
+        self.last_heard.retain(|_, last_heard| *last_heard + self.lease_time > now);
         let lost = self.take_back(|_, lease| lease.expires <= now);
         let mut count = |unit: Unit| {
             let queue = self.queue(unit.stage)?;
@@ -277,8 +277,8 @@ impl Scheduler {
     }
 
     /// Takes back all of a worker's leases.
-    pub fn dismiss(&mut self, worker: WorkerId) {
-        self.heard.remove(&worker);
+    pub fn deregister(&mut self, worker: WorkerId) {
+        self.last_heard.remove(&worker);
         self.take_back(|holder, _| holder == worker);
     }
 
@@ -297,7 +297,7 @@ impl Scheduler {
         }
     }
 
-    /// Takes a unit back through no fault of its own.
+    /// Takes a unit back without counting a failed attempt.
     pub fn give_back(&mut self, worker: WorkerId, unit: Unit) {
         if self.leases.remove(&(unit, worker)).is_some() {
             self.requeue(unit);
@@ -323,7 +323,8 @@ impl Scheduler {
         failures.len() >= ATTEMPTS as usize && queue.given_up.insert(unit.index)
     }
 
-    /// Gives up a unit that would fail anywhere, and says whether that is news.
+    /// Gives up a unit that would fail on any worker, and says whether it had not been given up
+    /// before.
     pub fn give_up(&mut self, worker: WorkerId, unit: Unit) -> bool {
         if self.leases.remove(&(unit, worker)).is_none() {
             return false;
@@ -332,7 +333,7 @@ impl Scheduler {
         queue.is_some_and(|queue| queue.given_up.insert(unit.index))
     }
 
-    /// Notes that a unit's result is stored, and says whether that is news.
+    /// Records that a unit's result is stored, and says whether it is the unit's first.
     pub fn commit(&mut self, worker: WorkerId, unit: Unit, now: Time) -> bool {
         let ended = Vec::from_iter(self.leases.extract_if(holders_of(unit), |_, _| true));
         let Some(queue) = self.queue(unit.stage) else { return false };
@@ -372,14 +373,14 @@ impl Scheduler {
     }
 
     pub fn state(&self) -> State {
-        let moving = |(stage, phase): (usize, &Phase)| match phase {
+        let can_progress = |(stage, phase): (usize, &Phase)| match phase {
             Phase::Open(queue) => queue.missing == 0 || queue.missing > queue.given_up.len() as u64,
             Phase::Opening => true,
             _ => self.is_ready(stage),
         };
         if self.phases.iter().all(|phase| matches!(phase, Phase::Complete | Phase::Unneeded)) {
             State::Complete
-        } else if self.phases.iter().enumerate().any(moving) {
+        } else if self.phases.iter().enumerate().any(can_progress) {
             State::Running
         } else {
             State::Stuck
@@ -396,8 +397,9 @@ impl Queue {
         self.failures.get(&index).map_or(&[], Vec::as_slice)
     }
 
-    /// The shard's own units in order, then the others' backwards, so as to meet their owners as
-    /// late as possible; then the units that came back.
+    /// The next unit to offer. The shard's own units come first, in order. Then come the other
+    /// shards' units backwards, so as to collide with their owners as late as possible, and last
+    /// the units whose leases were lost.
     fn next(&mut self, shard: Shard, may_retry: impl Fn(&[WorkerId]) -> bool) -> Option<u64> {
         let units = self.done.len() as u64;
         let own = gamesweep_schemas::share(units, shard.index, shard.count);

@@ -11,8 +11,8 @@ use super::*;
 const SEEDS: u64 = 5000;
 const TICK: Duration = Duration::from_millis(250);
 const LEASE: Duration = Duration::from_secs(5);
-/// Faults stop at this tick, and the run must have ended by the other.
-const CALM: u32 = 400;
+/// Faults stop at this tick, and the run must have ended by [`DEADLINE`].
+const FAULTS_END: u32 = 400;
 const DEADLINE: u32 = 20_000;
 
 struct Random(u64);
@@ -73,7 +73,9 @@ impl World {
         let workers =
             (0..=random.below(6)).map(|id| Worker { id, job: None, frozen_until: 0 }).collect();
         let scheduler = Scheduler::new(Vec::new(), LEASE, None);
-        let (stored, sealed, network) = Default::default();
+        let stored = BTreeSet::new();
+        let sealed = BTreeSet::new();
+        let network = BTreeMap::new();
         let mut world =
             Self { random, stages, poisoned, stored, sealed, scheduler, workers, network, tick: 0 };
         world.start_coordinator();
@@ -81,18 +83,18 @@ impl World {
     }
 
     fn fault(&mut self, odds: u64) -> bool {
-        self.tick < CALM && self.random.one_in(odds)
+        self.tick < FAULTS_END && self.random.one_in(odds)
     }
 
     fn start_coordinator(&mut self) {
-        let outline = |(stage, (inputs, _)): (usize, &(Vec<usize>, u64))| Outline {
+        let initial = |(stage, (inputs, _)): (usize, &(Vec<usize>, u64))| InitialStage {
             inputs: inputs.clone(),
             needed: true,
             complete: self.sealed.contains(&stage),
         };
         let shard = self.random.one_in(2).then(|| Shard { index: self.random.below(4), count: 4 });
         self.scheduler =
-            Scheduler::new(self.stages.iter().enumerate().map(outline).collect(), LEASE, shard);
+            Scheduler::new(self.stages.iter().enumerate().map(initial).collect(), LEASE, shard);
         self.advance();
     }
 
@@ -142,9 +144,10 @@ impl World {
                         self.stages[unit.stage].0.iter().all(|input| self.sealed.contains(input)),
                         "a barrier broke"
                     );
-                    match self.fault(15) {
-                        true => self.scheduler.defer(worker, unit, now + TICK),
-                        false => self.send(worker, Message::Grant(unit)),
+                    if self.fault(15) {
+                        self.scheduler.defer(worker, unit, now + TICK)
+                    } else {
+                        self.send(worker, Message::Grant(unit))
                     }
                 }
             }
@@ -179,7 +182,7 @@ impl World {
         let id = self.workers[place].id;
         if self.fault(80) {
             if self.random.one_in(3) {
-                self.scheduler.dismiss(id);
+                self.scheduler.deregister(id);
             }
             self.workers[place] =
                 Worker { id: self.random.below(u64::MAX), job: None, frozen_until: 0 };
@@ -215,8 +218,9 @@ impl World {
             }
             self.scheduler.expire(TICK * self.tick);
         }
-        // Just what neither is poisoned nor depends on poison is stored.
-        let (mut blocked, mut expected) = (BTreeSet::new(), BTreeSet::new());
+        // A unit is stored if and only if it is not poisoned and depends on none that is.
+        let mut blocked = BTreeSet::new();
+        let mut expected = BTreeSet::new();
         for (stage, (inputs, units)) in self.stages.iter().enumerate() {
             let waits = inputs.iter().any(|input| blocked.contains(input));
             expected.extend(

@@ -10,7 +10,7 @@ fn unit(index: u64) -> Unit {
 
 fn one_stage(units: usize, shard: Option<Shard>) -> Scheduler {
     let mut scheduler = Scheduler::new(
-        vec![Outline { inputs: vec![], needed: true, complete: false }],
+        vec![InitialStage { inputs: vec![], needed: true, complete: false }],
         at(30),
         shard,
     );

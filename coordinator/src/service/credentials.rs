@@ -48,7 +48,8 @@ impl Credentials {
     }
 
     pub fn join_file(&self, address: &str) -> JoinFile {
-        let (token, certificate) = (self.token.clone(), self.certificate.clone());
+        let token = self.token.clone();
+        let certificate = self.certificate.clone();
         JoinFile { address: address.to_owned(), token, certificate, ..JoinFile::default() }
     }
 

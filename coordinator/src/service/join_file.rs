@@ -17,8 +17,9 @@ pub fn write_join_file(run: &RunDirectory, join: &JoinFile) -> Result<()> {
     run.write_secret(layout::JOIN, join.to_toml()?.as_bytes())
 }
 
-/// Takes the token out of a run whose coordinator stops, unless another has written its own `offer`.
-pub fn withdraw_offer(run: &RunDirectory, offer: &JoinFile) -> Result<()> {
+/// Takes the token out of the join file when its coordinator stops, unless another coordinator has
+/// replaced our `offer`.
+pub fn mark_stopped(run: &RunDirectory, offer: &JoinFile) -> Result<()> {
     if read_join_file(run).as_ref() != Some(offer) {
         return Ok(());
     }
@@ -26,8 +27,8 @@ pub fn withdraw_offer(run: &RunDirectory, offer: &JoinFile) -> Result<()> {
     write_join_file(run, &JoinFile { stopped: true, address, ..JoinFile::default() })
 }
 
-/// Leaves no secret of a complete run, and tells late workers to leave. Unless `always`, a run
-/// that never had a `join.toml` gets none.
+/// Deletes the secrets of a complete run, and tells late workers to leave. A run that never had a
+/// `join.toml` gets one only if `always` is set.
 pub fn close_join_file(run: &RunDirectory, always: bool) -> Result<()> {
     let closed = JoinFile { complete: true, ..JoinFile::default() };
     let is_wanted = always || run.path(layout::JOIN).symlink_metadata().is_ok();
@@ -35,6 +36,6 @@ pub fn close_join_file(run: &RunDirectory, always: bool) -> Result<()> {
         write_join_file(run, &closed)?;
     }
     run.check_sweep()?;
-    Credentials::forget(run);
+    Credentials::delete_saved(run);
     Ok(())
 }

@@ -2,9 +2,9 @@
 
 mod credentials;
 mod join_file;
-mod kept;
 mod listen;
 mod rpc;
+mod saved_credentials;
 mod stream;
 
 use std::{net::SocketAddr, sync::Arc, time::Duration};
@@ -13,7 +13,7 @@ use anyhow::{Context, Result};
 pub use credentials::Credentials;
 use gamesweep_proto::{TOKEN_KEY, VERSION_KEY, coordinator_server::CoordinatorServer};
 use gamesweep_schemas::VERSION;
-pub use join_file::{close_join_file, read_join_file, withdraw_offer, write_join_file};
+pub use join_file::{close_join_file, mark_stopped, read_join_file, write_join_file};
 pub use listen::listen;
 use subtle::ConstantTimeEq;
 use tokio::{
@@ -27,13 +27,14 @@ use tonic::{Request, Status, service::InterceptorLayer, transport::Server};
 
 use crate::Coordinator;
 
-/// What an upload may send before it is read. A worker has two at most, so those that wait their
-/// turn hold little memory and never fill the connection's window, which renewals share.
+/// How many bytes an upload may send before it is read. A worker has at most two uploads, so
+/// waiting ones hold little memory and never fill the connection's window, which lease renewals
+/// also need.
 const STREAM_WINDOW: u32 = 512 << 10;
 const CONNECTION_WINDOW: u32 = 4 << 20;
-const HANDSHAKE_TIME: Duration = Duration::from_secs(30);
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(30);
 /// How long workers get to hear that the run has ended.
-const FAREWELL: Duration = Duration::from_secs(3);
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(3);
 
 /// Serves workers until the runtime ends. `uploads` is how many results are written at once.
 pub fn serve(
@@ -47,7 +48,7 @@ pub fn serve(
     let token = format!("Bearer {}", credentials.token);
     let service = rpc::Service::new(coordinator.clone(), uploads);
     let service =
-        CoordinatorServer::with_interceptor(service, move |request| admit(request, &token));
+        CoordinatorServer::with_interceptor(service, move |request| authenticate(request, &token));
     let mut server = Server::builder()
         .initial_stream_window_size(STREAM_WINDOW)
         .initial_connection_window_size(CONNECTION_WINDOW)
@@ -65,12 +66,16 @@ pub fn serve(
 }
 
 /// Tells every worker that calls why there is no run to join, until the runtime ends.
-pub fn turn_away(listener: TcpListener, credentials: &Credentials, reason: String) -> Result<()> {
+pub fn reject_workers(
+    listener: TcpListener,
+    credentials: &Credentials,
+    reason: String,
+) -> Result<()> {
     let (connected, connections) = mpsc::channel(16);
     tokio::spawn(accept(listener, credentials.acceptor()?, connected));
     let token = format!("Bearer {}", credentials.token);
     let refuse = move |request| {
-        admit(request, &token)?;
+        authenticate(request, &token)?;
         Err(Status::permission_denied(reason.clone()))
     };
     // A server must have some service, though no call gets that far.
@@ -81,8 +86,8 @@ pub fn turn_away(listener: TcpListener, credentials: &Credentials, reason: Strin
 }
 
 /// Waits until every worker has left, or a few seconds.
-pub async fn see_workers_off(coordinator: &Coordinator) {
-    let deadline = Instant::now() + FAREWELL;
+pub async fn wait_for_workers(coordinator: &Coordinator) {
+    let deadline = Instant::now() + SHUTDOWN_GRACE;
     while coordinator.has_workers() && Instant::now() < deadline {
         sleep(Duration::from_millis(10)).await;
     }
@@ -118,9 +123,10 @@ async fn accept(
             }
         };
         let _ = socket.set_nodelay(true);
-        let (tls, connected) = (tls.clone(), connected.clone());
+        let tls = tls.clone();
+        let connected = connected.clone();
         tokio::spawn(async move {
-            match timeout(HANDSHAKE_TIME, tls.accept(socket)).await {
+            match timeout(HANDSHAKE_TIMEOUT, tls.accept(socket)).await {
                 Ok(Ok(stream)) => _ = connected.send(Ok(stream)).await,
                 Ok(Err(error)) if error.kind() != std::io::ErrorKind::UnexpectedEof => {
                     tracing::warn!(
@@ -133,7 +139,7 @@ async fn accept(
     }
 }
 
-fn admit(request: Request<()>, token: &str) -> Result<Request<()>, Status> {
+fn authenticate(request: Request<()>, token: &str) -> Result<Request<()>, Status> {
     let given = |key| request.metadata().get(key).map_or(&[][..], |value| value.as_bytes());
     let refusal = if !bool::from(given(TOKEN_KEY).ct_eq(token.as_bytes())) {
         Status::unauthenticated("wrong token: the join file is not this run's")

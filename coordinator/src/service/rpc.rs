@@ -59,9 +59,9 @@ impl Service {
         }
     }
 
-    fn greet(&self, worker: Option<proto::Worker>) -> Result<WorkerId, Status> {
+    fn register(&self, worker: Option<proto::Worker>) -> Result<WorkerId, Status> {
         let worker = worker.ok_or_else(|| invalid("no worker is named"))?;
-        self.coordinator.greet(worker.id, &worker.name, worker.threads);
+        self.coordinator.register(worker.id, &worker.name, worker.threads);
         Ok(worker.id)
     }
 
@@ -70,12 +70,13 @@ impl Service {
     }
 
     /// How long the other end of a stream may stall.
-    fn patience(&self) -> Duration {
+    fn stall_timeout(&self) -> Duration {
         self.coordinator.options.lease_time.max(Duration::from_secs(5))
     }
 }
 
-/// A coordinator that is stopping is, to its workers, one that they have lost.
+/// Turns an error into a lost connection if the run is ending, so that the worker does not blame
+/// its unit.
 fn unless_ending(coordinator: &Coordinator, error: anyhow::Error) -> anyhow::Error {
     match coordinator.ending() {
         Some(_) => Class::Transport.error(format!("{error:#}")),
@@ -91,7 +92,8 @@ fn receive(
 ) -> Result<()> {
     let (stage, unit) = parse_unit(header.unit)?;
     let Some(mut upload) = coordinator.begin(stage, unit)? else { return Ok(()) };
-    let (mut decoder, mut notes) = (ipc::Decoder::default(), Vec::new());
+    let mut decoder = ipc::Decoder::default();
+    let mut notes = Vec::new();
     loop {
         match next()? {
             Part::Data(bytes) => {
@@ -129,7 +131,8 @@ impl Serialize for RunFiles<'_> {
         let is_complete = |stage| coordinator.store(stage).is_some_and(|it| it.is_complete());
         for (stage, is_needed) in manifest.plan.needed(is_complete).into_iter().enumerate() {
             let Some(store) = coordinator.store(stage) else { continue };
-            // Beside the tables, what their rows so far are made from, and what they may grow from.
+            // A copy needs the tables, the records behind their rows so far, and those that the run
+            // may grow from.
             let is_previewed = is_needed && manifest.plan.is_previewed(store.fingerprint());
             if store.spec.has_rows() || store.spec.keeping == Keeping::Lasting || is_previewed {
                 store.all_files().try_for_each(|path| paths.serialize_element(&path))?;
@@ -167,22 +170,19 @@ impl coordinator_server::Coordinator for Service {
     async fn join(&self, request: Request<proto::JoinRequest>) -> Reply<Chunks> {
         let worker = request.into_inner().worker;
         if let Some(worker) = &worker {
-            tracing::info!(
-                "worker {} joined with {}",
-                worker.name,
-                gamesweep_schemas::counted(worker.threads.into(), "thread")
-            );
+            let threads = gamesweep_schemas::counted(worker.threads.into(), "thread");
+            tracing::info!("worker {} joined with {threads}", worker.name);
         }
-        self.greet(worker)?;
+        self.register(worker)?;
         let coordinator = self.coordinator.clone();
-        stream(&self.reads, self.patience(), move |out| {
+        stream(&self.reads, self.stall_timeout(), move |out| {
             Ok(serde_json::to_writer(out, &coordinator.manifest.sweep)?)
         })
         .await
     }
 
     async fn lease(&self, request: Request<proto::Worker>) -> Reply<proto::LeaseReply> {
-        let worker = self.greet(Some(request.into_inner()))?;
+        let worker = self.register(Some(request.into_inner()))?;
         let lease_millis = self.coordinator.options.lease_time.as_millis() as u64;
         let mut reply = proto::LeaseReply { lease_millis, ..Default::default() };
         let deadline = Instant::now() + LONG_POLL;
@@ -200,9 +200,8 @@ impl coordinator_server::Coordinator for Service {
                         serde_json::to_string(&assignment.division).map_err(invalid)?;
                 }
                 Err(Ending::Stopped(reason)) => {
-                    return Err(Status::unavailable(format!(
-                        "the coordinator is stopping: {reason:#}"
-                    )));
+                    let message = format!("the coordinator is stopping: {reason:#}");
+                    return Err(Status::unavailable(message));
                 }
                 Err(ending) => reply.progress = Some(progress(Some(ending))),
             }
@@ -212,16 +211,14 @@ impl coordinator_server::Coordinator for Service {
 
     async fn renew(&self, request: Request<proto::RenewRequest>) -> Reply<proto::Progress> {
         let request = request.into_inner();
-        let worker = self.greet(request.worker)?;
+        let worker = self.register(request.worker)?;
         if request.leaving {
-            self.coordinator.dismiss(worker);
+            self.coordinator.deregister(worker);
         } else {
-            self.coordinator
-                .note_slow(worker, serde_json::from_str(&request.slow).unwrap_or_default());
-            self.coordinator.renew(
-                worker,
-                request.units.into_iter().filter_map(|unit| parse_unit(Some(unit)).ok()),
-            );
+            let slow = serde_json::from_str(&request.slow).unwrap_or_default();
+            let units = request.units.into_iter().filter_map(|unit| parse_unit(Some(unit)).ok());
+            self.coordinator.set_slow_rows(worker, slow);
+            self.coordinator.renew(worker, units);
         }
         self.progress()
     }
@@ -231,8 +228,9 @@ impl coordinator_server::Coordinator for Service {
         let stage: Fingerprint = request.stage.parse().map_err(invalid)?;
         let selection: Selection = serde_json::from_str(&request.selection).map_err(invalid)?;
         let coordinator = self.coordinator.clone();
-        stream(&self.reads, self.patience(), move |out| {
-            let (mut out, mut writer) = (Some(out), None);
+        stream(&self.reads, self.stall_timeout(), move |out| {
+            let mut out = Some(out);
+            let mut writer = None;
             let read = coordinator.read(stage, &selection, &mut |batch| {
                 if let Some(out) = out.take() {
                     writer = Some(StreamWriter::try_new(out, batch.schema_ref())?);
@@ -250,14 +248,15 @@ impl coordinator_server::Coordinator for Service {
         request: Request<Streaming<proto::UploadPart>>,
     ) -> Reply<proto::Progress> {
         // Waiting here leaves the stream unread, which is what slows workers to the disk's pace.
-        let turn = self.uploads.clone().acquire_owned().await.map_err(invalid)?;
-        let (coordinator, patience, mut parts) =
-            (self.coordinator.clone(), self.patience(), request.into_inner());
+        let permit = self.uploads.clone().acquire_owned().await.map_err(invalid)?;
+        let coordinator = self.coordinator.clone();
+        let stall_timeout = self.stall_timeout();
+        let mut parts = request.into_inner();
         let received = tokio::task::spawn_blocking(move || {
-            let _turn = turn;
+            let _permit = permit;
             let mut next = || {
-                let message =
-                    Handle::current().block_on(async { timeout(patience, parts.message()).await });
+                let message = Handle::current()
+                    .block_on(async { timeout(stall_timeout, parts.message()).await });
                 match message {
                     Ok(Ok(Some(proto::UploadPart { part: Some(part) }))) => Ok(part),
                     Ok(_) => Err(Class::Transport.error("the upload was cut short")),
@@ -283,17 +282,15 @@ impl coordinator_server::Coordinator for Service {
         let request = request.into_inner();
         let (stage, unit) = parse_unit(request.unit).map_err(invalid)?;
         let error = serde_json::from_str(&request.error).map_err(invalid)?;
-        self.coordinator.fail(self.greet(request.worker)?, stage, unit, error);
+        self.coordinator.fail(self.register(request.worker)?, stage, unit, error);
         self.progress()
     }
 
     async fn list(&self, _: Request<proto::ListRequest>) -> Reply<Chunks> {
         let coordinator = self.coordinator.clone();
-        stream(&self.reads, self.patience(), move |out| {
-            Ok(serde_json::to_writer(
-                out,
-                &(coordinator.ending().is_some(), RunFiles(&coordinator)),
-            )?)
+        stream(&self.reads, self.stall_timeout(), move |out| {
+            let has_ended = coordinator.ending().is_some();
+            Ok(serde_json::to_writer(out, &(has_ended, RunFiles(&coordinator)))?)
         })
         .await
     }
@@ -310,13 +307,13 @@ impl coordinator_server::Coordinator for Service {
             None if path == layout::MANIFEST => Manifest::MAX_BYTES,
             None => u64::MAX,
         };
-        stream(&self.reads, self.patience(), move |out| {
+        stream(&self.reads, self.stall_timeout(), move |out| {
             let copied = files::open_at_most(&run.path(&path), limit).and_then(|file| {
                 let size = file.metadata()?.len();
                 std::io::copy(&mut file.take(size), out)
             });
             let sent = copied.map(drop).with_context(|| run.cannot("send", &path));
-            // Small results are gathered as the run goes on, which `fetch` expects.
+            // Other files may be missing because they were compacted, which `fetch` expects.
             sent.inspect_err(|error| {
                 if path.starts_with(layout::INPUTS) {
                     tracing::warn!("{error:#}; `run` with the sweep file restores it");

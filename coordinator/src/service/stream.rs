@@ -21,14 +21,15 @@ pub(super) type Chunks = ReceiverStream<Result<Chunk, Status>>;
 pub(super) struct ChunkWriter {
     pending: Vec<u8>,
     sender: mpsc::Sender<Result<Chunk, Status>>,
-    /// How long a reader may take no chunk, before its turn goes to another.
-    patience: Duration,
+    /// How long a reader may stall before its stream is ended, which frees its permit.
+    stall_timeout: Duration,
 }
 
 impl ChunkWriter {
     fn send(&mut self, last: bool) -> io::Result<()> {
         let chunk = Chunk { data: std::mem::take(&mut self.pending).into(), last };
-        let sent = Handle::current().block_on(self.sender.send_timeout(Ok(chunk), self.patience));
+        let sent =
+            Handle::current().block_on(self.sender.send_timeout(Ok(chunk), self.stall_timeout));
         sent.map_err(|_| io::Error::other("the worker stopped reading"))
     }
 }
@@ -48,7 +49,7 @@ impl Write for ChunkWriter {
     }
 }
 
-/// An error as a reply that keeps its class.
+/// Turns an error into a gRPC status that keeps its class.
 pub(super) fn status_of(error: &anyhow::Error) -> Status {
     let Classified { class, message, .. } = Classified::of(error);
     // It travels in a header, where each byte may take three and all must fit in 16 KiB.
@@ -59,18 +60,20 @@ pub(super) fn status_of(error: &anyhow::Error) -> Status {
     status
 }
 
-/// Streams what `produce` writes, once one of `turns` is free.
+/// Streams what `produce` writes, once one of the `permits` is free.
 pub(super) async fn stream(
-    turns: &Arc<Semaphore>,
-    patience: Duration,
+    permits: &Arc<Semaphore>,
+    stall_timeout: Duration,
     produce: impl FnOnce(&mut ChunkWriter) -> Result<()> + Send + 'static,
 ) -> Result<Response<Chunks>, Status> {
-    let turn = turns.clone().acquire_owned().await.map_err(|_| Status::unavailable("closing"))?;
+    let permit =
+        permits.clone().acquire_owned().await.map_err(|_| Status::unavailable("closing"))?;
     let (sender, receiver) = mpsc::channel(1);
     tokio::task::spawn_blocking(move || {
-        let (_turn, mut writer) = (turn, ChunkWriter { pending: Vec::new(), sender, patience });
+        let _permit = permit;
+        let mut writer = ChunkWriter { pending: Vec::new(), sender, stall_timeout };
         if let Err(error) = produce(&mut writer).and_then(|()| Ok(writer.send(true)?)) {
-            let sent = writer.sender.send_timeout(Err(status_of(&error)), patience);
+            let sent = writer.sender.send_timeout(Err(status_of(&error)), stall_timeout);
             let _ = Handle::current().block_on(sent);
         }
     });

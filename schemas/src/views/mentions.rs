@@ -10,11 +10,11 @@ use crate::Query;
 /// How likely a word is to name a view, least first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Mention {
-    /// In a string, such as a label.
+    /// The word is in a string, such as a label.
     Text,
-    /// A name that is probably a column's or an alias.
+    /// The word is probably the name of a column, or an alias.
     Name,
-    /// Among what is selected from, perhaps as in `query_table('day3')`.
+    /// The word is in a FROM clause, perhaps as in `query_table('day3')`.
     Table,
 }
 
@@ -22,7 +22,7 @@ pub enum Mention {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Clause {
     From,
-    /// After `ON` or `USING`, until a comma goes back to the tables.
+    /// A join condition, from `ON` or `USING` until a comma goes back to the tables.
     Condition,
     Other,
 }
@@ -47,11 +47,13 @@ pub fn mentions(sql: &str) -> BTreeMap<String, Mention> {
     let lower = sql.to_lowercase();
     let mut tokens = tokens(&lower);
     tokens.retain(|token| !token.is_blank());
-    let text_at = |place: usize| tokens.get(place).map_or("", |token| token.text);
-    let (mut clause, mut outer_clauses) = (Clause::Other, Vec::new());
-    let (mut found, mut own_tables) = (BTreeMap::new(), Vec::new());
-    for (place, token) in tokens.iter().enumerate() {
-        let before = place.checked_sub(1).map_or("", text_at);
+    let text_at = |index: usize| tokens.get(index).map_or("", |token| token.text);
+    let mut clause = Clause::Other;
+    let mut outer_clauses = Vec::new();
+    let mut found = BTreeMap::new();
+    let mut own_tables = Vec::new();
+    for (index, token) in tokens.iter().enumerate() {
+        let before = index.checked_sub(1).map_or("", text_at);
         match token.kind {
             TokenKind::OpenParen => outer_clauses.push(clause),
             TokenKind::CloseParen => clause = outer_clauses.pop().unwrap_or(Clause::Other),
@@ -65,7 +67,7 @@ pub fn mentions(sql: &str) -> BTreeMap<String, Mention> {
             _ if own_tables.contains(&token.text) => Mention::Name,
             _ => Mention::Table,
         };
-        if text_at(place + 1) == "as" && text_at(place + 2) == "(" {
+        if text_at(index + 1) == "as" && text_at(index + 2) == "(" {
             own_tables.push(token.text);
         }
         for word in token.text.split(|c: char| !c.is_alphanumeric() && c != '_') {
@@ -90,10 +92,10 @@ pub(super) fn selects_from_call(sql: &str, function: &str) -> bool {
     is_called && mentions(sql).get(&function) == Some(&Mention::Table)
 }
 
-/// For each query, the places of those that must come before it.
-struct Needs(Vec<Vec<usize>>);
+/// For each query, the indices of those that must come before it.
+struct Dependencies(Vec<Vec<usize>>);
 
-impl Needs {
+impl Dependencies {
     /// Appends a query to `order` after all that it needs, unless it is there.
     fn visit(&self, query: usize, order: &mut Vec<usize>) {
         if !order.contains(&query) {
@@ -102,7 +104,7 @@ impl Needs {
         }
     }
 
-    /// Records a need, unless it would close a circle.
+    /// Records that `query` depends on `needed`, unless that would close a cycle.
     fn add(&mut self, query: usize, needed: usize) {
         let mut earlier = Vec::new();
         self.visit(needed, &mut earlier);
@@ -112,23 +114,23 @@ impl Needs {
     }
 }
 
-/// The queries, each after those that it mentions. A column may have a query's name, so mentions
-/// can form a circle, and then the least likely of them gives way.
+/// Sorts queries so that each comes after those that it mentions. A column may have a query's name,
+/// so mentions can form a cycle. The least likely mention in a cycle is ignored.
 pub(super) fn in_order(queries: &[Query]) -> Vec<&Query> {
     let mut links = Vec::new();
-    for (place, query) in queries.iter().enumerate() {
+    for (index, query) in queries.iter().enumerate() {
         let words = mentions(&query.sql);
         for (other, Query { name, .. }) in queries.iter().enumerate() {
             if let Some(&mention) = words.get(&name.to_lowercase()) {
-                links.push((mention, place, other));
+                links.push((mention, index, other));
             }
         }
     }
-    // Of mentions that are alike, the likelier is of a query written earlier.
+    // Among mentions of one kind, that of an earlier query is the more likely.
     links.sort_by_key(|&(mention, query, needed)| (std::cmp::Reverse(mention), needed > query));
-    let mut needs = Needs(vec![Vec::new(); queries.len()]);
+    let mut needs = Dependencies(vec![Vec::new(); queries.len()]);
     links.into_iter().for_each(|(_, query, needed)| needs.add(query, needed));
     let mut order = Vec::new();
     (0..queries.len()).for_each(|query| needs.visit(query, &mut order));
-    order.into_iter().map(|place| &queries[place]).collect()
+    order.into_iter().map(|index| &queries[index]).collect()
 }

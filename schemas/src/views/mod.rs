@@ -60,7 +60,7 @@ const GO_ON_AFTER_ERRORS: &str = "\
 -- */
 ";
 
-/// Checking a query can download an extension that it needs.
+/// DuckDB would otherwise download an extension that a query needs as soon as the view is defined.
 const INSTALL_NOTHING: &str = "\
 SET VARIABLE gamesweep_installs = current_setting('autoinstall_known_extensions');
 SET autoinstall_known_extensions = false;
@@ -72,7 +72,7 @@ RESET VARIABLE gamesweep_installs;
 
 /// DuckDB's table functions that write files, start things or change how SQL is read when they are
 /// selected from.
-const ACTING_FUNCTIONS: [&str; 10] = [
+const FUNCTIONS_WITH_EFFECTS: [&str; 10] = [
     "enable_logging",
     "enable_profiling",
     "create_external_resource",
@@ -124,7 +124,7 @@ fn query_statement(query: &Query) -> Result<String> {
     let name = quoted_name(&query.name)?;
     let select = Select::read(&query.sql).map_err(anyhow::Error::msg)?;
     let words = mentions(&query.sql);
-    if let Some(function) = ACTING_FUNCTIONS.iter().find(|name| words.contains_key(**name)) {
+    if let Some(function) = FUNCTIONS_WITH_EFFECTS.iter().find(|name| words.contains_key(**name)) {
         return Err(anyhow!("a query only reads, so it cannot use `{function}`"));
     }
     if query.parameters.is_empty() {

@@ -1,9 +1,9 @@
-//! Users' text as SQL that holds no semicolon.
+//! Quoting users' text as SQL strings that contain no semicolon.
 
 use std::fmt::Write;
 
 /// Whether a character could end a statement, or a line of DuckDB's shell.
-pub(super) fn is_awkward(c: char) -> bool {
+pub(super) fn needs_escape(c: char) -> bool {
     c == ';' || (c.is_ascii_control() && c != '\n' && c != '\t')
 }
 
@@ -12,16 +12,16 @@ fn push_escaped(out: &mut String, c: char) {
     match c {
         '\'' => out.push_str("''"),
         '\\' => out.push_str("\\\\"),
-        _ if is_awkward(c) => {
+        _ if needs_escape(c) => {
             let _ = write!(out, "\\{:03o}", u32::from(c));
         }
         _ => out.push(c),
     }
 }
 
-/// A string with this content.
+/// The SQL string literal for a text.
 pub(super) fn literal(text: &str) -> String {
-    if !text.contains(is_awkward) {
+    if !text.contains(needs_escape) {
         return format!("'{}'", text.replace('\'', "''"));
     }
     let mut escaped = String::new();
@@ -29,16 +29,19 @@ pub(super) fn literal(text: &str) -> String {
     format!("e'{escaped}'")
 }
 
-/// A string that means the same as `e'...'` with this between its quotes.
+/// Rewrites the literal `e'INSIDE'` so that it has the same meaning and no semicolon.
 pub(super) fn escaped_literal(inside: &str) -> String {
-    let (mut escaped, mut chars) = (String::new(), inside.chars());
+    let mut escaped = String::new();
+    let mut chars = inside.chars();
     while let Some(c) = chars.next() {
         match c {
             '\\' => match chars.next() {
-                Some(next) if next == '\'' || is_awkward(next) => push_escaped(&mut escaped, next),
+                Some(next) if next == '\'' || needs_escape(next) => {
+                    push_escaped(&mut escaped, next)
+                }
                 next => escaped.extend([c].into_iter().chain(next)),
             },
-            _ if is_awkward(c) => push_escaped(&mut escaped, c),
+            _ if needs_escape(c) => push_escaped(&mut escaped, c),
             _ => escaped.push(c),
         }
     }

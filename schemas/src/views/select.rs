@@ -2,7 +2,7 @@
 
 use squawk_lexer::{LiteralKind, TokenKind};
 
-use super::quote::{escaped_literal, is_awkward, literal};
+use super::quote::{escaped_literal, literal, needs_escape};
 
 /// The words that DuckDB lets a view or a subquery start with.
 const STARTS: &str = "select from with values table ( pivot unpivot pivot_wider pivot_longer describe summarize show";
@@ -54,7 +54,7 @@ impl<'a> Token<'a> {
         match self.kind {
             TokenKind::Literal {
                 kind: LiteralKind::Str { .. } | LiteralKind::NationalStr { .. },
-            } if self.text.contains(is_awkward) => {
+            } if self.text.contains(needs_escape) => {
                 format!(" {}", literal(&self.inside('\'').replace("''", "'")))
             }
             TokenKind::Literal { kind: LiteralKind::EscStr { .. } } => {
@@ -62,10 +62,10 @@ impl<'a> Token<'a> {
             }
             TokenKind::Literal { kind: LiteralKind::DollarQuotedString { .. } } => {
                 let tagged = self.inside('$');
-                let tag = tagged.find('$').map_or(0, |place| place + 1);
+                let tag = tagged.find('$').map_or(0, |index| index + 1);
                 format!(" {}", literal(&tagged[tag..tagged.len() - tag]))
             }
-            TokenKind::Whitespace => self.text.replace(is_awkward, " "),
+            TokenKind::Whitespace => self.text.replace(needs_escape, " "),
             _ if self.is_comment() => " ".to_owned(),
             _ => self.text.to_owned(),
         }
@@ -76,12 +76,14 @@ pub(super) fn tokens(sql: &str) -> Vec<Token<'_>> {
     // Unlike PostgreSQL, DuckDB takes a no-break space and its like for a space.
     let mut spaced = String::new();
     for c in sql.chars() {
-        match c.is_whitespace() && !c.is_ascii() {
-            true => spaced.push_str(&" ".repeat(c.len_utf8())),
-            false => spaced.push(c),
+        if c.is_whitespace() && !c.is_ascii() {
+            spaced.push_str(&" ".repeat(c.len_utf8()))
+        } else {
+            spaced.push(c)
         }
     }
-    let (mut tokens, mut rest) = (Vec::new(), sql);
+    let mut tokens = Vec::new();
+    let mut rest = sql;
     for token in squawk_lexer::tokenize(&spaced) {
         let (text, after) = rest.split_at(token.len as usize);
         tokens.push(Token { kind: token.kind, text });
@@ -94,7 +96,7 @@ pub(super) fn tokens(sql: &str) -> Vec<Token<'_>> {
 pub struct Select<'a>(Vec<Token<'a>>);
 
 impl<'a> Select<'a> {
-    /// Finds the plain mistakes. The rest are for DuckDB to find.
+    /// Checks for the mistakes that the tokens alone show. DuckDB finds the rest.
     pub fn read(sql: &'a str) -> Result<Self, &'static str> {
         let mut tokens = tokens(sql);
         if tokens.iter().any(|token| token.is_unclosed()) {
@@ -130,7 +132,7 @@ impl<'a> Select<'a> {
     /// The same query, spelt with no semicolon or control character.
     pub(super) fn without_semicolons(&self) -> Result<String, &'static str> {
         let text = String::from_iter(self.0.iter().map(|token| token.rewritten()));
-        if text.contains(is_awkward) {
+        if text.contains(needs_escape) {
             return Err("in a macro, only a string may hold a `;` or a control character");
         }
         Ok(text)

@@ -10,12 +10,12 @@ use arrow::{array::AsArray, datatypes::Int64Type};
 use gamesweep_schemas::Type;
 use serde::Serialize;
 
-use crate::{preview, so_far::Contents};
+use crate::{preview, so_far::TableFiles};
 
 /// The most rows, and columns, that a grid is shown with.
 const LONGEST_SIDE: usize = 64;
 const ANSWERS: [&str; 2] = ["grundy", "outcome"];
-/// Integer columns that are no parameters.
+/// The integer columns that are not parameters.
 const FACTS: [&str; 4] = ["size", "grundy", "degree", "birthday"];
 
 #[derive(Serialize)]
@@ -29,25 +29,25 @@ pub struct Grid {
 }
 
 impl Grid {
-    /// `None` unless two parameters tell the rows apart, and take few values.
-    pub fn of(contents: &Contents) -> Result<Option<Self>> {
+    /// Makes the grid of a table, if two parameters tell its rows apart and take few values.
+    pub fn of(contents: &TableFiles) -> Result<Option<Self>> {
         let columns = &contents.columns;
         let find = |name: &str| columns.iter().position(|column| column.name == name);
-        let is_parameter = |&place: &usize| {
-            columns[place].kind == Type::Integer && !FACTS.contains(&&*columns[place].name)
+        let is_parameter = |&index: &usize| {
+            columns[index].kind == Type::Integer && !FACTS.contains(&&*columns[index].name)
         };
         let parameters = Vec::from_iter((0..columns.len()).filter(is_parameter));
-        let is_of_entries = find("position").or(find("input")).is_some();
-        let (Some(answer), &[down, across, ..], true) =
-            (ANSWERS.into_iter().find_map(find), &parameters[..], is_of_entries)
-        else {
+        if find("position").or(find("input")).is_none() {
             return Ok(None);
-        };
-        let mut places = [down, across, answer];
-        places.sort_unstable();
-        let (mut cells, mut is_grid) = (BTreeMap::new(), true);
-        contents.scan(&places, |batch| {
-            let array = |place: usize| &batch[&*columns[place].name];
+        }
+        let Some(answer) = ANSWERS.into_iter().find_map(find) else { return Ok(None) };
+        let [down, across, ..] = parameters[..] else { return Ok(None) };
+        let mut indices = [down, across, answer];
+        indices.sort_unstable();
+        let mut cells = BTreeMap::new();
+        let mut is_grid = true;
+        contents.scan(&indices, |batch| {
+            let array = |index: usize| &batch[&*columns[index].name];
             let [downs, acrosses] = [down, across].map(|it| array(it).as_primitive::<Int64Type>());
             for (row, (down, across)) in downs.iter().zip(acrosses).enumerate() {
                 let text = preview::cell(array(answer), columns[answer].kind, row);

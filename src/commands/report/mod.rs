@@ -15,13 +15,13 @@ use gamesweep_games::{
     solve::{Catalogue, Library},
 };
 use gamesweep_schemas::{ReceiptDigest, Table, grouped};
-use gamesweep_store::{Depth, RunDirectory, Scratch, Survey};
+use gamesweep_store::{Depth, Scratch, Survey};
 use minijinja::{Environment, Value, context};
 use records::{Record, Records};
-use tally::{Hot, Tally};
+use tally::{HotRow, Tally};
 
 use super::status::Status;
-use crate::{draw, preview, so_far::Contents};
+use crate::{draw, preview, so_far::TableFiles};
 
 const PAGE: &str = include_str!("page.html");
 const FILE_NAME: &str = "report.html";
@@ -29,15 +29,20 @@ const FIRST_ROWS: usize = 10;
 const LONGEST_CELL: usize = 120;
 
 pub fn run(path: &Path, out: Option<&Path>, catalogue: &Catalogue) -> Result<()> {
-    let run = RunDirectory::existing(path)?;
-    let survey = Survey::of(&run, run.required_manifest()?, Depth::Labels)?;
-    let (manifest, mut library) = (&survey.manifest, catalogue.library());
-    let (mut tables, scratch) = (Vec::new(), Scratch::temporary()?);
+    let survey = Survey::of_directory(path, Depth::Labels)?;
+    let run = &survey.run;
+    let manifest = &survey.manifest;
+    let mut library = catalogue.library();
+    let mut tables = Vec::new();
+    let scratch = Scratch::temporary()?;
     for table in manifest.plan.tables() {
-        let (coverage, finished) = (survey.coverage(&table), survey.is_table_finished(&table));
-        let details = (finished || coverage.units > 0)
-            .then(|| describe(&survey, &table, &scratch, &mut library));
-        tables.push(context! { name => table.name, finished, coverage => coverage.to_string(), details => details.transpose()? });
+        let coverage = survey.coverage(&table);
+        let finished = survey.is_table_finished(&table);
+        let has_begun = finished || coverage.units > 0;
+        let details = has_begun.then(|| describe(&survey, &table, &scratch, &mut library));
+        let details = details.transpose()?;
+        let coverage = coverage.to_string();
+        tables.push(context! { name => table.name, finished, coverage, details });
     }
     let mut environment = Environment::new();
     environment.add_filter("grouped", |number: u64| grouped(number));
@@ -77,7 +82,7 @@ fn describe(
     scratch: &Scratch,
     library: &mut Library,
 ) -> Result<Value> {
-    let contents = Contents::of(survey, table, scratch)?;
+    let contents = TableFiles::of(survey, table, scratch)?;
     let tally = Tally::of(&contents)?;
     let rules = gamesweep_sweeps::rules_of(&survey.manifest.sweep.text, table.step);
     let hottest = tally.hottest.iter().map(|hot| {
@@ -129,7 +134,7 @@ fn describe(
 
 /// The text and the picture of a row's value, if the table has enough to rebuild it.
 fn illustrate(
-    hot: &Hot,
+    hot: &HotRow,
     rules: Option<&str>,
     library: &mut Library,
 ) -> Option<(Option<String>, String)> {
@@ -142,7 +147,8 @@ fn illustrate(
     let game = (hot.form.as_ref().and_then(|form| arena.read_form(form).ok()))
         .or_else(|| from_text(arena, library))
         .or_else(|| library.open(rules?).ok()?.value(arena, hot.position.as_ref()?).ok())?;
-    let board = || library.open(rules?).ok()?.sketch(hot.position.as_ref()?).ok();
-    let picture = draw::value(arena, game, { board }().as_ref()).ok()?;
+    let board =
+        rules.and_then(|rules| library.open(rules).ok()?.sketch(hot.position.as_ref()?).ok());
+    let picture = draw::value(arena, game, board.as_ref()).ok()?;
     Some((arena.text(game, 300).ok()?, picture.svg()))
 }

@@ -9,7 +9,7 @@ use arrow::{
 };
 use serde::Serialize;
 
-use crate::so_far::Contents;
+use crate::so_far::TableFiles;
 
 const MOST_PLOTS: usize = 8;
 const COLUMNS: [&str; 4] = ["rules", "heap", "grundy", "outcome"];
@@ -26,7 +26,7 @@ pub struct Plot {
     last_heap: u64,
     /// The labels up the side, from the bottom.
     heights: Vec<String>,
-    /// In cells.
+    /// The plot's width and height, in cells.
     size: [u64; 2],
     /// An SVG path that fills each cell with some heap in it.
     path: String,
@@ -89,8 +89,8 @@ impl Grid {
     }
 
     fn plot(self) -> Plot {
-        let (right, top) =
-            (self.heaps.cell(self.heaps.greatest), self.heights.cell(self.heights.greatest));
+        let right = self.heaps.cell(self.heaps.greatest);
+        let top = self.heights.cell(self.heights.greatest);
         let mut path = String::new();
         for (y, row) in self.filled[..=top].iter().rev().enumerate() {
             let mut x = 0;
@@ -101,9 +101,10 @@ impl Grid {
                 x += run.len();
             }
         }
-        let heights = match self.is_impartial {
-            true => vec!["0".to_owned(), self.heights.greatest.to_string()],
-            false => OUTCOMES.map(str::to_owned).into(),
+        let heights = if self.is_impartial {
+            vec!["0".to_owned(), self.heights.greatest.to_string()]
+        } else {
+            OUTCOMES.map(str::to_owned).into()
         };
         let size = [right as u64 + 1, top as u64 + 1];
         Plot { rules: self.rules, last_heap: self.heaps.greatest, heights, size, path }
@@ -111,7 +112,7 @@ impl Grid {
 }
 
 /// The first few sequences of a table, if it is one of sequences.
-pub fn of(contents: &Contents) -> Result<Vec<Plot>> {
+pub fn of(contents: &TableFiles) -> Result<Vec<Plot>> {
     let mut grids = Vec::new();
     if contents.columns.iter().map(|column| &column.name).eq(COLUMNS) {
         contents.scan(&[0, 1, 2, 3], |batch| {
@@ -125,17 +126,21 @@ pub fn of(contents: &Contents) -> Result<Vec<Plot>> {
 fn add(grids: &mut Vec<Grid>, batch: &RecordBatch) -> Option<()> {
     let texts = |name| batch.column_by_name(name)?.as_string_opt::<i32>();
     let integers = |name| batch.column_by_name(name)?.as_primitive_opt::<Int64Type>();
-    let (rules, outcomes) = (texts("rules")?, texts("outcome")?);
-    let (heaps, values) = (integers("heap")?, integers("grundy")?);
+    let rules = texts("rules")?;
+    let outcomes = texts("outcome")?;
+    let heaps = integers("heap")?;
+    let values = integers("grundy")?;
     for row in 0..batch.num_rows() {
-        let (rules, is_impartial) = (rules.value(row), values.is_valid(row));
+        let rules = rules.value(row);
+        let is_impartial = values.is_valid(row);
         if grids.len() < MOST_PLOTS && grids.iter().all(|grid| grid.rules != rules) {
             grids.push(Grid::new(rules, is_impartial));
         }
         let Some(grid) = grids.iter_mut().find(|grid| grid.rules == rules) else { continue };
-        let height = match is_impartial {
-            true => u64::try_from(values.value(row)).ok()?,
-            false => OUTCOMES.iter().position(|&letter| letter == outcomes.value(row))? as u64,
+        let height = if is_impartial {
+            u64::try_from(values.value(row)).ok()?
+        } else {
+            OUTCOMES.iter().position(|&letter| letter == outcomes.value(row))? as u64
         };
         grid.add(u64::try_from(heaps.value(row)).ok()?, height);
     }

@@ -9,7 +9,7 @@ use arrow::{
 };
 use serde::Serialize;
 
-use crate::{preview::fraction, so_far::Contents};
+use crate::{preview::fraction, so_far::TableFiles};
 
 const COLUMNS: [&str; 4] = ["round", "size", "score", "position"];
 /// The page shows the largest sizes, and the plot fewer still.
@@ -49,8 +49,8 @@ struct Line {
 }
 
 impl Records {
-    /// Those of a table `NAME_records`. Any other table has none.
-    pub fn of(contents: &Contents) -> Result<Self> {
+    /// Reads the records of a table `NAME_records`. Any other table has none.
+    pub fn of(contents: &TableFiles) -> Result<Self> {
         let mut records = Self::default();
         if contents.columns.iter().map(|column| &column.name).eq(COLUMNS) {
             contents.scan(&[0, 1, 2, 3], |batch| {
@@ -64,7 +64,8 @@ impl Records {
 
     fn add(&mut self, batch: &RecordBatch) -> Option<()> {
         let integers = |name| batch.column_by_name(name)?.as_primitive_opt::<Int64Type>();
-        let (rounds, sizes) = (integers("round")?, integers("size")?);
+        let rounds = integers("round")?;
+        let sizes = integers("size")?;
         let scores = batch.column_by_name("score")?.as_primitive_opt::<Float64Type>()?;
         let positions = batch.column_by_name("position")?.as_string_opt::<i32>()?;
         for row in (0..batch.num_rows()).filter(|&row| scores.is_valid(row)) {
@@ -94,10 +95,11 @@ impl Records {
         let x = |round: i64| WIDTH * round as f64 / (last_round as f64 + 1.0);
         let y = |score: f64| HEIGHT * (highest - score) / (highest - lowest).max(f64::MIN_POSITIVE);
         let mut lines = Vec::new();
-        for (place, records) in self.largest(MOST_LINES).enumerate() {
-            let (first, last) = (records.first()?, records.last()?);
+        for (index, records) in self.largest(MOST_LINES).enumerate() {
+            let first = records.first()?;
+            let last = records.last()?;
             // Sizes often share a score, and their lines must not hide each other.
-            let y = |score| y(score) + 1.5 * place as f64;
+            let y = |score| y(score) + 1.5 * index as f64;
             let mut path = format!("M{:.1} {:.1}", x(first.round), y(first.score));
             for record in records {
                 let _ = write!(path, "H{:.1}V{:.1}", x(record.round), y(record.score));

@@ -9,7 +9,7 @@ use arrow::{
 };
 use serde::Serialize;
 
-use crate::{preview::fraction, so_far::Contents};
+use crate::{preview::fraction, so_far::TableFiles};
 
 const MAX_BARS: usize = 24;
 const HOTTEST: usize = 4;
@@ -36,9 +36,9 @@ pub struct Chart {
 /// Counts of each number while few are distinct, and then of ever wider intervals.
 #[derive(Default)]
 struct Histogram {
-    /// A power of two, or 0 while the counts are exact.
+    /// The width of an interval, which is a power of two, or 0 while the counts are exact.
     step: f64,
-    /// By ascending start.
+    /// Each interval's start and count, in ascending order.
     bins: Vec<(f64, u64)>,
 }
 
@@ -46,16 +46,16 @@ impl Histogram {
     fn add(&mut self, number: f64, count: u64) {
         let start = if self.step > 0.0 { (number / self.step).floor() * self.step } else { number };
         match self.bins.binary_search_by(|bin| bin.0.total_cmp(&start)) {
-            Ok(place) => self.bins[place].1 += count,
-            Err(place) => self.bins.insert(place, (start, count)),
+            Ok(index) => self.bins[index].1 += count,
+            Err(index) => self.bins.insert(index, (start, count)),
         }
         if self.bins.len() > MAX_BARS {
             let gaps = self.bins.windows(2).map(|pair| pair[1].0 - pair[0].0);
             self.step =
                 (2.0 * self.step).max(gaps.fold(f64::INFINITY, f64::min).log2().floor().exp2());
-            std::mem::take(&mut self.bins)
-                .into_iter()
-                .for_each(|(start, count)| self.add(start, count));
+            for (start, count) in std::mem::take(&mut self.bins) {
+                self.add(start, count);
+            }
         }
     }
 
@@ -71,7 +71,7 @@ impl Histogram {
     }
 }
 
-pub struct Hot {
+pub struct HotRow {
     pub temperature: f64,
     id: Vec<u8>,
     pub value: Option<String>,
@@ -86,21 +86,22 @@ pub struct Tally {
     outcomes: [u64; 4],
     merged_pairs: BTreeMap<i64, u64>,
     /// Distinct values, the hottest first.
-    pub hottest: Vec<Hot>,
+    pub hottest: Vec<HotRow>,
 }
 
 impl Tally {
-    pub fn of(contents: &Contents) -> Result<Self> {
-        let (columns, mut tally) = (&contents.columns, Self::default());
+    pub fn of(contents: &TableFiles) -> Result<Self> {
+        let columns = &contents.columns;
+        let mut tally = Self::default();
         let has = |name: &str| columns.iter().any(|column| column.name == name);
         if ["temperature", "birthday", "outcome", "merged_pairs"].into_iter().any(has) {
             // The last four columns serve only to show the hottest rows.
             let wanted = |name: &str| {
                 READ.contains(&name) && (has("temperature") || !READ[6..].contains(&name))
             };
-            let places =
-                Vec::from_iter((0..columns.len()).filter(|&place| wanted(&columns[place].name)));
-            contents.scan(&places, |batch| {
+            let indices =
+                Vec::from_iter((0..columns.len()).filter(|&index| wanted(&columns[index].name)));
+            contents.scan(&indices, |batch| {
                 tally.add(batch);
                 ControlFlow::Continue(())
             })?;
@@ -109,57 +110,47 @@ impl Tally {
     }
 
     fn add(&mut self, batch: &RecordBatch) {
-        let integers = |name| {
-            batch.column_by_name(name).and_then(|array| array.as_primitive_opt::<Int64Type>())
-        };
-        let texts =
-            |name| batch.column_by_name(name).and_then(|array| array.as_string_opt::<i32>());
-        let temperatures = batch
-            .column_by_name("temperature")
-            .and_then(|array| array.as_primitive_opt::<Float64Type>());
-        let ids = batch.column_by_name("id").and_then(|array| array.as_fixed_size_binary_opt());
-        let forms = batch.column_by_name("form").and_then(|array| array.as_binary_opt::<i32>());
-        let (counts, birthdays, outcomes) =
-            (integers("count"), integers("birthday"), texts("outcome"));
+        let column = |name: &str| batch.column_by_name(name);
+        let integers = |name| column(name)?.as_primitive_opt::<Int64Type>();
+        let texts = |name| column(name)?.as_string_opt::<i32>();
+        let doubles = |name| column(name)?.as_primitive_opt::<Float64Type>();
+        let temperatures = doubles("temperature");
+        let ids = column("id").and_then(|array| array.as_fixed_size_binary_opt());
+        let forms = column("form").and_then(|array| array.as_binary_opt::<i32>());
+        let counts = integers("count");
+        let birthdays = integers("birthday");
+        let outcomes = texts("outcome");
         let merged = integers("width").zip(integers("merged_pairs"));
         for row in 0..batch.num_rows() {
             let count = counts.map_or(1, |counts| counts.value(row) as u64);
             if let Some(birthdays) = birthdays.filter(|array| array.is_valid(row)) {
                 self.birthdays.add(birthdays.value(row) as f64, count);
             }
-            if let Some(place) = outcomes
+            if let Some(index) = outcomes
                 .and_then(|array| OUTCOMES.iter().position(|&letter| letter == array.value(row)))
             {
-                self.outcomes[place] += count;
+                self.outcomes[index] += count;
             }
             self.merged_pairs
                 .extend(merged.map(|(widths, pairs)| (widths.value(row), pairs.value(row) as u64)));
-            let Some(temperature) =
-                temperatures.filter(|array| array.is_valid(row)).map(|array| array.value(row))
-            else {
+            let Some(temperatures) = temperatures.filter(|array| array.is_valid(row)) else {
                 continue;
             };
+            let temperature = temperatures.value(row);
             self.temperatures.add(temperature, count);
-            let place = self.hottest.partition_point(|hot| hot.temperature >= temperature);
-            if let Some(id) = ids.filter(|_| place < HOTTEST).map(|ids| ids.value(row))
+            let index = self.hottest.partition_point(|hot| hot.temperature >= temperature);
+            if let Some(id) = ids.filter(|_| index < HOTTEST).map(|ids| ids.value(row))
                 && self.hottest.iter().all(|hot| hot.id != id)
             {
                 let text = |name| {
-                    texts(name)
-                        .filter(|array| array.is_valid(row))
-                        .map(|array| array.value(row).to_owned())
+                    let array = texts(name)?;
+                    array.is_valid(row).then(|| array.value(row).to_owned())
                 };
                 let form = forms.map(|forms| forms.value(row).to_vec());
-                self.hottest.insert(
-                    place,
-                    Hot {
-                        temperature,
-                        id: id.to_vec(),
-                        value: text("value"),
-                        form,
-                        position: text("position"),
-                    },
-                );
+                let value = text("value");
+                let position = text("position");
+                let hot = HotRow { temperature, id: id.to_vec(), value, form, position };
+                self.hottest.insert(index, hot);
                 self.hottest.truncate(HOTTEST);
             }
         }

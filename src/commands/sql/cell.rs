@@ -1,4 +1,4 @@
-//! The columns and cells of a query's result, and what takes them.
+//! The columns and cells of a query's result, and the trait that prints them.
 
 use anyhow::Result;
 
@@ -61,7 +61,7 @@ pub struct Cell {
 
 /// Writes one format. Its constructor writes the headings.
 pub trait Printer {
-    /// NULL is `None`.
+    /// Writes one row, in which `None` stands for NULL.
     fn row(&mut self, cells: &[Option<Cell>]) -> Result<()>;
 
     fn finish(&mut self) -> Result<()> {

@@ -29,7 +29,8 @@ impl DuckDb {
         Ok(Self { program, views })
     }
 
-    /// DuckDB with the user's `~/.duckdbrc` loaded, which `-init` would replace, and then the views.
+    /// The command that starts DuckDB with the views loaded. It avoids `-init`, which would replace
+    /// the user's `~/.duckdbrc`.
     fn command(&self) -> Command {
         let path = self.views.display().to_string().replace('\\', "\\\\").replace('"', "\\\"");
         let mut command = self.program.command();
@@ -38,7 +39,7 @@ impl DuckDb {
         command
     }
 
-    /// DuckDB, about to run `sql` and end.
+    /// The command that makes DuckDB run `sql` and exit.
     fn batch(&self, sql: &str, only_reads: bool) -> Command {
         let mut command = self.command();
         if only_reads {
@@ -99,7 +100,7 @@ impl DuckDb {
     }
 }
 
-/// Takes the command, so that its end of any pipe is closed here.
+/// Spawns a command and drops it, which closes this process's copies of its pipes.
 fn start(mut command: Command) -> Result<Child> {
     command.spawn().map_err(|error| match error.kind() {
         ErrorKind::NotFound => anyhow!(

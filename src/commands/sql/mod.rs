@@ -109,10 +109,12 @@ impl Sql {
                 .iter()
                 .zip(texts)
                 .map(|(column, text)| text.map(|text| column.cell(text, fractions)));
-            printer.row(&Vec::from_iter(cells)).map_err(|error| match error.is::<BadInput>() {
-                true => error.context(format!("row {}", grouped(rows))),
-                false => error,
-            })
+            match printer.row(&Vec::from_iter(cells)) {
+                Err(error) if error.is::<BadInput>() => {
+                    Err(error.context(format!("row {}", grouped(rows))))
+                }
+                printed => printed,
+            }
         })?;
         printer.finish()?;
         drop(printer);

@@ -8,9 +8,9 @@ use std::{
 use anyhow::{Context, Result, anyhow};
 use gamesweep_games::notation::unknown;
 use gamesweep_schemas::{Query, Table, bad_input, views};
-use gamesweep_store::{Depth, RunDirectory, Scratch, Survey, check_file};
+use gamesweep_store::{Depth, Scratch, Survey, check_file};
 
-use crate::so_far::{self, Contents};
+use crate::so_far::{self, TableFiles};
 
 /// Larger tables are left to `verify`.
 const CHECKED_BYTES: u64 = 1 << 30;
@@ -22,7 +22,7 @@ pub fn views_of(run: &Path, query: Option<&str>, scratch: &Path) -> Result<Strin
     let queries = &mut survey.manifest.plan.queries;
     let used = query.and_then(|query| names_used(query, queries));
     if let Some(used) = &used {
-        // Each takes time to load.
+        // Unused queries are left out, since each takes time to load.
         queries.retain(|query| used.contains(&query.name.to_lowercase()));
     }
     for fault in views::faults(&survey.manifest.plan) {
@@ -43,9 +43,9 @@ pub fn views_of(run: &Path, query: Option<&str>, scratch: &Path) -> Result<Strin
 /// in `scratch`.
 pub fn files_of(run: &Path, name: &str, scratch: &Path) -> Result<Vec<PathBuf>> {
     let survey = sound_survey(run)?;
-    let view = |table: &Table| match survey.is_table_finished(table) {
-        true => table.name.to_owned(),
-        false => format!("{}_partial", table.name),
+    let view = |table: &Table| {
+        let suffix = if survey.is_table_finished(table) { "" } else { "_partial" };
+        format!("{}{suffix}", table.name)
     };
     let tables = survey.manifest.plan.tables();
     let Some(table) = tables.iter().find(|table| view(table).eq_ignore_ascii_case(name)) else {
@@ -58,7 +58,7 @@ pub fn files_of(run: &Path, name: &str, scratch: &Path) -> Result<Vec<PathBuf>> 
     };
     check_tables(&survey, |other| other.name == table.name)?;
     let scratch = Scratch::within(scratch)?;
-    let mut files = Contents::of(&survey, table, &scratch)?.files;
+    let mut files = TableFiles::of(&survey, table, &scratch)?.files;
     if files.is_empty() {
         files.push(scratch.write(table.columns, |_| Ok(()))?);
     }
@@ -66,8 +66,7 @@ pub fn files_of(run: &Path, name: &str, scratch: &Path) -> Result<Vec<PathBuf>> 
 }
 
 fn sound_survey(run: &Path) -> Result<Survey> {
-    let run = RunDirectory::existing(run)?;
-    let survey = Survey::of(&run, run.required_manifest()?, Depth::Labels)?;
+    let survey = Survey::of_directory(run, Depth::Labels)?;
     refuse_strays(&survey)?;
     Ok(survey)
 }
@@ -89,10 +88,10 @@ fn plain_root(root: &Path, scratch: &Path) -> Result<String> {
 fn names_used(sql: &str, queries: &[Query]) -> Option<BTreeSet<String>> {
     let mut words = BTreeSet::from_iter(views::mentions(sql).into_keys());
     let mut unused = Vec::from_iter(queries);
-    while let Some(place) =
+    while let Some(index) =
         unused.iter().position(|query| words.contains(&query.name.to_lowercase()))
     {
-        words.extend(views::mentions(&unused.swap_remove(place).sql).into_keys());
+        words.extend(views::mentions(&unused.swap_remove(index).sql).into_keys());
     }
     let reaches_any = |word: &String| {
         matches!(&**word, "show" | "information_schema" | "query" | "query_table")
@@ -101,7 +100,7 @@ fn names_used(sql: &str, queries: &[Query]) -> Option<BTreeSet<String>> {
     (!words.iter().any(reaches_any)).then_some(words)
 }
 
-/// A glob would read a stray file, and give wrong numbers.
+/// Fails if a table's directory has a stray file, which a glob would read as part of the table.
 fn refuse_strays(survey: &Survey) -> Result<()> {
     for problem in &survey.problems {
         let path = survey.run.path(&problem.path);

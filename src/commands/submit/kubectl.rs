@@ -9,7 +9,7 @@ use super::call;
 use crate::shell::quoted;
 
 pub struct Kubectl<'a> {
-    /// `None` is that of the user's context.
+    /// The namespace, or `None` for that of the user's context.
     pub namespace: Option<&'a str>,
 }
 
@@ -27,7 +27,7 @@ impl Kubectl<'_> {
         serde_json::from_str(&text).with_context(|| format!("cannot read kubectl's {kind} {name}"))
     }
 
-    /// The 34 of a server of version 1.34, if it says.
+    /// The server's minor version, such as 34 for 1.34, if it reports one.
     pub fn minor_version(&self) -> Result<Option<u32>> {
         let text = self.call(&["version", "--output=json"], "")?;
         let versions: Value = serde_json::from_str(&text).unwrap_or_default();

@@ -16,7 +16,7 @@ use crate::{
     resources::parse_size,
     room,
     shell::quoted,
-    sources::{Loaded, Written},
+    sources::{PlannedSweep, Written},
 };
 
 const MANIFESTS: &str = include_str!("../../../deploy/kubernetes.yaml");
@@ -88,21 +88,21 @@ fn parse_millicores(text: &str) -> Result<u32, String> {
 
 impl Kubernetes {
     pub fn run(self, catalogue: Catalogue) -> Result<()> {
-        let written = Written::find(&self.sweep, catalogue)?;
-        let loaded = written.plan_as_it_is()?;
-        room::check_units(&loaded.sweep)?;
+        let source = Written::find(&self.sweep, catalogue)?;
+        let planned = source.plan_as_it_is()?;
+        room::check_units(&planned.sweep)?;
         let kubectl = Kubectl { namespace: self.namespace.as_deref() };
         let (mut claim, has_success_policy) = if self.dry_run {
-            (Claim::new(self.title(&loaded)), true)
+            (Claim::new(self.title(&planned)), true)
         } else {
-            let claim = Claim::find(&kubectl, self.title(&loaded), &loaded.stored.name)?;
+            let claim = Claim::find(&kubectl, self.title(&planned), &planned.stored.name)?;
             (claim, kubectl.minor_version()?.is_some_and(|minor| minor >= SUCCESS_POLICY_SINCE))
         };
         claim.request(self.storage, self.storage_class.as_deref())?;
         let credentials = Credentials::generate()?;
         let generation = format!("{:06x}", Fingerprint::of(&credentials.certificate).0 as u32 >> 8);
         let submission = Submission { credentials, generation, has_success_policy };
-        let manifests = self.manifests(&loaded, &claim, &submission)?;
+        let manifests = self.manifests(&planned, &claim, &submission)?;
         let mut out = std::io::stdout().lock();
         if self.dry_run {
             return Ok(out.write_all(manifests.as_bytes())?);
@@ -113,7 +113,7 @@ impl Kubernetes {
         let earlier = format!("--selector={label},gamesweep/generation!={}", submission.generation);
         kubectl.call(&["delete", "jobs", "--wait=false", &earlier], "")?;
         let kubectl = kubectl.command_line();
-        let run = quoted(&written.default_out);
+        let run = quoted(&source.default_out);
         Ok(writeln!(
             out,
             "Applied {name}.\n  \
@@ -128,17 +128,22 @@ impl Kubernetes {
     }
 
     /// What the user calls the run.
-    fn title<'a>(&'a self, loaded: &'a Loaded) -> &'a str {
-        self.name.as_ref().unwrap_or(&loaded.stored.name)
+    fn title<'a>(&'a self, planned: &'a PlannedSweep) -> &'a str {
+        self.name.as_ref().unwrap_or(&planned.stored.name)
     }
 
     /// The sweep travels as a ConfigMap that is mounted in the shape of a run with no results.
-    fn manifests(&self, loaded: &Loaded, claim: &Claim, submission: &Submission) -> Result<String> {
+    fn manifests(
+        &self,
+        planned: &PlannedSweep,
+        claim: &Claim,
+        submission: &Submission,
+    ) -> Result<String> {
         let Submission { credentials, generation, has_success_policy } = submission;
         let name = &claim.name;
-        let manifest = Manifest::new(loaded.stored.clone(), Plan::default()).to_json()?;
+        let manifest = Manifest::new(planned.stored.clone(), Plan::default()).to_json()?;
         let bytes = manifest.len() as u64
-            + loaded.stored.files.values().map(|file| file.bytes).sum::<u64>();
+            + planned.stored.files.values().map(|file| file.bytes).sum::<u64>();
         if bytes > MAX_SWEEP_BYTES {
             return Err(bad_input!(
                 "the sweep and its files take {}, and a ConfigMap holds 1 MiB. Store entries as Parquet, \
@@ -147,10 +152,11 @@ impl Kubernetes {
             ));
         }
         let mut inputs = BTreeMap::new();
-        for (path, file) in &loaded.stored.files {
-            inputs.insert(file.hash.to_string(), BASE64_STANDARD.encode(loaded.file(path)?));
+        for (path, file) in &planned.stored.files {
+            inputs.insert(file.hash.to_string(), BASE64_STANDARD.encode(planned.file(path)?));
         }
         let join = credentials.join_file(&format!("{name}:{PORT}")).to_toml()?;
+        let worker = Resources { threads: self.cpus.div_ceil(1000) as usize, memory: self.memory };
         render(
             MANIFESTS,
             context! {
@@ -158,7 +164,7 @@ impl Kubernetes {
                 generation,
                 inputs,
                 has_success_policy,
-                title => self.title(loaded),
+                title => self.title(planned),
                 namespace => self.namespace,
                 image => self.image,
                 port => PORT,
@@ -167,10 +173,10 @@ impl Kubernetes {
                 credentials => BASE64_STANDARD.encode(credentials.to_toml()?),
                 join => BASE64_STANDARD.encode(join),
                 workers => self.workers,
-                threads => self.cpus.div_ceil(1000),
+                threads => worker.threads,
                 millicores => self.cpus,
                 memory => self.memory,
-                thread_memory => Resources { threads: self.cpus.div_ceil(1000) as usize, memory: self.memory }.thread_memory(),
+                thread_memory => worker.thread_memory(),
                 coordinator_millicores => self.coordinator_cpus,
                 coordinator_memory => self.coordinator_memory,
                 storage => claim.bytes,

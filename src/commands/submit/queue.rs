@@ -13,16 +13,16 @@ pub const DEFAULT_ARRAY_LIMIT: u32 = 1000;
 
 /// The beginnings of the variables that are kept from Slurm's commands.
 const HIDDEN_VARIABLES: [&str; 4] = [
-    // A user's defaults, which would hide jobs or multiply the coordinator.
+    // These are a user's defaults, which would hide jobs or start several coordinators.
     "SQUEUE_",
     "SCANCEL_",
     "SBATCH_ARRAY_INX",
-    // Those of a job that we are inside. A new job overwrites only the one that it uses.
+    // These come from a job that we are running in. A new job overwrites only the one that it uses.
     "SLURM_MEM_PER_",
 ];
 
 pub struct Queue {
-    /// `None` is the local cluster.
+    /// The cluster's name, or `None` for the local one.
     cluster: Option<String>,
 }
 
@@ -124,7 +124,7 @@ impl Queue {
     }
 }
 
-/// What `--me` means, which older releases of Slurm lack.
+/// The option that selects this user's jobs. Older releases of Slurm have no `--me`.
 fn user_option() -> String {
     format!("--user={}", rustix::process::getuid().as_raw())
 }

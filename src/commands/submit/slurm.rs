@@ -17,7 +17,7 @@ use super::{
     render,
 };
 use crate::{
-    opening::{Destination, Opening},
+    opening::{Destination, OpenOptions},
     programs::Program,
     resources::parse_size,
     room,
@@ -86,15 +86,21 @@ impl Slurm {
             return Err(bad_input!("--array would also multiply the coordinator: use --workers"));
         }
         let mut queue = Queue::chosen_by(&self.sbatch)?;
-        let written = Written::find(&self.destination.sweep, catalogue)?;
-        let loaded = written.plan_as_it_is()?;
-        room::check_units(&loaded.sweep)?;
-        let run = self.destination.directory(&written)?;
+        let source = Written::find(&self.destination.sweep, catalogue)?;
+        let planned = source.plan_as_it_is()?;
+        room::check_units(&planned.sweep)?;
+        let run = self.destination.directory(&source)?;
         let mut out = std::io::stdout().lock();
         let root = resolved(run.root())?;
         let root = root.to_str().filter(|root| !root.contains(['\\', '\n']));
-        let root = root.ok_or_else(|| bad_input!("Slurm cannot write logs under a path with a backslash or a newline, or one that is not UTF-8"))?;
-        // Named after the run alone, so that its jobs find each other across submissions.
+        let Some(root) = root else {
+            return Err(bad_input!(
+                "Slurm cannot write logs under a path with a backslash or a newline, or one that \
+                 is not UTF-8"
+            ));
+        };
+        // The name depends only on the run, so that a later submission finds the jobs of an earlier
+        // one.
         let title = plain_name(root.rsplit('/').next().unwrap_or_default());
         let name = format!("{title}-{:08x}", Fingerprint::of(root).0 as u32);
         let worker_name = format!("{name}-worker");
@@ -103,7 +109,8 @@ impl Slurm {
         };
         let program = program.quoted();
         let script = |role| render(SCRIPT, context! { role, name, program, run => quoted(root) });
-        let (coordinator_script, worker_script) = (script("coordinator")?, script("worker")?);
+        let coordinator_script = script("coordinator")?;
+        let worker_script = script("worker")?;
         let log = |pattern| format!("--output={}/{LOGS}/{pattern}.log", root.replace('%', "%%"));
         let coordinator_memory = self.coordinator_memory.or(self.memory);
         let coordinator =
@@ -123,23 +130,20 @@ impl Slurm {
                 .map(|count| (workers("COORDINATOR_JOB", count), &worker_script));
             for (options, script) in [(coordinator, &coordinator_script)].into_iter().chain(arrays)
             {
-                writeln!(
-                    out,
-                    "sbatch {} <<'END_OF_SCRIPT'\n{script}END_OF_SCRIPT\n",
-                    Vec::from_iter(options.iter().map(quoted)).join(" ")
-                )?;
+                let options = Vec::from_iter(options.iter().map(quoted)).join(" ");
+                writeln!(out, "sbatch {options} <<'END_OF_SCRIPT'\n{script}END_OF_SCRIPT\n")?;
             }
             return Ok(());
         }
         let earlier = queue.find(&name)?;
         // A coordinator that is running would not notice a change to its run.
         if earlier.is_none() {
-            let opening = Opening {
+            let opening = OpenOptions {
                 changes: self.destination.changes(),
                 depth: Depth::Bytes,
                 thread_memory: None,
             };
-            let (_, survey) = opening.open(&written, &run)?;
+            let (_, survey) = opening.open(&source, &run)?;
             if survey.is_complete() {
                 let run = run.root().display();
                 return Ok(writeln!(out, "{run} is already complete: nothing to submit")?);
@@ -147,10 +151,7 @@ impl Slurm {
             // Workers may start before their coordinator has written its own. This one may have
             // come with a copy of the run, and would lead them to somebody else's.
             survey.run.remove(layout::JOIN)?;
-        } else if run
-            .manifest()?
-            .is_none_or(|manifest| !manifest.sweep.is_written_as(&loaded.stored))
-        {
+        } else if run.manifest()?.is_none_or(|run| !run.sweep.is_written_as(&planned.stored)) {
             return Err(bad_input!(
                 "the jobs of {root} are still queued, with a different sweep. \
                  First cancel them: {}",
@@ -184,11 +185,8 @@ impl Slurm {
             arrays.join(" and job ")
         )?;
         writeln!(out, "  watch:   gamesweep status {}", quoted(root))?;
-        writeln!(
-            out,
-            "           {}",
-            queue.command_line("squeue", &format!("{name},{worker_name}"))
-        )?;
+        let squeue = queue.command_line("squeue", &format!("{name},{worker_name}"));
+        writeln!(out, "           {squeue}")?;
         writeln!(out, "  logs:    {}", quoted(format!("{root}/{LOGS}")))?;
         Ok(writeln!(out, "  cancel:  {}", cancel(&queue))?)
     }
@@ -209,7 +207,7 @@ impl Slurm {
         options.extend(self.partition.iter().map(|partition| format!("--partition={partition}")));
         options.extend(own);
         options.extend(self.sbatch.iter().cloned());
-        // Last, so that it wins: the scripts depend on it.
+        // The name comes last so that no other option overrides it, since the scripts depend on it.
         options.push(format!("--job-name={name}"));
         options
     }

@@ -60,7 +60,7 @@ impl<W: Write> Csv<W> {
     }
 
     fn record<'a>(&mut self, cells: impl Iterator<Item = (&'a str, Kind)>) -> Result<()> {
-        // Written apart, so that a closed pipe stays an error of I/O.
+        // The record goes to a buffer first, so that a closed pipe is reported as an I/O error.
         let mut writer = csv::WriterBuilder::new().buffer_capacity(256).from_writer(Vec::new());
         for (text, kind) in cells {
             if self.at_risk.is_none() && is_at_risk(text, kind) {

@@ -25,12 +25,12 @@ fn game_columns() -> Vec<&'static str> {
 #[derive(Clone, Copy)]
 pub enum Typeset<'a> {
     Nothing,
-    /// Those named as in our tables.
+    /// The columns whose names are those of games or numbers in our tables.
     Usual,
     Named(&'a [String]),
 }
 
-struct Setting {
+struct ColumnStyle {
     name: String,
     holds_games: bool,
     /// How many of its cells of text read as games, and how many do not.
@@ -41,7 +41,7 @@ struct Setting {
 pub struct Latex<'a, W> {
     out: W,
     typeset: Typeset<'a>,
-    columns: Vec<Setting>,
+    columns: Vec<ColumnStyle>,
 }
 
 /// A number as DuckDB or `fraction` writes it.
@@ -74,16 +74,16 @@ impl<'a, W: Write> Latex<'a, W> {
         let sides = String::from_iter(columns.iter().map(side));
         let headings = Vec::from_iter(names.iter().map(|name| latex_text(name))).join(" & ");
         writeln!(out, "\\begin{{tabular}}{{{sides}}}\n\\hline\n{headings} \\\\\n\\hline")?;
-        let setting = |name: &&str| Setting {
+        let style = |name: &&str| ColumnStyle {
             name: name.to_string(),
             holds_games: is_among(name, &games),
             games: 0,
             others: 0,
         };
-        Ok(Self { out, typeset, columns: names.iter().map(setting).collect() })
+        Ok(Self { out, typeset, columns: names.iter().map(style).collect() })
     }
 
-    fn cell(&mut self, place: usize, Cell { kind, text }: &Cell) -> String {
+    fn cell(&mut self, index: usize, Cell { kind, text }: &Cell) -> String {
         let mathematics = match self.typeset {
             Typeset::Nothing => None,
             _ => typeset(text),
@@ -91,7 +91,7 @@ impl<'a, W: Write> Latex<'a, W> {
         if kind.is_number() {
             return format!("${}$", mathematics.unwrap_or_else(|| plain_number(text)));
         }
-        let column = &mut self.columns[place];
+        let column = &mut self.columns[index];
         match mathematics {
             Some(_) => column.games += 1,
             None => column.others += u64::from(*kind == Kind::Text),
@@ -104,7 +104,7 @@ impl<'a, W: Write> Latex<'a, W> {
 
     /// Says where the choice of columns may not be the one that was meant.
     fn advise(&self) {
-        for Setting { name, holds_games, games, others } in &self.columns {
+        for ColumnStyle { name, holds_games, games, others } in &self.columns {
             let may_be_games = *games > 0 && *others == 0 && name != "position";
             if *holds_games && *others > 0 {
                 tracing::warn!(
@@ -122,8 +122,8 @@ impl<'a, W: Write> Latex<'a, W> {
 impl<W: Write> Printer for Latex<'_, W> {
     fn row(&mut self, cells: &[Option<Cell>]) -> Result<()> {
         let mut texts = Vec::new();
-        for (place, cell) in cells.iter().enumerate() {
-            texts.push(cell.as_ref().map_or(String::new(), |cell| self.cell(place, cell)));
+        for (index, cell) in cells.iter().enumerate() {
+            texts.push(cell.as_ref().map_or(String::new(), |cell| self.cell(index, cell)));
         }
         let row = texts.join(" & ");
         // Without more height, a fraction or an index touches the row above it.

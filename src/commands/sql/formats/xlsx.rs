@@ -16,7 +16,7 @@ use crate::{
 pub const DIGITS: usize = 15;
 const ROWS: u32 = 1 << 20;
 const COLUMNS: usize = 1 << 14;
-/// In UTF-16 units.
+/// The longest text that a cell holds, in UTF-16 units.
 const LONGEST_TEXT: usize = 32_767;
 /// Numbers are shown as fractions up to a denominator of two to this power.
 const FINEST_FRACTION: u32 = 10;
@@ -34,9 +34,10 @@ pub struct Xlsx<W> {
 
 /// Whether a spreadsheet keeps every digit of a number in plain decimals.
 fn fits(decimal: &str) -> bool {
-    let digits = match decimal.contains('.') {
-        true => decimal.trim_end_matches('0').replace('.', ""),
-        false => decimal.to_owned(),
+    let digits = if decimal.contains('.') {
+        decimal.trim_end_matches('0').replace('.', "")
+    } else {
+        decimal.to_owned()
     };
     digits.trim_start_matches(['-', '0']).len() <= DIGITS
 }
@@ -64,7 +65,7 @@ fn write_text(
 /// How a cell is stored.
 enum Stored {
     Boolean(bool),
-    /// With the format that shows it.
+    /// A number, and the format that shows it.
     Number(f64, String),
     Text(String),
 }
@@ -131,7 +132,8 @@ impl<W: Write> Printer for Xlsx<W> {
                 grouped(ROWS - 1)
             ));
         }
-        let (row, sheet) = (self.row, self.workbook.worksheet_from_index(0)?);
+        let row = self.row;
+        let sheet = self.workbook.worksheet_from_index(0)?;
         for (place, cell) in cells.iter().enumerate() {
             let Some(cell) = cell else { continue };
             self.widths[place] = self.widths[place].max(cell.text.len());

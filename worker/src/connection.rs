@@ -1,6 +1,7 @@
 //! One connection to a coordinator.
 
 use std::{
+    io::ErrorKind,
     path::PathBuf,
     sync::atomic::{AtomicBool, Ordering},
     time::Duration,
@@ -23,7 +24,7 @@ use tonic::{
 #[derive(Clone, Debug)]
 pub struct Target {
     pub join_file: PathBuf,
-    /// Tried before the address in the file.
+    /// An address to try before the one in the file.
     pub address: Option<String>,
 }
 
@@ -40,23 +41,17 @@ impl Target {
                 .and_then(|text| JoinFile::from_toml(&text))
                 .map(Some)
                 .map_err(refuse),
-            Err(error)
-                if matches!(
-                    error.kind(),
-                    std::io::ErrorKind::NotFound | std::io::ErrorKind::StaleNetworkFileHandle
-                ) =>
-            {
-                Ok(None)
-            }
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            Err(error) if error.kind() == ErrorKind::StaleNetworkFileHandle => Ok(None),
             Err(error) => Err(refuse(error.to_string())),
         }
     }
 }
 
 #[derive(Clone)]
-pub(crate) struct Identity(AsciiMetadataValue);
+pub(crate) struct Authorization(AsciiMetadataValue);
 
-impl Interceptor for Identity {
+impl Interceptor for Authorization {
     fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
         request.metadata_mut().insert(TOKEN_KEY, self.0.clone());
         request.metadata_mut().insert(VERSION_KEY, AsciiMetadataValue::from_static(VERSION));
@@ -64,19 +59,19 @@ impl Interceptor for Identity {
     }
 }
 
-pub(crate) type Client = CoordinatorClient<InterceptedService<Channel, Identity>>;
+pub(crate) type Client = CoordinatorClient<InterceptedService<Channel, Authorization>>;
 
 type Chunks = Result<Response<Streaming<proto::Chunk>>, Status>;
 
-pub struct Wire {
+pub struct Connection {
     client: Client,
     pub address: String,
     broken: AtomicBool,
 }
 
-impl Wire {
+impl Connection {
     /// Connects. A refusal that trying again will not change is a `BadInput`.
-    pub async fn dial(target: &Target, join: &JoinFile) -> Result<Self> {
+    pub async fn open(target: &Target, join: &JoinFile) -> Result<Self> {
         let refuse =
             |cause| bad_input!("cannot use the join file {}: {cause}", target.join_file.display());
         if join.stopped {
@@ -97,25 +92,22 @@ impl Wire {
                 failures.push(format!("`{address}` is not HOST:PORT"));
                 continue;
             };
-            let endpoint = (endpoint
+            let endpoint = endpoint
                 .tls_config(tls.clone())
-                .map_err(|_| refuse("its certificate is not valid"))?)
-            .connect_timeout(Duration::from_secs(5))
-            .http2_keep_alive_interval(Duration::from_secs(10))
-            .keep_alive_timeout(Duration::from_secs(20));
-            let error =
-                match tokio::time::timeout(Duration::from_secs(20), endpoint.connect()).await {
-                    Ok(Ok(channel)) => {
-                        let client = CoordinatorClient::with_interceptor(channel, Identity(token));
-                        return Ok(Self {
-                            client,
-                            address: address.clone(),
-                            broken: AtomicBool::new(false),
-                        });
-                    }
-                    Ok(Err(error)) => anyhow::Error::new(error).root_cause().to_string(),
-                    Err(_) => "it does not answer".to_owned(),
-                };
+                .map_err(|_| refuse("its certificate is not valid"))?
+                .connect_timeout(Duration::from_secs(5))
+                .http2_keep_alive_interval(Duration::from_secs(10))
+                .keep_alive_timeout(Duration::from_secs(20));
+            let attempt = tokio::time::timeout(Duration::from_secs(20), endpoint.connect());
+            let error = match attempt.await {
+                Ok(Ok(channel)) => {
+                    let client = CoordinatorClient::with_interceptor(channel, Authorization(token));
+                    let broken = AtomicBool::new(false);
+                    return Ok(Self { client, address: address.clone(), broken });
+                }
+                Ok(Err(error)) => anyhow::Error::new(error).root_cause().to_string(),
+                Err(_) => "it does not answer".to_owned(),
+            };
             if error.contains("certificate") {
                 return Err(bad_input!(
                     "the coordinator at {address} does not have the certificate in {}, so that file is \
@@ -137,11 +129,12 @@ impl Wire {
         self.broken.load(Ordering::Relaxed)
     }
 
-    pub(crate) fn give_up(&self) {
+    pub(crate) fn mark_broken(&self) {
         self.broken.store(true, Ordering::Relaxed);
     }
 
-    /// A call's reply. After a failure of the connection, that is made anew.
+    /// Unwraps a call's reply. If the connection failed, it is marked as broken, and the worker
+    /// makes a new one.
     pub(crate) fn reply<T>(&self, reply: Result<Response<T>, Status>) -> Result<T> {
         reply.map(Response::into_inner).map_err(|status| self.failure(&status))
     }
@@ -149,27 +142,17 @@ impl Wire {
     fn failure(&self, status: &Status) -> anyhow::Error {
         let class = status.metadata().get(CLASS_KEY);
         let class = class.and_then(|class| serde_json::from_slice::<Class>(class.as_bytes()).ok());
+        let address = &self.address;
+        let message = status.message();
         if let Some(class) = class.filter(|&class| class != Class::Transport) {
-            return class.error(format!(
-                "the coordinator at {}: {}",
-                self.address,
-                status.message()
-            ));
+            return class.error(format!("the coordinator at {address}: {message}"));
         }
-        self.give_up();
+        self.mark_broken();
         match status.code() {
             Code::Unauthenticated | Code::PermissionDenied => {
-                bad_input!(
-                    "the coordinator at {} turned us away: {}",
-                    self.address,
-                    status.message()
-                )
+                bad_input!("the coordinator at {address} turned us away: {message}")
             }
-            _ => Class::Transport.error(format!(
-                "lost the coordinator at {}: {}",
-                self.address,
-                status.message()
-            )),
+            _ => Class::Transport.error(format!("lost the coordinator at {address}: {message}")),
         }
     }
 
@@ -200,11 +183,8 @@ impl Wire {
 
     /// Copies one file of the run.
     pub async fn download(&self, path: &str, out: &mut impl std::io::Write) -> Result<()> {
-        self.copy(
-            self.client().download(proto::DownloadRequest { path: path.to_owned() }).await,
-            out,
-        )
-        .await
+        let request = proto::DownloadRequest { path: path.to_owned() };
+        self.copy(self.client().download(request).await, out).await
     }
 
     /// Whether the run has ended, and the paths of its files.

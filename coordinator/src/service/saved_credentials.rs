@@ -20,7 +20,7 @@ use super::credentials::Credentials;
 const LARGEST_FILE: u64 = 64 << 10;
 
 #[derive(Serialize, Deserialize)]
-struct Kept {
+struct SavedCredentials {
     /// The run's path, for whoever looks through the state directory.
     run: String,
     /// See [`RunDirectory::identity`].
@@ -44,42 +44,43 @@ fn file_of(run: &RunDirectory) -> Result<PathBuf> {
 
 impl Credentials {
     /// The credentials that this user's last coordinator of this very directory had.
-    pub fn recall(run: &RunDirectory) -> Option<Self> {
+    pub fn load_saved(run: &RunDirectory) -> Option<Self> {
         let path = file_of(run).ok()?;
         let found = fs::symlink_metadata(&path).ok()?;
         if found.uid() != rustix::process::geteuid().as_raw() || found.mode() & 0o077 != 0 {
             return None;
         }
-        let kept: Kept = toml::from_slice(&files::read(&path, LARGEST_FILE).ok()?).ok()?;
-        let is_for_this_run = kept.identity == run.identity().ok()?.to_string();
-        (is_for_this_run && kept.credentials.acceptor().is_ok()).then_some(kept.credentials)
+        let saved: SavedCredentials =
+            toml::from_slice(&files::read(&path, LARGEST_FILE).ok()?).ok()?;
+        let is_for_this_run = saved.identity == run.identity().ok()?.to_string();
+        (is_for_this_run && saved.credentials.acceptor().is_ok()).then_some(saved.credentials)
     }
 
-    /// Keeps them for the next coordinator that this user starts on the run.
-    pub fn keep(&self, run: &RunDirectory) -> Result<()> {
+    /// Saves the credentials for the next coordinator that this user starts on the run.
+    pub fn save(&self, run: &RunDirectory) -> Result<()> {
         let directory = directory()?;
         let root = run.root().canonicalize()?;
         let write = || {
             DirBuilder::new().recursive(true).mode(0o700).create(&directory)?;
             ensure!(!directory.canonicalize()?.starts_with(&root), "it is inside the run");
-            let kept = Kept {
+            let saved = SavedCredentials {
                 run: root.display().to_string(),
                 identity: run.identity()?.to_string(),
                 credentials: self.clone(),
             };
-            // A file that a crash leaves half written is not recalled, and no worker has its token.
-            Self::forget(run);
+            // A file that a crash leaves half written is never loaded, and no worker has its token.
+            Self::delete_saved(run);
             let mut file =
                 File::options().write(true).create_new(true).mode(0o600).open(file_of(run)?)?;
-            file.write_all(toml::to_string(&kept)?.as_bytes())?;
+            file.write_all(toml::to_string(&saved)?.as_bytes())?;
             file.sync_all()?;
             Ok(())
         };
         write().with_context(|| format!("cannot keep the credentials in {}", directory.display()))
     }
 
-    /// Deletes the credentials that this user has kept for a run, if there are any.
-    pub(super) fn forget(run: &RunDirectory) {
+    /// Deletes the credentials that this user has saved for a run, if there are any.
+    pub(super) fn delete_saved(run: &RunDirectory) {
         if let Ok(path) = file_of(run) {
             let _ = fs::remove_file(path);
         }

@@ -1,23 +1,23 @@
-//! A run as it is found before a sweep is planned for it.
+//! What a run directory already holds, before a sweep is planned for it.
 
 use anyhow::Result;
-use gamesweep_schemas::{BadInput, Fingerprint, Former, Held, Holdings, Manifest, StageSpec};
+use gamesweep_schemas::{BadInput, Fingerprint, FormerStage, Held, Holdings, Manifest, StageSpec};
 
 use crate::{
     directory::{RunDirectory, is_unreadable},
     survey::{Depth, Inspection},
 };
 
-pub struct Found {
+pub struct ExistingRun {
     run: RunDirectory,
-    /// `None` if the run is new, or its manifest is damaged.
+    /// The manifest, or `None` if the run is new or its manifest is damaged.
     pub manifest: Option<Manifest>,
-    /// The same, as it is on disk.
+    /// The manifest as it is on disk, before any migration.
     pub(crate) stored: Option<Manifest>,
-    stages: Vec<Former>,
+    stages: Vec<FormerStage>,
 }
 
-impl Found {
+impl ExistingRun {
     pub fn in_run(run: &RunDirectory) -> Result<Self> {
         let manifest = match run.manifest() {
             Err(error) if !error.is::<BadInput>() && !is_unreadable(&error) => None,
@@ -38,7 +38,7 @@ impl Found {
     }
 }
 
-impl Holdings for Found {
+impl Holdings for ExistingRun {
     fn stages(&self) -> Vec<&StageSpec> {
         self.stages.iter().map(|stage| &stage.spec).collect()
     }
@@ -50,7 +50,8 @@ impl Holdings for Found {
         let Some(store) = Inspection::new(&self.run, Depth::Labels).stage(&known.spec)? else {
             return Ok(Held::default());
         };
-        let (units, complete) = (store.held().units, store.is_complete());
+        let units = store.held().units;
+        let complete = store.is_complete();
         Ok(Held { units, complete, unsolved: store.unsolved() })
     }
 }

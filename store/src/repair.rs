@@ -1,4 +1,4 @@
-//! Setting aside what is unsound, so that it is computed again.
+//! Repairing a run: what is unsound is set aside, so that it is computed again.
 
 use std::collections::BTreeSet;
 
@@ -9,33 +9,34 @@ use crate::{
     directory::GRACE,
     listing::Listing,
     stage::StageStore,
-    survey::{Depth, MISSING, Problem, Survey, is_not_its_fault, take_in},
+    survey::{Depth, MISSING, Problem, Survey, is_inconclusive, load},
 };
 
 impl Survey {
     /// Sets aside what is damaged or stray, and clears away what crashes left.
-    pub fn mend(&mut self) -> Result<()> {
-        if let Some(problem) = self.problems.iter().find(|problem| !problem.mendable) {
+    pub fn repair(&mut self) -> Result<()> {
+        if let Some(problem) = self.problems.iter().find(|problem| !problem.is_repairable) {
             return Err(anyhow!("{}: {}", self.run.path(&problem.path).display(), problem.what));
         }
-        let spoilt = self.spoilt_directories();
+        let unusable = self.unusable_directories();
         for Problem { path, what, .. } in self.problems.drain(..) {
-            // What is there now under a name that was missing is the work of another process.
-            match if what == MISSING { None } else { self.run.set_aside(&path)? } {
+            // If a missing file has appeared since, another process made it, and it must stay.
+            let moved_to = if what == MISSING { None } else { self.run.set_aside(&path)? };
+            match moved_to {
                 Some(place) => tracing::warn!("{path}: {what}; moved to {place}"),
                 None => tracing::warn!("{path}: {what}"),
             }
         }
-        spoilt.iter().for_each(|directory| self.run.clear(directory));
+        unusable.iter().for_each(|directory| self.run.clear(directory));
         for path in self.leftovers.drain(..) {
             let _ = self.run.remove(&path);
         }
-        self.run.sweep_temporaries(layout::WORK, GRACE);
+        self.run.remove_stale_temporaries(layout::WORK, GRACE);
         for spec in &self.manifest.plan.stages {
-            self.run.sweep_temporaries(&layout::stage_directory(spec), GRACE);
+            self.run.remove_stale_temporaries(&layout::stage_directory(spec), GRACE);
         }
         for table in self.manifest.plan.tables() {
-            self.run.sweep_temporaries(&layout::table_directory(table.name), GRACE);
+            self.run.remove_stale_temporaries(&layout::table_directory(table.name), GRACE);
         }
         while self.reopen_a_varying_stage()? {
             *self = Self::of(&self.run, self.manifest.clone(), self.depth)?;
@@ -44,21 +45,24 @@ impl Survey {
         Ok(())
     }
 
-    /// Results that nothing needs any more are not made again, and half of them are no use.
-    fn spoilt_directories(&self) -> Vec<String> {
-        let (mut spoilt, needed) = (Vec::new(), self.needed());
-        for (place, spec) in self.manifest.plan.stages.iter().enumerate() {
+    /// The directories of damaged stages that nothing needs any more. Those stages are not computed
+    /// again, so what is left of them is useless.
+    fn unusable_directories(&self) -> Vec<String> {
+        let mut unusable = Vec::new();
+        let needed = self.needed();
+        for (index, spec) in self.manifest.plan.stages.iter().enumerate() {
             let name = spec.fingerprint.to_string();
-            let flawed = self.problems.iter().any(|problem| problem.path.contains(&name));
-            if flawed && !needed[place] && !self.is_finished(place) {
-                spoilt.push(layout::stage_directory(spec));
+            let has_problem = self.problems.iter().any(|problem| problem.path.contains(&name));
+            if has_problem && !needed[index] && !self.is_finished(index) {
+                unusable.push(layout::stage_directory(spec));
             }
         }
-        spoilt
+        unusable
     }
 
-    /// A lost result that was made under a limit may come back with other rows. So its stage is
-    /// unsealed, and all that was made from it is set aside. Says whether there was such a stage.
+    /// A lost result that was made under a time or memory limit may have other rows when it is
+    /// computed again. So its stage is unsealed, and all that was made from it is set aside.
+    /// Returns whether there was such a stage.
     fn reopen_a_varying_stage(&self) -> Result<bool> {
         let Some(store) = self.stage_that_lost_a_varying_result()? else { return Ok(false) };
         let mut stale = self.manifest.with_dependents(BTreeSet::from([store.fingerprint()]));
@@ -89,13 +93,13 @@ impl Survey {
 }
 
 impl StageStore {
-    /// Takes in the results that were stored before the stage's record was, and sets aside any
-    /// that are unsound.
-    pub fn take_in_earlier_results(&self) -> Result<()> {
+    /// Loads the results that were stored before the stage's record was, and sets aside any that
+    /// are unsound.
+    pub fn load_earlier_results(&self) -> Result<()> {
         for path in Listing::of(&self.run, &self.spec)?.paths() {
-            match take_in(self, &path, Depth::Bytes) {
+            match load(self, &path, Depth::Bytes) {
                 Ok(_) => {}
-                Err(error) if is_not_its_fault(&error) => {
+                Err(error) if is_inconclusive(&error) => {
                     return Err(error.context(self.run.cannot("read", &path)));
                 }
                 Err(error) => {

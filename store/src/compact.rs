@@ -1,4 +1,4 @@
-//! Gathering a stage's small results into shared files, and sealing it.
+//! Compacting a stage's small results into shared files, and sealing the stage.
 
 use std::{fs::File, io::BufWriter, sync::Arc};
 
@@ -7,11 +7,11 @@ use gamesweep_schemas::{StageRecord, layout};
 use tempfile::NamedTempFile;
 
 use crate::{
-    directory::{has_contents, measure},
+    directory::{has_contents, size_and_hash},
     label::{Entry, Label, read_at},
     pack::{self, PackWriter},
     seal::Seal,
-    stage::{Home, StageStore},
+    stage::{Location, StageStore},
     table_file::TableWriter,
 };
 
@@ -21,7 +21,7 @@ impl StageStore {
     pub fn settle(&self) -> Result<bool> {
         let blocks = std::mem::take(&mut self.contents.lock().full);
         for &block in &blocks {
-            self.gather(block)?;
+            self.compact(block)?;
         }
         let mut contents = self.contents.lock();
         contents.unsettled -= blocks.len() as u64;
@@ -50,7 +50,7 @@ impl StageStore {
         drop(out);
         self.close_packs();
         // Another process may have written the same, and others may be reading that.
-        if !has_contents(&self.run.path(&path), measure(file.path())?).unwrap_or(false) {
+        if !has_contents(&self.run.path(&path), size_and_hash(file.path())?).unwrap_or(false) {
             self.run.replace_with(file, &path)?;
         }
         let cannot_read = || self.run.cannot("read", &path);
@@ -58,30 +58,31 @@ impl StageStore {
         recorded.and_then(|recorded| recorded.seal).with_context(cannot_read)
     }
 
-    fn gather(&self, block: u64) -> Result<()> {
+    fn compact(&self, block: u64) -> Result<()> {
         let units = self.blocks().units_of(block);
-        let waiting =
-            Vec::from_iter(units.clone().filter(|&unit| self.home(unit) == Some(Home::Waiting)));
+        let waiting = Vec::from_iter(
+            units.clone().filter(|&unit| self.location(unit) == Some(Location::Waiting)),
+        );
         if waiting.is_empty() {
             return Ok(());
         }
-        let path = self.path(units.start, Home::Shared);
+        let path = self.path(units.start, Location::Shared);
         // Another process may be doing the same, and deleting the packs as we read them.
         let joined = self.temporary().and_then(|file| self.join(&waiting, file));
         let published = joined.and_then(|file| self.run.publish(file, &path));
-        if !self.adopt(&path)? {
+        if !self.load_if_present(&path)? {
             published?;
             bail!("{} vanished", self.run.path(&path).display());
         }
         for unit in waiting {
-            let _ = self.run.remove(&self.path(unit, Home::Waiting));
+            let _ = self.run.remove(&self.path(unit, Location::Waiting));
         }
         Ok(())
     }
 
-    /// The pack of a result that waits, its entry and its notes.
+    /// Opens the pack of a waiting result, and returns it with its entry and its notes.
     fn open_waiting(&self, unit: u64) -> Result<(File, Entry, Vec<u8>)> {
-        let path = self.path(unit, Home::Waiting);
+        let path = self.path(unit, Location::Waiting);
         let open = || {
             let pack = self.open_checked(&path)?;
             let label = Label::read(&pack)?;
