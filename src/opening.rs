@@ -51,11 +51,11 @@ impl OpenOptions {
     pub fn open(self, source: &Written, run: &RunDirectory) -> Result<(PlannedSweep, Survey)> {
         let mut first_found: Option<Arc<ExistingRun>> = None;
         let (planned, found, manifest) = loop {
-            let found =
-                Arc::new(ExistingRun::in_run(run)?.migrated(|old| source.migrate(run, old))?);
+            let found = Arc::new(source.look_at(run)?);
             let history = found.manifest.as_ref().map(|manifest| manifest.sweep.history.clone());
             let mut history = history.unwrap_or_default();
-            history.format_1_reading &= source.is_stored();
+            // A sweep file that is given anew is read correctly, whatever its run began with.
+            history.inherited.misreads_entries &= source.is_stored();
             let planned =
                 source.plan(Past::opening(&history, found.clone(), self.thread_memory))?;
             let first_found = first_found.get_or_insert_with(|| found.clone());
@@ -100,9 +100,7 @@ impl OpenOptions {
         let earlier = found.manifest.as_ref().filter(|_| self.changes == Changes::Refuse);
         let known = earlier.and_then(|manifest| false_rules::known_to(manifest, sweep));
         let Some(rules) = known.or_else(|| sweep.check_rules().err()) else { return Ok(()) };
-        let manifest =
-            || Ok(ExistingRun::in_run(run)?.migrated(|old| source.migrate(run, old))?.manifest);
-        Err(false_rules::refuse(run, sweep, rules, manifest))
+        Err(false_rules::refuse(run, sweep, rules, || Ok(source.look_at(run)?.manifest)))
     }
 }
 

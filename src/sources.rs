@@ -11,7 +11,9 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 use gamesweep_games::{notation::unknown, solve::Catalogue};
-use gamesweep_schemas::{Fingerprint, Manifest, StoredFile, StoredSweep, bad_input, files, layout};
+use gamesweep_schemas::{
+    Fingerprint, Manifest, StoredFile, StoredSweep, bad_input, files, format_1, layout,
+};
 use gamesweep_store::{Changes, ExistingRun, RunDirectory, check_file, size_and_hash};
 use gamesweep_sweeps::{Files, Past, Sweep, SweepFile, decode};
 use parking_lot::Mutex;
@@ -249,21 +251,29 @@ impl Written {
             return self.plan(Past::default()).inspect(PlannedSweep::log_skipped_input);
         };
         let mut manifest = run.required_manifest()?;
-        if manifest.format == 1 {
-            manifest = self.migrate(run, &manifest)?;
-        }
+        self.migrate(run, &mut manifest)?;
         self.plan(Past::decided(&manifest.sweep.history))
     }
 
-    /// The manifest of a run of format 1, in the present format. If the run's copy of a file is
-    /// lost, this sweep stands in for the run's, provided that it is the same.
-    pub fn migrate(&self, run: &RunDirectory, old: &Manifest) -> Result<Manifest> {
-        let is_same = |planned: &PlannedSweep| planned.stored.is_written_as(&old.sweep);
-        let stored = Self::stored(run, old.sweep.clone(), self.catalogue.clone());
-        let planned = stored
-            .plan(Past::format_1())
-            .or_else(|error| self.plan(Past::format_1()).ok().filter(is_same).ok_or(error))?;
-        Ok(planned.sweep.migrate(old))
+    /// What a run holds, with its manifest in the present format.
+    pub fn look_at(&self, run: &RunDirectory) -> Result<ExistingRun> {
+        ExistingRun::in_run(run)?.migrated(|manifest| self.migrate(run, manifest))
+    }
+
+    fn migrate(&self, run: &RunDirectory, manifest: &mut Manifest) -> Result<()> {
+        format_1::migrate(manifest, |old, history| {
+            let stored = Self::stored(run, old.sweep.clone(), self.catalogue.clone());
+            let planned = stored.plan(Past::decided(history)).or_else(|error| {
+                // If the run has lost its copy of a file, the same sweep from elsewhere will do.
+                let ours = self.plan(Past::decided(history)).ok();
+                ours.filter(|ours| ours.stored.is_written_as(&old.sweep)).ok_or(error)
+            })?;
+            Ok(format_1::Replanned {
+                plan: planned.sweep.plan.clone(),
+                revised: planned.sweep.revised_stages(),
+                history: planned.stored.history,
+            })
+        })
     }
 }
 

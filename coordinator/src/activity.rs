@@ -55,7 +55,7 @@ pub struct Failure {
     pub error: String,
     /// Whether the sweep is to blame, so that resuming will not help.
     pub bad_input: bool,
-    /// Format 1 has none.
+    /// A failure that the first release stored has no class.
     pub class: Option<Class>,
 }
 

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{fingerprint::Fingerprint, notes::Unsolved, plan::StageSpec};
+use crate::{fingerprint::Fingerprint, format_1::Inheritance, notes::Unsolved, plan::StageSpec};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct History {
@@ -22,12 +22,9 @@ pub struct History {
     pub converted: BTreeSet<Fingerprint>,
     /// The stages that have noted every form from their first unit on, for a later step.
     pub noted: BTreeSet<Fingerprint>,
-    /// The fingerprints that stages had in format 1, by those that they would have now.
-    pub format_1_names: BTreeMap<Fingerprint, Fingerprint>,
-    /// The bounds that steps had in format 1, which computed all within them in one stage.
-    pub format_1_bounds: BTreeMap<String, serde_json::Value>,
-    /// Whether the files of entries are read as the first release read them, mistakes and all.
-    pub format_1_reading: bool,
+    /// What is left of a run that was begun in an earlier format.
+    #[serde(flatten)]
+    pub inherited: Inheritance,
 }
 
 /// What a run directory holds of one stage.

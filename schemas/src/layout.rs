@@ -68,7 +68,7 @@ pub fn final_file(spec: &StageSpec, stem: &str) -> String {
     }
     let directory = spec.table.as_deref().map_or_else(|| stage_directory(spec), table_directory);
     match spec.keeping {
-        Keeping::Format1 => format!("{directory}/{stem}.parquet"),
+        Keeping::Inherited => format!("{directory}/{stem}.parquet"),
         _ => {
             let units = stem.split_once('-').map_or(stem, |(_, units)| units);
             format!("{directory}/part-{:03}-{units}.{}.parquet", spec.rank, spec.fingerprint)
@@ -80,8 +80,8 @@ pub fn final_file(spec: &StageSpec, stem: &str) -> String {
 pub fn is_named_for(spec: &StageSpec, name: &str) -> bool {
     let parts = Vec::from_iter(name.split('.'));
     match (spec.keeping, &parts[..]) {
-        (Keeping::Format1, [stem, "parquet"]) => stem.starts_with("part"),
-        (Keeping::Format1, _) => false,
+        (Keeping::Inherited, [stem, "parquet"]) => stem.starts_with("part"),
+        (Keeping::Inherited, _) => false,
         (_, [_, stage, "parquet"]) => stage.parse() == Ok(spec.fingerprint),
         _ => false,
     }

@@ -6,6 +6,7 @@ mod digest;
 mod errors;
 pub mod files;
 mod fingerprint;
+pub mod format_1;
 mod history;
 pub mod ipc;
 pub mod layout;

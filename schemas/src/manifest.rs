@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     bad_input, checksum,
     fingerprint::Fingerprint,
+    format_1,
     history::History,
     plan::{Plan, StageSpec},
 };
@@ -26,9 +27,6 @@ pub struct Manifest {
     /// The stages of earlier plans whose results are still there.
     #[serde(default)]
     pub former: Vec<FormerStage>,
-    /// How format 1 named the tables that had left the sweep. They are read into `former`.
-    #[serde(default, skip_serializing)]
-    retired: BTreeMap<String, Fingerprint>,
     /// Users' rules that have failed a check in this run, by name, each with its mistake.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub false_rules: BTreeMap<String, String>,
@@ -59,7 +57,6 @@ impl Manifest {
             sweep,
             plan,
             former: Vec::new(),
-            retired: BTreeMap::new(),
             false_rules: BTreeMap::new(),
             provenance,
         }
@@ -85,12 +82,7 @@ impl Manifest {
         let mut bytes = Vec::new();
         input.read_to_end(&mut bytes)?;
         let mut manifest: Self = serde_json::from_slice(&bytes)?;
-        for (table, fingerprint) in std::mem::take(&mut manifest.retired) {
-            // Its true columns are not recorded, and nothing reads it.
-            let columns = crate::records::columns();
-            let spec = StageSpec { fingerprint, table: Some(table), columns, ..Default::default() };
-            manifest.former.push(FormerStage { spec, inputs: Vec::new() });
-        }
+        format_1::complete(&mut manifest, &bytes)?;
         manifest.check()?;
         Ok(manifest)
     }

@@ -92,7 +92,8 @@ pub struct Table<'a> {
     pub parts: Vec<usize>,
 }
 
-/// The members that format 1 lacks have defaults.
+/// A stage as the coordinator and the store know it. A stored one may lack the members that have
+/// defaults.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct StageSpec {
     /// Covers its definition, its inputs and the revisions of all that it uses.
@@ -132,9 +133,11 @@ pub struct StageSpec {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Keeping {
-    /// As `Passing`, but the names of its files do not say whose they are.
+    /// Like `Passing`, for a stage of the run's [`Inheritance`](crate::format_1::Inheritance). The
+    /// names of its files leave out its fingerprint, and its units take no notes of their forms.
     #[default]
-    Format1,
+    #[serde(rename = "format1")]
+    Inherited,
     /// Its records may be cleared away when the run is complete.
     Passing,
     /// Its records stay, since the run may grow from them.

@@ -27,12 +27,11 @@ impl ExistingRun {
         Ok(Self { run: run.clone(), stored: manifest.clone(), manifest, stages })
     }
 
-    /// Brings a manifest of format 1 up to date. Nothing is written until a sweep is stored.
-    pub fn migrated(mut self, migrate: impl FnOnce(&Manifest) -> Result<Manifest>) -> Result<Self> {
-        if let Some(old) = self.manifest.as_ref().filter(|old| old.format == 1) {
-            let migrated = migrate(old)?;
-            self.stages = migrated.all_stages();
-            self.manifest = Some(migrated);
+    /// Applies `migrate` to the manifest in memory. Nothing is written until a sweep is stored.
+    pub fn migrated(mut self, migrate: impl FnOnce(&mut Manifest) -> Result<()>) -> Result<Self> {
+        if let Some(manifest) = &mut self.manifest {
+            migrate(manifest)?;
+            self.stages = manifest.all_stages();
         }
         Ok(self)
     }

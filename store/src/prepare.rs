@@ -184,10 +184,10 @@ impl RunDirectory {
             let file = self.open(&format!("{table}/{name}"));
             file.is_ok_and(|file| Label::read(&file).is_ok_and(|it| it.stage == spec.fingerprint))
         };
-        // In format 1, a file's name does not tell it from a stray one.
+        // The name of an inherited stage's file does not tell it from a stray one.
         self.move_files(&table, &kept, |name| {
             layout::is_named_for(spec, name)
-                && (spec.keeping != Keeping::Format1 || is_labelled_for_it(name))
+                && (spec.keeping != Keeping::Inherited || is_labelled_for_it(name))
         })?;
         self.remove_if_empty(&table);
         Ok(())

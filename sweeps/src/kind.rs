@@ -32,7 +32,7 @@ pub(crate) struct ForeignSweep<'a> {
     pub text: &'a str,
     pub files: Arc<dyn Files>,
     /// Whether its files of entries were read as the first release read them.
-    pub is_format_1_reading: bool,
+    pub misreads_entries: bool,
 }
 
 pub(crate) trait Planning {
@@ -51,9 +51,9 @@ pub(crate) trait Planning {
     /// Gives the step a further table, `NAME_suffix`, of all of a source's own columns.
     fn add_table(&mut self, suffix: &'static str, source: Source);
 
-    /// If the run was begun in format 1, the bounds that this step then had, given those that it
-    /// has `now`. All that was within them is one part.
-    fn format_1_bounds(&mut self, now: Value) -> Option<Value>;
+    /// The bounds within which this step's rows must be one part, if the run has inherited such a
+    /// part. `now` are the step's present bounds.
+    fn inherited_bounds(&mut self, now: Value) -> Option<Value>;
 
     /// The rows of a step of another sweep, computed again. `None` if they are not values, or if a
     /// `time_limit` means that they might come out otherwise.

@@ -86,9 +86,9 @@ pub(crate) fn plan<Q: Question>(
             })?;
         return Ok((Source::listed(definition, heading, listing(entries, vec![size])), solver));
     }
-    let format_1 =
-        planner.format_1_bounds(json!(limits)).and_then(|old| serde_json::from_value(old).ok());
-    let slices = all::slices(&rules, census, &limits, format_1)
+    let inherited =
+        planner.inherited_bounds(json!(limits)).and_then(|old| serde_json::from_value(old).ok());
+    let slices = all::slices(&rules, census, &limits, inherited)
         .map_err(|fault| item.error(fault.to_string()))?;
     let part = |slice: Slice| {
         Part::new(Census { slice, solver: solver.clone() })

@@ -41,6 +41,31 @@ fn a_killed_run_in_format_1_resumes_and_grows_with_all_its_work() {
     let run = lab.run("runs/s");
     assert_eq!((run.units_done(), &*run.ask("SELECT count(*) FROM strips_partial")), (10, "4"));
     lab.gamesweep(&["resume", "runs/s"]).is(0, &["kept 10 units"]);
+    grows_with_all_its_work(&lab);
+}
+
+/// The release of format 2 resumed `format-1-killed`, and was killed in its turn.
+#[test]
+fn a_run_that_an_earlier_release_migrated_resumes_and_grows_with_all_its_work() {
+    let lab = with_stored("format-2-killed-migrated", "runs/s");
+    lab.gamesweep(&["resume", "runs/s"]).is(0, &["kept 39 units"]);
+    lab.gamesweep(&["verify", "runs/s", "--recompute", "100%"]).is(0, &["all gave"]);
+    grows_with_all_its_work(&lab);
+}
+
+#[test]
+fn commands_that_only_read_do_not_migrate_a_run() {
+    let lab = with_stored("format-1-killed", "runs/s");
+    lab.ok(&["status", "runs/s"]);
+    lab.ok(&["plan", "runs/s"]);
+    lab.ok(&["report", "runs/s", "--out", "-"]);
+    lab.gamesweep(&["verify", "runs/s", "--recompute", "100%"]).is(0, &["all gave"]);
+    let stored = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stored/format-1-killed");
+    Output::of(&mut lab.program("diff", &["-r", stored, "runs/s"])).is(0, &[]);
+}
+
+/// Raises the bounds of the sweep of `format-1-killed`, whose run is complete in `runs/s`.
+fn grows_with_all_its_work(lab: &Lab) {
     let manifest: serde_json::Value =
         serde_json::from_str(&lab.read("runs/s/manifest.json")).unwrap();
     let sweep = manifest["sweep"]["text"].as_str().unwrap();

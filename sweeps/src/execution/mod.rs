@@ -13,7 +13,7 @@ pub(crate) use cache::{Cache, Contexts};
 pub(crate) use contexts::PIECE;
 pub use inputs::ReadInput;
 pub(crate) use inputs::{Inputs, Span};
-pub(crate) use sorter::{Combine, SHORT_RUN, Sorter};
+pub(crate) use sorter::{Combine, Flush, SHORT_RUN, Sorter};
 pub use stage::{Estimate, Precision};
 pub(crate) use stage::{Extent, Stage, units_for};
 pub(crate) use trimmer::Trimmer;

@@ -24,6 +24,15 @@ const BATCH_BYTES: usize = 1 << 20;
 
 static SCHEMA: LazyLock<SchemaRef> = LazyLock::new(|| arrow_schema(&records::columns()));
 
+/// How much a unit gathers before it gives its records out.
+#[derive(Clone, Copy)]
+pub(crate) enum Flush {
+    /// It gathers up to [`SHORT_RUN`] bytes.
+    Early,
+    /// It gathers up to [`RUN_BYTES`], and holds the rows that it ranks until it ends.
+    Late,
+}
+
 /// What becomes of the numbers of two records with one key.
 #[derive(Clone, Copy)]
 pub(crate) enum Combine {
@@ -57,9 +66,16 @@ impl Sorter {
         Self { combine, run_bytes: RUN_BYTES, records, data, index }
     }
 
-    /// One that is full at [`SHORT_RUN`], unless it must give the records of format 1.
-    pub fn short(combine: Combine, is_format_1: bool) -> Self {
-        Self { run_bytes: if is_format_1 { RUN_BYTES } else { SHORT_RUN }, ..Self::new(combine) }
+    /// A sorter that is full at [`SHORT_RUN`].
+    pub fn short(combine: Combine) -> Self {
+        Self { run_bytes: SHORT_RUN, ..Self::new(combine) }
+    }
+
+    pub fn flushing(combine: Combine, flush: Flush) -> Self {
+        match flush {
+            Flush::Early => Self::short(combine),
+            Flush::Late => Self::new(combine),
+        }
     }
 
     /// Combines `number` into the record with this key, or makes one whose bytes `fill` appends.

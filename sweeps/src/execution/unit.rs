@@ -30,8 +30,8 @@ pub(crate) struct Unit<'a> {
     /// Its thread's share of `--memory`, in bytes.
     pub memory: usize,
     pub cache: &'a Cache,
-    /// Whether its stage was begun in format 1, so that it must give the records that it did then.
-    pub is_format_1: bool,
+    /// When it gives out its counts, its rankings or the records that it regroups.
+    pub flush: super::Flush,
     /// Whether a stage of this plan will want its values again.
     pub is_revived: bool,
     /// What it says beside its rows.

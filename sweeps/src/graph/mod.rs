@@ -1,7 +1,6 @@
 //! Layer 4: the graph of stages, what a run's past adds to it, and the shuffle.
 
 mod definition;
-mod format_1;
 mod long_list;
 mod past;
 mod pool;
@@ -9,7 +8,6 @@ mod shuffle;
 mod stages;
 
 pub(crate) use definition::Definition;
-pub(crate) use format_1::migrate;
 pub(crate) use long_list::Texts;
 pub(crate) use past::Allowance;
 pub use past::Past;

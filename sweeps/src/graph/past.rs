@@ -5,9 +5,8 @@
 use std::{sync::Arc, time::Duration};
 
 use anyhow::Result;
-use gamesweep_schemas::{Fingerprint, Held, History, Holdings, StageSpec};
+use gamesweep_schemas::{Fingerprint, Held, History, Holdings, StageSpec, format_1::Inheritance};
 use hashbrown::HashMap;
-use serde_json::Value;
 
 /// What a row may take.
 #[derive(Clone, Copy)]
@@ -46,8 +45,6 @@ pub struct Past {
     earlier: History,
     decided: History,
     opening: Option<Opening>,
-    /// Whether every stage takes the shape that it had in format 1.
-    is_format_1: bool,
 }
 
 impl Past {
@@ -73,18 +70,12 @@ impl Past {
         Self { opening: Some(opening), ..Self::decided(history) }
     }
 
-    /// For planning the stored sweep of a run of format 1, so that it can be migrated.
-    pub fn format_1() -> Self {
-        let decided = History { format_1_reading: true, ..History::default() };
-        Self { decided, is_format_1: true, ..Self::default() }
-    }
-
     pub(crate) fn history(&self) -> &History {
         &self.decided
     }
 
-    pub(crate) fn is_format_1(&self) -> bool {
-        self.is_format_1
+    pub(crate) fn inherited(&mut self) -> &mut Inheritance {
+        &mut self.decided.inherited
     }
 
     /// `None` unless the run is being opened.
@@ -175,13 +166,5 @@ impl Past {
         }
         self.decided.lenders.insert(key, lenders.clone());
         Ok(lenders)
-    }
-
-    /// The bounds that a step had in format 1, given those that it has `now`.
-    pub(crate) fn format_1_bounds(&mut self, step: &str, now: Value) -> Option<Value> {
-        if self.is_format_1 {
-            self.decided.format_1_bounds.insert(step.to_owned(), now);
-        }
-        self.decided.format_1_bounds.get(step).cloned()
     }
 }

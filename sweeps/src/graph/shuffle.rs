@@ -133,7 +133,7 @@ impl Stage for Regroup {
         let side = unit.division.units.isqrt();
         let units = share(Size::total(unit.inputs.sizes).units, unit.index % side, side);
         let keys = records::bucket(unit.index / side, side);
-        let mut sorter = Sorter::short(Combine::Add, unit.is_format_1);
+        let mut sorter = Sorter::flushing(Combine::Add, unit.flush);
         read_keys(unit.inputs, units, &keys, |raw| {
             sorter.append(raw)?;
             sorter.flush_if_full(out)
@@ -192,7 +192,7 @@ mod tests {
                 arena: &mut Default::default(),
                 library: &mut Default::default(),
                 memory: 0,
-                is_format_1: false,
+                flush: crate::execution::Flush::Early,
                 is_revived: false,
                 notes: Default::default(),
                 cache: &Default::default(),

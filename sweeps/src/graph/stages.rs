@@ -50,8 +50,8 @@ impl NewStage {
 pub(crate) struct Node {
     pub spec: StageSpec,
     pub stage: Arc<dyn Stage>,
-    /// Its fingerprint, unless it was begun in format 1 under another.
-    pub natural: Fingerprint,
+    /// The fingerprint that it has in a new run. A run may have inherited it under another.
+    natural: Fingerprint,
     pub is_revised: bool,
     /// The names of the algorithms, columns and rulesets that it uses.
     pub uses: BTreeSet<String>,
@@ -91,12 +91,12 @@ impl Graph {
 
     /// The fingerprint that a stage has once it is added.
     pub fn fingerprint(&self, new: &NewStage) -> Fingerprint {
-        let natural = self.natural(new);
-        self.past.history().format_1_names.get(&natural).copied().unwrap_or(natural)
+        self.past.history().inherited.fingerprint(self.natural(new))
     }
 
-    pub fn was_in_format_1(&self, new: &NewStage) -> bool {
-        self.past.is_format_1() || self.fingerprint(new) != self.natural(new)
+    /// Whether the run holds this stage from an earlier format.
+    pub fn is_inherited(&self, new: &NewStage) -> bool {
+        self.past.history().inherited.has(self.natural(new))
     }
 
     /// Adds a stage, unless there is one like it.
@@ -105,11 +105,12 @@ impl Graph {
             new.spec.inputs.push(gate);
             new.stage = Arc::new(Gated(new.stage));
         }
-        let (natural, fingerprint) = (self.natural(&new), self.fingerprint(&new));
+        let natural = self.natural(&new);
         let NewStage { mut spec, definition, stage } = new;
-        spec.fingerprint = fingerprint;
-        if fingerprint != natural {
-            (spec.keeping, spec.rank) = (Keeping::Format1, 0);
+        spec.fingerprint = self.past.history().inherited.fingerprint(natural);
+        if spec.fingerprint != natural {
+            spec.keeping = Keeping::Inherited;
+            spec.rank = 0;
         }
         self.insert(spec, stage, natural, definition)
     }

@@ -101,15 +101,16 @@ impl Limits {
     }
 }
 
-/// At least one slice. What was within the bounds of `format_1` stays one, if it is still wanted.
+/// Cuts a census into at least one slice. What is within the `inherited` limits stays one slice, if
+/// all of it is still wanted.
 pub(crate) fn slices(
     rules: &AnyRules,
     all: All,
     limits: &Limits,
-    format_1: Option<Limits>,
+    inherited: Option<Limits>,
 ) -> Result<Vec<Slice>, Fault> {
     let whole = rules.whole(all)?;
-    let kept = format_1.and_then(|old| Some((old.all()?, limits.beyond(&old)?)));
+    let kept = inherited.and_then(|old| Some((old.all()?, limits.beyond(&old)?)));
     let (mut slices, pieces) = match kept {
         Some((old, beyond)) => (vec![rules.whole(old)?], beyond),
         None => (Vec::new(), vec![all]),

@@ -103,7 +103,7 @@ fn original(
         path: &format!("the sweep of {run}"),
         text: &manifest.sweep.text,
         files: Arc::new(StoredInputs { files, run: run.to_owned(), stored }),
-        is_format_1_reading: manifest.format == 1 || manifest.sweep.history.format_1_reading,
+        misreads_entries: manifest.sweep.history.inherited.misreads_entries,
     };
     planner.foreign_step(sweep, table.step)
 }

@@ -60,7 +60,7 @@ fn plan(keys: Keys, planner: &mut dyn Planning) -> Result<Source> {
         values: Some(Values { order: Order::Sorted, widest: Some(width) }),
     };
     let column = heading.add("width", Role::Given);
-    let old = planner.format_1_bounds(json!(width)).and_then(|old| old.as_u64());
+    let old = planner.inherited_bounds(json!(width)).and_then(|old| old.as_u64());
     let together = old.filter(|&old| old <= width).unwrap_or(1);
     let part = |widths: RangeInclusive<u64>| {
         let (inputs, rank) = (levels[..*widths.end() as usize].to_vec(), *widths.start() as u16);

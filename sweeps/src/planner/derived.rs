@@ -67,7 +67,7 @@ pub(super) fn add_derived(
     let recipe = Recipe::new(&step.source, &step.shape.conditions, output.clone());
     let again = Vec::from_iter(recipe.source.parts.iter().map(|part| recipe.stage(role, part)));
     let is_begun =
-        step.shape.time_limit.is_none() && again.iter().all(|new| graph.was_in_format_1(new));
+        step.shape.time_limit.is_none() && again.iter().all(|new| graph.is_inherited(new));
     if let Some(table) = step.table.as_ref().filter(|_| !is_begun)
         && let Some(new) = from_values(graph, role, step, table, output)?
     {

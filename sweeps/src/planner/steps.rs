@@ -51,7 +51,7 @@ struct Open<'a> {
 pub(super) struct Planner<'a, 'b> {
     draft: &'b mut Draft,
     files: Arc<dyn Files>,
-    is_format_1_reading: bool,
+    misreads_entries: bool,
     definitions: Keys<'a>,
     steps: HashMap<&'a str, Rc<Step>>,
     /// The steps being planned, each waiting for the next.
@@ -79,12 +79,12 @@ fn kind_of(definition: Item) -> Result<&'static Kind> {
 
 impl<'a, 'b> Planner<'a, 'b> {
     pub fn new(draft: &'b mut Draft, files: Arc<dyn Files>, definitions: Keys<'a>) -> Self {
-        let is_format_1_reading = draft.graph.past.history().format_1_reading;
+        let misreads_entries = draft.graph.past.history().inherited.misreads_entries;
         let files = if draft.thorough { files } else { Arc::new(StoredFiles(files)) };
         Self {
             draft,
             files,
-            is_format_1_reading,
+            misreads_entries,
             definitions,
             steps: HashMap::new(),
             chain: Vec::new(),
@@ -184,7 +184,7 @@ impl Planning for Planner<'_, '_> {
             files: &*self.files,
             thorough: *thorough,
             is_stored: !*thorough || self.importer.is_some(),
-            as_first_release: self.is_format_1_reading,
+            as_first_release: self.misreads_entries,
             notes,
         }
     }
@@ -224,23 +224,22 @@ impl Planning for Planner<'_, '_> {
         }
     }
 
-    fn format_1_bounds(&mut self, now: Value) -> Option<Value> {
+    fn inherited_bounds(&mut self, now: Value) -> Option<Value> {
         let name = self.chain.last().map_or("", |open| open.name);
         let key = match &self.importer {
             Some(importer) => format!("{importer}/{name}"),
             None => name.to_owned(),
         };
-        self.draft.graph.past.format_1_bounds(&key, now)
+        self.draft.graph.past.inherited().bounds(&key, now)
     }
 
     fn foreign_step(&mut self, sweep: ForeignSweep, step: &str) -> Result<Option<Source>> {
         let document = Document::parse(sweep.path, sweep.text)?;
         let definitions = document.keys().required("steps")?.keys()?;
         let importer = Some(self.draft.graph.step.clone());
-        let is_format_1_reading = sweep.is_format_1_reading;
         let mut planner = Planner {
             importer,
-            is_format_1_reading,
+            misreads_entries: sweep.misreads_entries,
             ..Planner::new(self.draft, Arc::new(StoredFiles(sweep.files)), definitions)
         };
         let step = planner.step(definitions.required(step)?)?;

@@ -1,6 +1,6 @@
 //! A sweep file, checked and planned, and the running of its units.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use anyhow::{Context, Result, ensure};
 use gamesweep_games::{
@@ -8,8 +8,8 @@ use gamesweep_games::{
     solve::{Catalogue, FalseRules},
 };
 use gamesweep_schemas::{
-    Assignment, Class, Classified, Column, EachBatch, Fingerprint, History, Keeping, Manifest,
-    Notes, Plan, Size, StageSpec, Type,
+    Assignment, Class, Classified, Column, EachBatch, Fingerprint, History, Keeping, Notes, Plan,
+    Size, StageSpec, Type,
 };
 
 use super::{
@@ -17,12 +17,12 @@ use super::{
     steps::{Draft, Planner},
 };
 use crate::{
-    execution::{Cache, Estimate, Inputs, ReadInput, Unit, Workspace},
+    execution::{Cache, Estimate, Flush, Inputs, ReadInput, Unit, Workspace},
     file::{
         document::{Document, PLAIN_NAME, is_plain_name},
         files::Files,
     },
-    graph::{Graph, Node, Past, migrate},
+    graph::{Graph, Node, Past},
     table::ValueColumn,
 };
 
@@ -94,10 +94,10 @@ impl Sweep {
         })
     }
 
-    /// The manifest of a run of format 1, with all that the present format would have said of it.
-    /// This must be its stored sweep, planned with [`Past::format_1`].
-    pub fn migrate(&self, old: &Manifest) -> Manifest {
-        migrate(old, &self.stages, &self.history)
+    /// The stages that use an algorithm, a column or a ruleset which has had a correction.
+    pub fn revised_stages(&self) -> BTreeSet<Fingerprint> {
+        let revised = self.stages.iter().filter(|stage| stage.is_revised);
+        revised.map(|stage| stage.spec.fingerprint).collect()
     }
 
     /// Checks the users' rules that it has, on their smallest positions. Its units go on checking
@@ -195,7 +195,11 @@ impl Sweep {
             arena: &mut workspace.arena,
             library: &mut workspace.library,
             memory: workspace.memory,
-            is_format_1: planned.spec.keeping == Keeping::Format1,
+            flush: match planned.spec.keeping {
+                // It must give the same records as when the run was begun.
+                Keeping::Inherited => Flush::Late,
+                Keeping::Passing | Keeping::Lasting => Flush::Early,
+            },
             is_revived: planned.is_revived,
             notes: Notes::default(),
             cache: &self.cache,

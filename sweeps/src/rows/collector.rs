@@ -6,7 +6,7 @@ use gamesweep_schemas::{Column, EachBatch};
 
 use super::{output::Output, summary::Summary};
 use crate::{
-    execution::{ValueSorter, Width},
+    execution::{Flush, ValueSorter, Width},
     table::{Batcher, Cell, Heading, Row, Slot},
 };
 
@@ -36,7 +36,7 @@ impl Collector {
         output: &Output,
         heading: &Heading,
         columns: &[Column],
-        is_format_1: bool,
+        flush: Flush,
     ) -> Result<Self> {
         let slots = heading.slots(&output.columns())?;
         Ok(match output {
@@ -56,7 +56,7 @@ impl Collector {
                 heading,
                 count_by.as_deref(),
                 top.as_ref(),
-                is_format_1,
+                flush,
             )?)),
         })
     }

@@ -46,7 +46,7 @@ pub(crate) fn grown_parts(
     for lender in lenders {
         let has_forms = lender.columns.iter().any(|column| column.name == "form");
         let table =
-            (lender.keeping == Keeping::Format1 && has_forms).then(|| lender.columns.clone());
+            (lender.keeping == Keeping::Inherited && has_forms).then(|| lender.columns.clone());
         let (recall, lent) =
             (Recall { heading: source.heading.clone(), table }, graph.lend(lender));
         let definition = definition("recall").bound("entries", entries);
@@ -142,7 +142,7 @@ impl Extent for Ask {
 
 impl Stage for Ask {
     fn run(&self, unit: &mut Unit, out: &mut EachBatch) -> Result<()> {
-        let mut sorter = Sorter::short(Combine::Add, false);
+        let mut sorter = Sorter::short(Combine::Add);
         self.listing.each(unit.share(self.listing.entries.len()), |place, mut cells| {
             // What fails here fails again where the row is solved, and is dealt with there.
             let _ =
@@ -158,7 +158,7 @@ impl Stage for Ask {
 /// Gives a record of each row that an earlier stage knows of.
 struct Recall {
     heading: Heading,
-    /// The columns of a stage of format 1, which took no notes: its rows are read instead.
+    /// The columns of an inherited stage. That took no notes, so its rows are read instead.
     table: Option<Vec<Column>>,
 }
 
@@ -174,7 +174,7 @@ impl Extent for Recall {
 
 impl Stage for Recall {
     fn run(&self, unit: &mut Unit, out: &mut EachBatch) -> Result<()> {
-        let mut sorter = Sorter::short(Combine::Add, false);
+        let mut sorter = Sorter::short(Combine::Add);
         let mut give = |key: u128, known: Known| {
             sorter.append(Raw { key, bytes: &known.to_bytes(), number: ANSWER })?;
             sorter.flush_if_full(out)
@@ -244,7 +244,7 @@ impl Stage for Match {
             }
             Ok(())
         })?;
-        let mut sorter = Sorter::short(Combine::Add, false);
+        let mut sorter = Sorter::short(Combine::Add);
         self.shuffle.read(unit.inputs, unit.bucket(), |raw| {
             let known = answers.get(&raw.key);
             if raw.number == ANSWER || Standing::of(known) != self.standing {

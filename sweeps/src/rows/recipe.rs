@@ -207,8 +207,7 @@ impl Stage for Shaped {
         for condition in recipe.conditions.iter() {
             filters.push(Bound::new(condition, heading)?);
         }
-        let collector =
-            Collector::new(&recipe.output, heading, &recipe.columns(), unit.is_format_1)?;
+        let collector = Collector::new(&recipe.output, heading, &recipe.columns(), unit.flush)?;
         let terms = recipe.terms(unit, self.part.duty).filter(|_| self.part.duty != Duty::Settle);
         let calculator = Calculator::new(heading, &recipe.output, unit.library.sibling())?;
         let mut rows = Rows::new(heading, filters, calculator, collector, terms, out);

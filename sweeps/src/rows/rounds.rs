@@ -215,7 +215,7 @@ impl Stage for Split {
         unit.notes.is_progress = true;
         let progress = rounds.progress(inputs, 1..inputs.sizes.len())?;
         let (untried, mut seen) = (Progress::new(rounds.wanted), HashSet::new());
-        let (mut sorter, mut place) = (Sorter::short(Combine::Add, false), 0);
+        let (mut sorter, mut place) = (Sorter::short(Combine::Add), 0);
         for gap in gaps_of(inputs, 0..inputs.sizes[0].rows)? {
             let row = progress.get(&key_of(&gap.cells)).unwrap_or(&untried);
             let time_left = rounds.time_left(&gap, row);

@@ -13,6 +13,7 @@ use super::{
     summary::{Counts, EachRecord, Greatest, Summary},
 };
 use crate::{
+    execution::Flush,
     graph::small_buckets,
     table::{Cell, Heading, Row, StoredRows, UNSOLVED},
 };
@@ -67,7 +68,7 @@ pub fn top_of_table(
     let heading = Heading::of_stored(table);
     let (reader, mut summary) = (
         StoredRows::new(table, &heading, |_| true),
-        Summary::new(&heading, None, Some(&top), false)?,
+        Summary::new(&heading, None, Some(&top), Flush::Early)?,
     );
     let (arena, mut leaders) = (&mut Arena::default(), Vec::<RecordBatch>::new());
     let keep = &mut |batch| {

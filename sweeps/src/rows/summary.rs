@@ -16,7 +16,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::output::Top;
 use crate::{
-    execution::{Combine, Estimate, Extent, SHORT_RUN, Sorter, Stage, Unit},
+    execution::{Combine, Estimate, Extent, Flush, SHORT_RUN, Sorter, Stage, Unit},
     graph::{Shuffle, small_buckets},
     table::{Batcher, Cell, Heading, Row, Slot, UNSOLVED},
 };
@@ -102,7 +102,7 @@ impl Summary {
         heading: &Heading,
         count_by: Option<&[String]>,
         top: Option<&Top>,
-        is_format_1: bool,
+        flush: Flush,
     ) -> Result<Self> {
         let top = match top {
             Some(Top { by, per, n, columns }) => {
@@ -119,10 +119,13 @@ impl Summary {
         Ok(Self {
             count_by: count_by.map(|names| heading.slots(names)).transpose()?,
             top,
-            sorter: Sorter::short(Combine::Add, is_format_1),
+            sorter: Sorter::flushing(Combine::Add, flush),
             leaders: BTreeMap::new(),
             leader_bytes: 0,
-            most_leader_bytes: if is_format_1 { usize::MAX } else { SHORT_RUN },
+            most_leader_bytes: match flush {
+                Flush::Early => SHORT_RUN,
+                Flush::Late => usize::MAX,
+            },
             group: Vec::new(),
             row: Vec::new(),
         })

@@ -56,7 +56,7 @@ impl Extent for GapList {
 
 impl Stage for GapList {
     fn run(&self, unit: &mut Unit, out: &mut EachBatch) -> Result<()> {
-        let (mut sorter, mut place) = (Sorter::short(Combine::Add, false), 0);
+        let (mut sorter, mut place) = (Sorter::short(Combine::Add), 0);
         each_gap(unit, |gap| {
             let mut bytes = Vec::new();
             gap.encode(&mut bytes);

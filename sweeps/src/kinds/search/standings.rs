@@ -130,7 +130,7 @@ pub(super) struct Piles<'a, 'b> {
 
 impl<'a, 'b> Piles<'a, 'b> {
     pub fn new(out: &'a mut EachBatch<'b>) -> Self {
-        Self { sorter: Sorter::short(Combine::Add, false), out }
+        Self { sorter: Sorter::short(Combine::Add), out }
     }
 
     fn add(&mut self, pile: Pile, cells: &[Cell]) -> Result<()> {
