@@ -39,7 +39,7 @@ pub fn main(arguments: Vec<OsString>, programs: &Programs) -> u8 {
 pub fn take_over_process() -> usize {
     log::start();
     resources::raise_file_limit();
-    Limits::default().hold_scripts();
+    Limits::default().limit_script_memory();
     Limits::default().arena_budget()
 }
 

@@ -88,7 +88,7 @@ impl Cli {
     fn exit_status(self, arguments: impl Iterator<Item = OsString>, programs: &Programs) -> u8 {
         let arguments = arguments::Arguments::parse_from(expressions::shielded(arguments));
         log::start();
-        resources::Limits::default().hold_scripts();
+        resources::Limits::default().limit_script_memory();
         let Err(error) = arguments.command.run(self.catalogue, programs) else {
             return 0;
         };

@@ -10,7 +10,7 @@ use gamesweep_sweeps::{Past, Sweep};
 
 use crate::{
     false_rules, room,
-    sources::{PlannedSweep, Written},
+    sources::{PlannedSweep, SweepSource},
 };
 
 /// A sweep and where its results go.
@@ -27,7 +27,7 @@ pub struct Destination {
 }
 
 impl Destination {
-    pub fn directory(&self, source: &Written) -> Result<RunDirectory> {
+    pub fn directory(&self, source: &SweepSource) -> Result<RunDirectory> {
         RunDirectory::for_output(self.out.as_deref().unwrap_or(&source.default_out))
     }
 
@@ -48,7 +48,7 @@ pub struct OpenOptions {
 impl OpenOptions {
     /// Stores a sweep in a run, and sets aside whatever there is unsound. Nothing can be
     /// changed through the survey's `run` once another process has stored another sweep.
-    pub fn open(self, source: &Written, run: &RunDirectory) -> Result<(PlannedSweep, Survey)> {
+    pub fn open(self, source: &SweepSource, run: &RunDirectory) -> Result<(PlannedSweep, Survey)> {
         let mut first_found: Option<Arc<ExistingRun>> = None;
         let (planned, found, manifest) = loop {
             let found = Arc::new(source.look_at(run)?);
@@ -92,7 +92,7 @@ impl OpenOptions {
     /// Refuses users' rules that are false, and takes what they have made out of the run.
     fn check_rules(
         self,
-        source: &Written,
+        source: &SweepSource,
         sweep: &Sweep,
         run: &RunDirectory,
         found: &ExistingRun,

@@ -123,7 +123,7 @@ impl Ulimit {
 
 impl Limits {
     /// Limits the Lua scripts that this thread runs, as when it plans, to a fifth of the memory.
-    pub fn hold_scripts(self) {
+    pub fn limit_script_memory(self) {
         let allowed = Self { memory: None, ..self }.resolve().memory;
         let memory = self.memory.map_or(allowed, |given| given.min(allowed));
         gamesweep_sweeps::set_script_memory(usize::try_from(memory / 5).unwrap_or(usize::MAX));

@@ -19,7 +19,8 @@ pub fn check_units(sweep: &Sweep) -> Result<()> {
     for (stage, spec) in sweep.plan.stages.iter().enumerate() {
         let units = sweep.forecast(stage).1;
         if units > MAX_UNITS && is_foreseeable(sweep, stage) {
-            let (units, limit) = (grouped(units), grouped(MAX_UNITS));
+            let units = grouped(units);
+            let limit = grouped(MAX_UNITS);
             return Err(bad_input!(
                 "step `{}` needs {units} units, and the limit is {limit}",
                 spec.step

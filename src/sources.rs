@@ -150,7 +150,7 @@ impl Files for TrackedFiles {
 }
 
 /// A sweep that has been found, and is still to be planned.
-pub struct Written {
+pub struct SweepSource {
     /// How messages name the sweep.
     shown: String,
     name: String,
@@ -168,7 +168,7 @@ pub struct PlannedSweep {
     files: Arc<TrackedFiles>,
 }
 
-impl Written {
+impl SweepSource {
     /// Finds a sweep file, a built-in example, or the sweep of a run.
     pub fn find(argument: &Path, catalogue: Catalogue) -> Result<Self> {
         let shown = argument.to_string_lossy();
@@ -240,7 +240,7 @@ impl Written {
 
     /// Plans the sweep without writing anything. A run's sweep is planned by its stored history,
     /// and any other as for a new run.
-    pub fn plan_as_it_is(&self) -> Result<PlannedSweep> {
+    pub fn plan_read_only(&self) -> Result<PlannedSweep> {
         let planned = self.plan_with_its_history()?;
         planned.sweep.check_rules().map_err(bad_rules)?;
         Ok(planned)

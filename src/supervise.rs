@@ -19,7 +19,7 @@ use crate::{
     log::Progress,
     opening::OpenOptions,
     preview, room, so_far,
-    sources::{PlannedSweep, Written},
+    sources::{PlannedSweep, SweepSource},
 };
 
 const TICK: Duration = Duration::from_millis(200);
@@ -102,7 +102,7 @@ impl Divide for Divider {
 /// Opens a run and starts coordinating it. `thread_memory` is that of the threads that will
 /// compute, if it is known.
 pub fn start(
-    source: &Written,
+    source: &SweepSource,
     run: &RunDirectory,
     changes: Changes,
     thread_memory: Option<u64>,

@@ -47,7 +47,7 @@ pub fn add_script_file(catalogue: &mut Catalogue, path: &Path) -> Result<String>
 impl CheckRules {
     pub fn run(self, mut catalogue: Catalogue) -> Result<()> {
         let memory = usize::try_from(self.limits.resolve().memory).unwrap_or(usize::MAX);
-        self.limits.hold_scripts();
+        self.limits.limit_script_memory();
         let name = add_script_file(&mut catalogue, &self.script)?;
         let mut library = catalogue.library();
         let rules = &library.open(&name)?;

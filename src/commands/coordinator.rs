@@ -21,7 +21,7 @@ use crate::{
     opening::Destination,
     resources::Limits,
     shell::quoted,
-    sources::Written,
+    sources::SweepSource,
     supervise::{self, JoinFileAction, Lease, Signals},
 };
 
@@ -82,7 +82,7 @@ fn new_credentials(run: &RunDirectory) -> Result<Credentials> {
 
 impl Coordinate {
     pub fn run(self, catalogue: Catalogue) -> Result<()> {
-        self.limits.hold_scripts();
+        self.limits.limit_script_memory();
         let resources = self.limits.resolve();
         supervise::on_runtime(resources.threads.min(8), async {
             // Health checks start first, since checking a large run takes longer than a probe will
@@ -90,7 +90,7 @@ impl Coordinate {
             if let Some(address) = self.health {
                 service::serve_health(address)?;
             }
-            let source = Written::find(&self.destination.sweep, catalogue)?;
+            let source = SweepSource::find(&self.destination.sweep, catalogue)?;
             let given = self.credentials.as_deref().map(Credentials::read).transpose()?;
             let run = self.destination.directory(&source)?;
             let known = given.clone().or_else(|| Credentials::load_saved(&run));

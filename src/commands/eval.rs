@@ -1,4 +1,4 @@
-//! `eval`: values at once.
+//! `eval`: evaluates expressions without a sweep.
 
 use std::path::PathBuf;
 
@@ -61,7 +61,7 @@ struct Evaluator {
 impl Eval {
     pub fn run(self, mut catalogue: Catalogue) -> Result<()> {
         let Self { expressions, options } = self;
-        options.limits.hold_scripts();
+        options.limits.limit_script_memory();
         add_script_files(&mut catalogue, &options.rules)?;
         let budget = options.limits.arena_budget();
         let mut evaluator =
@@ -135,11 +135,12 @@ impl Options {
             return Ok(Reply::Json(columns.into()));
         }
         let quote = if position.is_some() { "\"" } else { "" };
-        Ok(Reply::Text(card(&columns, quote)))
+        Ok(Reply::Text(summary(&columns, quote)))
     }
 }
 
-/// Those of one position are positions, and those of any other game are expressions.
+/// A player's winning moves. They are written as positions if the expression is one position, and
+/// otherwise as expressions.
 fn winning_moves(
     arena: &mut Arena,
     library: &mut Library,
@@ -154,7 +155,7 @@ fn winning_moves(
 }
 
 /// The value on a line of its own, then what is known of it.
-fn card(columns: &Map<String, Value>, quote: &str) -> String {
+fn summary(columns: &Map<String, Value>, quote: &str) -> String {
     let text = |key: &str| columns[key].as_str().map_or_else(too_long, str::to_owned);
     let mut lines = vec![
         ("outcome", format!("{} ({})", text("outcome"), winner(&text("outcome")))),
@@ -171,20 +172,10 @@ fn card(columns: &Map<String, Value>, quote: &str) -> String {
     lines.push(("id", text("id")));
     for (key, label) in [("left_moves", "Left wins by"), ("right_moves", "Right wins by")] {
         if let Some(moves) = columns.get(key).and_then(Value::as_array) {
-            let moves = Vec::from_iter(
-                moves
-                    .iter()
-                    .filter_map(Value::as_str)
-                    .map(|option| format!("{quote}{option}{quote}")),
-            );
-            lines.push((
-                label,
-                if moves.is_empty() {
-                    "no move".to_owned()
-                } else {
-                    moves.join(&format!("\n{:17}", ""))
-                },
-            ));
+            let options = moves.iter().filter_map(Value::as_str);
+            let options = Vec::from_iter(options.map(|option| format!("{quote}{option}{quote}")));
+            let listed = options.join(&format!("\n{:17}", ""));
+            lines.push((label, if options.is_empty() { "no move".to_owned() } else { listed }));
         }
     }
     text("value")

@@ -12,22 +12,20 @@ use gamesweep_sweeps::{Estimate, Precision};
 use crate::{
     preview::{estimated, print_aligned},
     room,
-    sources::Written,
+    sources::SweepSource,
 };
 
 pub fn run(sweep: &Path, catalogue: Catalogue) -> Result<()> {
-    let written = Written::find(sweep, catalogue)?;
-    let sweep = written.plan_as_it_is()?.sweep;
+    let source = SweepSource::find(sweep, catalogue)?;
+    let sweep = source.plan_read_only()?.sweep;
     let mut rows = vec![["step", "table", "units", "rows", "bytes"].map(String::from).to_vec()];
     for table in sweep.plan.tables() {
         let stage = table.parts[0];
         let step = &sweep.plan.stages[stage].step;
         let own = room::stages_of(&sweep, step);
         let units = own.fold(0, |units: u64, other| units.saturating_add(sweep.forecast(other).1));
-        let (estimate, is_first) = (
-            Estimate::total(table.parts.iter().map(|&part| sweep.forecast(part).0)),
-            rows.last().is_some_and(|last| last[0] != *step) || rows.len() == 1,
-        );
+        let estimate = Estimate::total(table.parts.iter().map(|&part| sweep.forecast(part).0));
+        let is_first = rows.last().is_some_and(|last| last[0] != *step) || rows.len() == 1;
         let bound = if estimate.precision == Precision::AtMost { "up to" } else { "about" };
         let bytes =
             format!("{bound} {}", ByteSize(sweep.table_bytes(stage, estimate.rows).max(1024)));
@@ -47,7 +45,7 @@ pub fn run(sweep: &Path, catalogue: Catalogue) -> Result<()> {
         }
     }
     room::check_units(&sweep)?;
-    if let Ok(run) = RunDirectory::for_output(&written.default_out)
+    if let Ok(run) = RunDirectory::for_output(&source.default_out)
         && let Err(error) = room::check_tables(&sweep, &run)
     {
         tracing::warn!("`run` needs an --out with more room: {error}");

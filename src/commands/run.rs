@@ -17,7 +17,7 @@ use gamesweep_worker::{Job, Link, ThreadMonitor};
 use crate::{
     opening::Destination,
     resources::{self, Limits},
-    sources::Written,
+    sources::SweepSource,
     supervise::{self, JoinFileAction, Lease, Signals},
 };
 
@@ -66,10 +66,10 @@ impl Run {
     /// Computes the sweep, and returns its run. If `text` is given, that is the sweep, and the
     /// argument only names it.
     pub fn compute(self, text: Option<String>, catalogue: Catalogue) -> Result<RunDirectory> {
-        self.options.limits.hold_scripts();
+        self.options.limits.limit_script_memory();
         let source = match text {
-            Some(text) => Written::given(&self.destination.sweep, text, catalogue),
-            None => Written::find(&self.destination.sweep, catalogue)?,
+            Some(text) => SweepSource::given(&self.destination.sweep, text, catalogue),
+            None => SweepSource::find(&self.destination.sweep, catalogue)?,
         };
         let run = self.destination.directory(&source)?;
         self.options.compute(&source, &run, self.destination.changes())?;
@@ -79,14 +79,14 @@ impl Run {
 
 impl Resume {
     pub fn run(self, catalogue: Catalogue) -> Result<()> {
-        self.options.limits.hold_scripts();
+        self.options.limits.limit_script_memory();
         let run = RunDirectory::existing(&self.run)?;
-        self.options.compute(&Written::of_run(&run, catalogue)?, &run, Changes::Refuse)
+        self.options.compute(&SweepSource::of_run(&run, catalogue)?, &run, Changes::Refuse)
     }
 }
 
 impl RunOptions {
-    fn compute(self, source: &Written, run: &RunDirectory, changes: Changes) -> Result<()> {
+    fn compute(self, source: &SweepSource, run: &RunDirectory, changes: Changes) -> Result<()> {
         let resources = self.limits.resolve();
         let memory = resources.thread_memory() as u64;
         let options = self.lease.options(self.shard);

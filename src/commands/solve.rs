@@ -47,7 +47,7 @@ struct Options {
 impl Solve {
     pub fn run(self, mut catalogue: Catalogue) -> Result<()> {
         let Self { expressions, options } = self;
-        options.limits.hold_scripts();
+        options.limits.limit_script_memory();
         add_script_files(&mut catalogue, &options.rules)?;
         let arena = &mut Arena::with_budget(options.limits.arena_budget());
         let library = &mut catalogue.library();

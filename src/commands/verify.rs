@@ -18,7 +18,7 @@ use gamesweep_sweeps::Sweep;
 use gamesweep_worker::{Job, Link};
 use parking_lot::Mutex;
 
-use crate::{false_rules, resources::Limits, sources::Written};
+use crate::{false_rules, resources::Limits, sources::SweepSource};
 
 /// A query's text may be escaped in `views.sql`, so that may be larger than the manifest.
 const LARGEST_VIEWS: u64 = 4 * Manifest::MAX_BYTES;
@@ -67,7 +67,7 @@ impl Verify {
         let state = if survey.is_complete() { "complete" } else { "unfinished" };
         writeln!(out, "{} sound; the run is {state}", counted(survey.sound_files, "file"))?;
         let Some(share) = self.recompute else { return Ok(()) };
-        let sweep = Written::of_run(&run, catalogue)?.plan_as_it_is()?.sweep;
+        let sweep = SweepSource::of_run(&run, catalogue)?.plan_read_only()?.sweep;
         let Choice { units, count: total, skipped } = choose(&survey, &sweep, share)?;
         let (verdicts, results) = mpsc::channel();
         let audit = Audit { survey, sweep, units: Mutex::new(units), verdicts };

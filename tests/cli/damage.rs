@@ -15,7 +15,8 @@ fn flip(path: &Path, place: impl Fn(usize) -> usize) {
 fn a_damaged_table_file_is_named_and_alone_computed_again() {
     let lab = Lab::new();
     let run = lab.example("survey");
-    let (expected, file) = (run.contents(), run.files("tables/universe")[1].clone());
+    let expected = run.contents();
+    let file = run.files("tables/universe")[1].clone();
     let name = file.file_name().unwrap().to_str().unwrap();
     let injuries: [&dyn Fn(); 7] = [
         &|| fs::remove_file(&file).unwrap(),

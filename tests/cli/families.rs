@@ -249,7 +249,8 @@ fn a_run_in_format_1_with_n_and_where_resumes_and_grows() {
     let stored = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stored/format-1-families");
     fs::create_dir(lab.path("runs")).unwrap();
     Output::of(&mut lab.program("cp", &["-R", stored, "runs/s"])).is(0, &[]);
-    let (run, expected) = (lab.run("runs/s"), lab.run("runs/s").contents());
+    let run = lab.run("runs/s");
+    let expected = lab.run("runs/s").contents();
     lab.gamesweep(&["resume", "runs/s"]).is(0, &["nothing to compute"]);
     lab.gamesweep(&["verify", "runs/s", "--recompute", "100%"]).is(0, &["all gave"]);
     fs::remove_file(&run.files("tables/strips")[0]).unwrap();

@@ -10,7 +10,8 @@ fn utf16(text: &str) -> Vec<u8> {
 
 /// Asserts that every file, with its `column`, gives the rows of the first.
 fn all_alike(kind: &str, columns: &str, files: &[(&str, &str, Vec<u8>)]) {
-    let (lab, mut sweep) = (Lab::new(), "[steps]\n".to_owned());
+    let lab = Lab::new();
+    let mut sweep = "[steps]\n".to_owned();
     for (place, (extension, column, bytes)) in files.iter().enumerate() {
         lab.write(&format!("{place}.{extension}"), bytes);
         let column =
@@ -100,7 +101,8 @@ fn parquet_is_read() {
 fn what_the_ruleset_parses_is_an_entry() {
     let lab = Lab::new();
     lab.write("any.lua", "function options() return {} end");
-    let (script, named) = ("rules = 'any.lua'", "rules = 'any.lua', column = 'p'");
+    let script = "rules = 'any.lua'";
+    let named = "rules = 'any.lua', column = 'p'";
     let cases: [(&str, &str, &[u8], &str); 11] = [
         (script, "txt", b"3-4-5\n10-11-12\n2-Jan\n#N/A\n", "#N/A 10-11-12 2-Jan 3-4-5"),
         (script, "csv", b"position\n3-4-5\n40-50-60\n'10-11-12'\n", "10-11-12 3-4-5 40-50-60"),
@@ -166,7 +168,8 @@ fn graphs_are_read_as_geng_writes_them() {
 fn what_is_wrong_or_ambiguous_is_refused_with_its_line() {
     let lab = Lab::new();
     lab.write("any.lua", "function options() return {} end");
-    let (games, boards) = ("kind = 'list'", "kind = 'ruleset', rules = 'domineering'");
+    let games = "kind = 'list'";
+    let boards = "kind = 'ruleset', rules = 'domineering'";
     let script = "kind = 'ruleset', rules = 'any.lua'";
     let named = "kind = 'ruleset', rules = 'any.lua', column = 'p'";
     for (kind, name, contents, cause) in [

@@ -122,7 +122,8 @@ fn only_columns_of_games_are_typeset() {
     let lab = lab();
     let query = "SELECT value, mean, value AS g, 'v' AS position FROM games WHERE birthday > 1";
     let latex = |flag| lab.gamesweep(&["sql", "runs/s", query, "--format", "latex", flag]);
-    let (game, text) = (r"$\{1\mid 0,{\ast}\}$", r"\{1\textbar{}0,{*}\}");
+    let game = r"$\{1\mid 0,{\ast}\}$";
+    let text = r"\{1\textbar{}0,{*}\}";
     let row = |value, g| format!(r"{value} & $\frac{{1}}{{2}}$ & {g} & v\rule");
     latex("--typeset").is(0, &[&row(game, text), "`g` stays text"]);
     assert_eq!(latex("--typeset=value,g").is(0, &[&row(game, game)]).stderr, "");

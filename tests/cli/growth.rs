@@ -25,7 +25,8 @@ fn census(cells: &str) -> String {
 fn a_census_grows_and_shrinks_without_touching_what_it_has() {
     let lab = Lab::new();
     let run = lab.sweep("s", &census("7"));
-    let (seven, files) = (run.contents(), stamps(&run, "tables/regions"));
+    let seven = run.contents();
+    let files = stamps(&run, "tables/regions");
     lab.attempt(&census("9"), &[])
         .is(0, &["`regions` has changed: kept 312 rows", "`counts` has changed: kept"]);
     let grown = stamps(&run, "tables/regions");
@@ -120,7 +121,8 @@ fn more_values_and_a_lower_error_keep_the_draws_and_walks_that_are_done() {
     };
     let lab = Lab::new();
     let run = lab.sweep("s", &sized(20_000, 0.002));
-    let (small, kept) = (run.contents(), stamps(&run, "kept"));
+    let small = run.contents();
+    let kept = stamps(&run, "kept");
     lab.attempt(&sized(33_333, 0.0006), &[]).is(0, &[]);
     let grown = stamps(&run, "kept");
     assert!(kept.len() > 5 && kept.iter().all(|file| grown.contains(file)));

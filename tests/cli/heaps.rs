@@ -120,7 +120,8 @@ fn a_long_sequence_keeps_its_pieces_through_a_kill_and_a_raised_bound() {
     let long =
         |heaps| step(&format!("rules = [\"0.56\", \"0.6\", \"subtract 3\"]\nheaps = {heaps}"));
     lab.write("s.toml", long(393_216));
-    let (run, process) = (lab.run("runs/s"), lab.start(&["run", "s.toml", "--out", "runs/s"]));
+    let run = lab.run("runs/s");
+    let process = lab.start(&["run", "s.toml", "--out", "runs/s"]);
     assert!(eventually(|| run.units_done() >= 3));
     process.signal(Signal::KILL);
     process.wait();

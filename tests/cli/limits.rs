@@ -39,7 +39,8 @@ fn sweep(positions: &str, limit: &str) -> String {
 
 #[test]
 fn a_row_past_its_limit_is_unsolved_until_the_limit_is_raised() {
-    let (lab, positions) = (lab(), "1, 2, 'slow'");
+    let lab = lab();
+    let positions = "1, 2, 'slow'";
     let run = lab.run("runs/s");
     lab.attempt(&sweep(positions, ", time_limit = '10ms'"), &[])
         .is(0, &["`rows` has 1 unsolved row"]);

@@ -14,9 +14,11 @@ pub fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
 
 #[test]
 fn the_cookbook_gives_the_results_that_it_shows() {
-    let (lab, page) = (Lab::new(), include_str!("../../docs/cookbook.md"));
+    let lab = Lab::new();
+    let page = include_str!("../../docs/cookbook.md");
     lab.example("survey");
-    let (queries, results) = (blocks(page, "sql"), blocks(page, "csv"));
+    let queries = blocks(page, "sql");
+    let results = blocks(page, "csv");
     assert!(queries.len() > 5 && queries.len() == results.len());
     for (query, result) in queries.into_iter().zip(results) {
         assert_eq!(lab.ok(&["sql", "runs/survey", query, "--format", "csv"]), result, "{query}");
@@ -36,7 +38,8 @@ fn the_cookbooks_sweeps_give_the_tables_that_it_shows() {
     let mut count = 0;
     for recipe in recipes {
         let (command, table) = blocks(recipe, "console")[0].split_once('\n').unwrap();
-        let (lab, mut words) = (Lab::new(), command.split('"'));
+        let lab = Lab::new();
+        let mut words = command.split('"');
         let run = words.next().unwrap().split_whitespace().last().unwrap();
         for sweep in blocks(recipe, "toml") {
             lab.sweep(run.strip_prefix("runs/").unwrap(), sweep);
@@ -49,7 +52,8 @@ fn the_cookbooks_sweeps_give_the_tables_that_it_shows() {
 
 #[test]
 fn the_readme_query_gives_the_table_that_it_shows() {
-    let (lab, page) = (Lab::new(), include_str!("../../README.md"));
+    let lab = Lab::new();
+    let page = include_str!("../../README.md");
     lab.example("domineering");
     let (command, table) = blocks(page, "console")[0].split_once('\n').unwrap();
     assert_eq!(lab.ok(&["sql", "runs/domineering", command.split('"').nth(1).unwrap()]), table);
@@ -125,7 +129,8 @@ fn the_first_walk_prints_and_draws_what_it_shows() {
 
 #[test]
 fn the_lua_tutorial_works() {
-    let (lab, page) = (Lab::new(), include_str!("../../docs/your-ruleset.md"));
+    let lab = Lab::new();
+    let page = include_str!("../../docs/your-ruleset.md");
     lab.write("hop.lua", [blocks(FIRST_WALK, "lua"), blocks(page, "lua")].concat().concat());
     lab.gamesweep(&["check-rules", "hop.lua"]).is(0, &["agree"]);
     lab.sweep("hop", blocks(FIRST_WALK, "toml")[0]).expect(

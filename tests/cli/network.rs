@@ -57,7 +57,8 @@ fn two_workers_give_the_rows_of_one_process() {
 fn workers_are_killed_frozen_and_return() {
     let (lab, run) = mixed();
     let server = coordinator(&lab, "mixed.toml", &[]);
-    let (frozen, killed) = (worker(&lab, JOIN), worker(&lab, JOIN));
+    let frozen = worker(&lab, JOIN);
+    let killed = worker(&lab, JOIN);
     assert!(eventually(|| server.log().matches("joined").count() >= 2));
     progress(&run);
     frozen.signal(Signal::STOP);
@@ -84,7 +85,8 @@ fn a_stale_result_arrives_and_is_not_stored_twice() {
         )
     };
     lab.write("s.toml", step("first", "8s") + &step("endless", "1h"));
-    let (server, run) = (coordinator(&lab, "s.toml", &[]), lab.run("runs/s"));
+    let server = coordinator(&lab, "s.toml", &[]);
+    let run = lab.run("runs/s");
     let frozen = worker(&lab, "runs/s/join.toml");
     assert!(eventually(|| run.status().unwrap()["slow"][0]["step"] == "first"));
     frozen.signal(Signal::STOP);
@@ -134,8 +136,8 @@ fn a_lost_input_or_a_huge_error_is_named_and_no_reason_to_rejoin() {
         ("loud", "kind = 'ruleset', rules = 'loud.lua', positions = ['x']", 2, "noise noise"),
     ] {
         lab.write(&format!("{name}.toml"), format!("steps.a = {{ {keys} }}"));
-        let (server, run) =
-            (coordinator(&lab, &format!("{name}.toml"), &[]), format!("runs/{name}"));
+        let server = coordinator(&lab, &format!("{name}.toml"), &[]);
+        let run = format!("runs/{name}");
         for input in lab.run(&run).files("inputs") {
             if std::fs::read(&input).unwrap().starts_with(b"PAR1") {
                 std::fs::remove_file(input).unwrap();
@@ -152,10 +154,8 @@ fn a_lost_input_or_a_huge_error_is_named_and_no_reason_to_rejoin() {
 fn workers_outlive_their_coordinators() {
     let (lab, run) = mixed();
     let mut server = coordinator(&lab, "mixed.toml", &[]);
-    let (secrets, workers) = (
-        lab.read(JOIN).split_once("token").unwrap().1.to_owned(),
-        [worker(&lab, JOIN), worker(&lab, JOIN)],
-    );
+    let secrets = lab.read(JOIN).split_once("token").unwrap().1.to_owned();
+    let workers = [worker(&lab, JOIN), worker(&lab, JOIN)];
     for _ in 0..3 {
         progress(&run);
         drop(server);
@@ -190,8 +190,10 @@ fn two_coordinators_share_one_run() {
 #[test]
 fn a_wrong_token_or_certificate_is_turned_away() {
     let (lab, run) = mixed();
-    let (server, _other) = (coordinator(&lab, "mixed.toml", &[]), coordinator(&lab, "survey", &[]));
-    let (join, other) = (lab.read(JOIN), lab.read("runs/survey/join.toml"));
+    let server = coordinator(&lab, "mixed.toml", &[]);
+    let _other = coordinator(&lab, "survey", &[]);
+    let join = lab.read(JOIN);
+    let other = lab.read("runs/survey/join.toml");
     lab.write("token.toml", join.replace("token = \"", "token = \"0"));
     worker(&lab, "token.toml").wait().is(2, &["wrong token"]);
     lab.gamesweep(&["fetch", "--join", "token.toml", "--out", "copy"]).is(2, &["wrong token"]);
@@ -208,7 +210,8 @@ fn a_wrong_token_or_certificate_is_turned_away() {
 
 #[test]
 fn files_scripts_and_huge_rows_travel_and_fetch_brings_the_run_home() {
-    let (lab, elsewhere) = (Lab::new(), Lab::new());
+    let lab = Lab::new();
+    let elsewhere = Lab::new();
     lab.write("games.txt", format!("*\n{{1{}|0}}\n", " ".repeat(5 << 20)));
     lab.write("nim.lua", "function options(p) return #p > 0 and { p:sub(2), '' } or {} end");
     lab.write("s.toml", "[steps]\ngames = { kind = 'list', file = 'games.txt' }\nnim = { kind = 'ruleset', rules = 'nim.lua', positions = ['xx'] }");

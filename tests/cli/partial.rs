@@ -54,7 +54,8 @@ fn rows_so_far_are_there_during_a_run_and_after_any_end() {
 #[test]
 fn counts_so_far_are_fetched_with_their_coverage() {
     let (lab, run) = lab(", count_by = ['outcome'], top = { by = 'birthday', n = 1 }");
-    let (_server, _worker) = (coordinator(&lab, "s.toml", &[]), worker(&lab, "runs/s/join.toml"));
+    let _server = coordinator(&lab, "s.toml", &[]);
+    let _worker = worker(&lab, "runs/s/join.toml");
     assert!(eventually(|| is_stuck(&run)));
     lab.gamesweep(&["fetch", "--join", "runs/s/join.toml", "--out", "home"])
         .is(1, &["not complete"]);
@@ -86,7 +87,8 @@ fn a_position_that_fails_takes_no_other_with_it() {
 fn small_results_that_wait_for_their_block_are_read_and_fetched() {
     let (lab, run) = lab("");
     lab.write("s.toml", "steps.rows = { kind = 'ruleset', rules = 'cram', positions = ['.', '..', '(.........|)^9'] }");
-    let (_server, _worker) = (coordinator(&lab, "s.toml", &[]), worker(&lab, "runs/s/join.toml"));
+    let _server = coordinator(&lab, "s.toml", &[]);
+    let _worker = worker(&lab, "runs/s/join.toml");
     assert!(eventually(|| run.units_done() == 2));
     lab.gamesweep(&["fetch", "--join", "runs/s/join.toml", "--out", "home"]).is(1, &[]);
     for directory in ["runs/s", "home"] {

@@ -15,7 +15,8 @@ fn ids_and_forms_never_change() {
 /// A lab with a copy of a stored run. Each was made by the release of its format, and must never be
 /// made again.
 fn with_stored(name: &str, copy: &str) -> Lab {
-    let (lab, stored) = (Lab::new(), format!("{}/tests/stored/{name}", env!("CARGO_MANIFEST_DIR")));
+    let lab = Lab::new();
+    let stored = format!("{}/tests/stored/{name}", env!("CARGO_MANIFEST_DIR"));
     std::fs::create_dir(lab.path("runs")).unwrap();
     Output::of(&mut lab.program("cp", &["-R", &stored, copy])).is(0, &[]);
     lab
@@ -24,7 +25,8 @@ fn with_stored(name: &str, copy: &str) -> Lab {
 #[test]
 fn a_run_in_format_1_opens_whole_and_its_rows_are_still_what_we_compute() {
     let lab = with_stored("format-1", "old");
-    let (run, expected) = (lab.run("old"), lab.run("old").contents());
+    let run = lab.run("old");
+    let expected = lab.run("old").contents();
     run.expect("SELECT count(*), sum(draws) FROM drawn", &["69,300"]);
     run.verify().is(0, &["the run is complete"]);
     lab.gamesweep(&["resume", "old"]).is(0, &["nothing to compute"]);

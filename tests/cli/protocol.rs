@@ -109,8 +109,9 @@ async fn an_upload_that_is_cut_short_or_altered_is_not_stored() {
     let lab = lab();
     let server = coordinator(&lab, "s.toml", &[]);
     let impostor = Impostor::join(&lab).await;
-    let (unit, [data, trailer], [other, _]) =
-        (impostor.lease().await.unwrap(), made_up(1), made_up(2));
+    let unit = impostor.lease().await.unwrap();
+    let [data, trailer] = made_up(1);
+    let [other, _] = made_up(2);
     let Part::Data(bytes) = &data else { unreachable!() };
     let half = Part::Data(bytes.slice(..bytes.len() - 30));
     for parts in [
@@ -131,7 +132,8 @@ async fn an_upload_that_is_cut_short_or_altered_is_not_stored() {
 #[tokio::test]
 async fn two_different_results_stop_the_run_and_both_are_kept() {
     let lab = lab();
-    let (server, run) = (coordinator(&lab, "s.toml", &[]), lab.run("runs/s"));
+    let server = coordinator(&lab, "s.toml", &[]);
+    let run = lab.run("runs/s");
     let impostor = Impostor::join(&lab).await;
     let unit = impostor.lease().await.unwrap();
     for _ in 0..2 {

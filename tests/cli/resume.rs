@@ -69,7 +69,8 @@ fn little_memory_changes_no_row() {
 fn shards_overlap_die_and_stay_away() {
     let (lab, run) = mixed();
     let shard = |share| lab.start(&["run", "mixed.toml", "--shard", share, "--threads", "1"]);
-    let (doomed, others) = (shard("1/4"), ["0/4", "0/4", "2/3"].map(shard));
+    let doomed = shard("1/4");
+    let others = ["0/4", "0/4", "2/3"].map(shard);
     assert!(eventually(|| run.units_done() > 5));
     drop(doomed);
     for process in others {
@@ -88,7 +89,8 @@ fn a_changed_sweep_keeps_what_it_can_and_mixes_nothing() {
     };
     let run = lab.sweep("s", &sweep(1, ""));
     let kept = || run.files("tables/day2")[0].metadata().unwrap().modified().unwrap();
-    let (first, time) = (run.contents(), kept());
+    let first = run.contents();
+    let time = kept();
     lab.write("s.toml", sweep(2, ""));
     lab.gamesweep(&["run", "s.toml"]).is(2, &["`drawn`, `minus`", "--out", "--recompute"]);
     run.equals(&first);
@@ -150,10 +152,8 @@ fn a_unit_that_passes_its_memory_is_named_and_the_rest_finishes() {
 
 #[test]
 fn a_ruleset_in_rust_is_swept() {
-    let (lab, program) = (
-        Lab::new(),
-        std::path::Path::new(GAMESWEEP).with_file_name("examples").join("subtraction"),
-    );
+    let lab = Lab::new();
+    let program = std::path::Path::new(GAMESWEEP).with_file_name("examples").join("subtraction");
     lab.write(
         "good.toml",
         "[steps]

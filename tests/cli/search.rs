@@ -117,7 +117,8 @@ fn the_rows_depend_on_the_sweep_alone() {
 fn a_search_is_read_after_a_kill_and_goes_on_or_back() {
     let lab = Lab::new();
     lab.write("s.toml", regions(2000));
-    let (run, process) = (lab.run("runs/s"), lab.start(&["run", "s.toml"]));
+    let run = lab.run("runs/s");
+    let process = lab.start(&["run", "s.toml"]);
     assert!(eventually(|| run.units_done() >= 8));
     process.signal(Signal::KILL);
     process.wait();

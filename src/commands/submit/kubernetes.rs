@@ -16,7 +16,7 @@ use crate::{
     resources::parse_size,
     room,
     shell::quoted,
-    sources::{PlannedSweep, Written},
+    sources::{PlannedSweep, SweepSource},
 };
 
 const MANIFESTS: &str = include_str!("../../../deploy/kubernetes.yaml");
@@ -88,8 +88,8 @@ fn parse_millicores(text: &str) -> Result<u32, String> {
 
 impl Kubernetes {
     pub fn run(self, catalogue: Catalogue) -> Result<()> {
-        let source = Written::find(&self.sweep, catalogue)?;
-        let planned = source.plan_as_it_is()?;
+        let source = SweepSource::find(&self.sweep, catalogue)?;
+        let planned = source.plan_read_only()?;
         room::check_units(&planned.sweep)?;
         let kubectl = Kubectl { namespace: self.namespace.as_deref() };
         let (mut claim, has_success_policy) = if self.dry_run {

@@ -22,7 +22,7 @@ use crate::{
     resources::parse_size,
     room,
     shell::quoted,
-    sources::Written,
+    sources::SweepSource,
 };
 
 const SCRIPT: &str = include_str!("../../../deploy/slurm.sh");
@@ -86,8 +86,8 @@ impl Slurm {
             return Err(bad_input!("--array would also multiply the coordinator: use --workers"));
         }
         let mut queue = Queue::chosen_by(&self.sbatch)?;
-        let source = Written::find(&self.destination.sweep, catalogue)?;
-        let planned = source.plan_as_it_is()?;
+        let source = SweepSource::find(&self.destination.sweep, catalogue)?;
+        let planned = source.plan_read_only()?;
         room::check_units(&planned.sweep)?;
         let run = self.destination.directory(&source)?;
         let mut out = std::io::stdout().lock();
