@@ -83,6 +83,6 @@ pub fn stages_of(sweep: &Sweep, step: &str) -> impl Iterator<Item = usize> {
 
 /// The free space of a run's disk, if so many bytes do not fit in it.
 fn lacks_room(run: &RunDirectory, bytes: u64) -> Option<ByteSize> {
-    // A disk that is all but full is met like one that fills up: the run stops, and resumes.
+    // A table of up to 1 GiB is never refused. If the disk fills, the run stops and can be resumed.
     run.free_space().filter(|&free| bytes > free.max(1 << 30)).map(ByteSize)
 }

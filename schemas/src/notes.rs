@@ -59,7 +59,8 @@ pub struct Notes {
     pub unsolved: Unsolved,
     /// These are present only if the unit ran under a `time_limit`.
     pub checks: Option<Checks>,
-    /// Whether its records tell how far a search has got, so that any two attempts agree.
+    /// Whether its records tell how far a search has got. Two attempts at such a unit may rightly
+    /// differ, so they are not compared.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_progress: bool,
     /// Lines for the coordinator to log when the result is committed.

@@ -79,7 +79,7 @@ pub(super) fn spend(steps: u64) -> Result<(), Spent> {
     may_take(steps)
 }
 
-/// Takes steps that have been made already from those that are left.
+/// Charges for work that is already done. It never fails: the next [`spend`] enforces the limit.
 pub(super) fn owe(steps: u64) {
     STEPS_LEFT.set(STEPS_LEFT.get().saturating_sub(steps));
     UNCHECKED.set(UNCHECKED.get().saturating_add(steps));

@@ -72,7 +72,7 @@ enum ManifestState {
 pub(crate) struct SweepGuard {
     sweep: StoredSweep,
     plan: Plan,
-    /// How many rules were known to be false. If more turn out to be, every process must stop.
+    /// How many users' rulesets had failed their checks. If more turn out to be, every process must stop.
     false_rules: usize,
     state: Mutex<ManifestState>,
 }

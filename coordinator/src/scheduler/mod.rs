@@ -405,10 +405,14 @@ impl Queue {
         let own = gamesweep_schemas::share(units, shard.index, shard.count);
         loop {
             let index = if self.offered < units {
+                let turn = self.offered;
                 self.offered += 1;
-                match (self.offered - 1).checked_sub(own.end - own.start) {
-                    None => own.start + self.offered - 1,
-                    Some(beyond) => (own.start + units - 1 - beyond) % units,
+                let own_count = own.end - own.start;
+                if turn < own_count {
+                    own.start + turn
+                } else {
+                    let steps_back = turn - own_count + 1;
+                    (own.start + units - steps_back) % units
                 }
             } else {
                 let suits = |&index: &u64| !self.is_wanted(index) || may_retry(self.tried(index));

@@ -76,7 +76,8 @@ pub(crate) fn of_leaf(leaf: Leaf) -> LandmarkMasks {
     let mask = |test: &dyn Fn(Leaf) -> bool| {
         LANDMARKS.leaves.iter().rev().fold(0, |mask, &other| mask << 1 | u32::from(test(other)))
     };
-    // Beside a hot game, a move in a leaf never wins where a move in the hot game would not.
+    // To compare a leaf with a hot landmark, only the options of the landmark are needed: a move
+    // in the leaf never wins where a move in the hot game would not.
     fill_masks(
         [mask(&|other| other.at_most(leaf)), mask(&|other| leaf.at_most(other))],
         [0; 2],

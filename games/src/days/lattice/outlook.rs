@@ -1,5 +1,5 @@
-//! What an interval holds, as far as that can be told at once and with no walk. It sizes a plan,
-//! and is no part of any draw.
+//! Quick estimates of how many values an interval holds, and of how large they are. `plan` uses them,
+//! and no draw depends on them.
 
 use super::{Interval, Order, Set};
 

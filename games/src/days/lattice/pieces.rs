@@ -40,8 +40,9 @@ pub(super) struct Piece {
     pub order: Order,
     /// Marks the free elements that most of its down-sets hold.
     pub centre: Set,
-    /// An annealing takes this many sweeps, a few times as many as the walks take to meet. In a
-    /// shorter one rare walks have huge weights, so a few thousand walks understate the variance.
+    /// An annealing makes this many passes over the elements, a few times as many as the walks
+    /// take to meet. In a shorter one rare walks have huge weights, so a few thousand walks
+    /// understate the variance.
     pub sweeps: u64,
     /// Whether it also stands for its mirror image, which is disjoint from it and from all others.
     pub has_twin: bool,

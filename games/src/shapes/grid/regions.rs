@@ -1,6 +1,6 @@
 //! Connected regions of the grid, by Redelmeier's method (*Counting polyominoes: yet another
-//! attack*, 1981): a search tree in which every fixed polyomino is one node. A share is some of
-//! its subtrees, so nobody lists the rest.
+//! attack*, 1981): a search tree in which every fixed polyomino is one node. Each unit of work
+//! visits only its own subtrees.
 
 use std::ops::ControlFlow;
 

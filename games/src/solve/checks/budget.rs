@@ -11,7 +11,7 @@ use crate::{clock::processor_time, rules::CheckTime};
 /// What a ruleset gets however short the run is. It is enough to check all of a small table.
 const HEAD_START: Duration = Duration::from_millis(120);
 /// Beyond that, checks get this share of each thread's processor time.
-const PERCENT: u32 = 3;
+const PERCENT: u32 = 2;
 /// With less than this, loading a fresh copy of the rules would take much of the time.
 const LEAST: Duration = Duration::from_millis(3);
 

@@ -12,8 +12,9 @@ use crate::{Game, Player, shapes::Key};
 const TO_MOVE: [Key; 2] =
     [0x9E37_79B9_7F4A_7C15_F39C_C060_5CED_C834, 0x1082_276B_F3A2_7251_F86C_6A11_D0C1_8E95];
 
-/// What the table knows of a sum apart from its number, which is the mover's lead. A greater lead
-/// never hurts the mover, so one search answers for every lead beyond its own.
+/// What the table knows of a sum. A sum is filed without its part that is a number; that part, as
+/// the mover sees it, is the mover's *lead*. A greater lead never hurts the mover, so one search
+/// answers for every lead beyond its own.
 #[derive(Clone, Copy)]
 struct Leads {
     least_winning: i16,
