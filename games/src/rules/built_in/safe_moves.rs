@@ -17,6 +17,7 @@ use std::sync::LazyLock;
 use crate::{
     rules::{ONE_MOVE, ValueBounds},
     shapes::grid::{Cells, in_words},
+    values::kernel::Instructions,
 };
 
 /// The gain from a protective area: two moves and four cells.
@@ -184,39 +185,21 @@ fn cover(empty: Cells, along: u32, across: u32) -> Cover {
     })
 }
 
-/// Runs a kernel with the processor's own instructions for bits, which save a third of its time.
-#[inline(always)]
-fn with_bit_instructions<T>(kernel: impl FnOnce() -> T) -> T {
-    #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("popcnt")
-        && is_x86_feature_detected!("bmi1")
-        && is_x86_feature_detected!("bmi2")
-    {
-        #[target_feature(enable = "popcnt,bmi1,bmi2")]
-        fn run<T>(kernel: impl FnOnce() -> T) -> T {
-            kernel()
-        }
-        // SAFETY: the processor has the instructions, as just checked.
-        return unsafe { run(kernel) };
-    }
-    kernel()
-}
-
 /// Left's and Right's bounds on the `empty` cells of a board.
 #[inline]
 pub(super) fn bounds(empty: Cells, stride: u32) -> [ValueBounds; 2] {
-    with_bit_instructions(
+    Instructions::Best.with_bits(
         #[inline(always)]
-        || [cover(empty, stride, 1).bounds(), cover(empty, 1, stride).bounds()],
+        |_| [cover(empty, stride, 1).bounds(), cover(empty, 1, stride).bounds()],
     )
 }
 
 /// Roughly how far Left is ahead, as a score for ordering moves.
 #[inline]
 pub(super) fn lead(empty: Cells, stride: u32) -> i32 {
-    with_bit_instructions(
+    Instructions::Best.with_bits(
         #[inline(always)]
-        || worth(empty, stride, 1) - worth(empty, 1, stride),
+        |_| worth(empty, stride, 1) - worth(empty, 1, stride),
     )
 }
 

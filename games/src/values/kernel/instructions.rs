@@ -51,4 +51,9 @@ impl Instructions {
         /// Runs a kernel with 256-bit vectors and instructions that count bits, as heap games do.
         with_avx2_and_bits: ["avx2", "bmi1", "bmi2", "popcnt"]
     }
+    dispatch! {
+        /// Runs a kernel with instructions that count bits, which save a third of the time of
+        /// Domineering's bounds.
+        with_bits: ["bmi1", "bmi2", "popcnt"]
+    }
 }
