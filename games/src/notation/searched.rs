@@ -11,29 +11,33 @@ use crate::{
     solve::{Convention, Library, Sum, Term},
 };
 
-type Found<T> = Result<T, Fault>;
+type Evaluated<T> = Result<T, Fault>;
 
-/// The steps that building gets at first. Most comparisons need no more.
+/// Building the values gets this many steps at first. Most comparisons need no more.
 const FIRST_STEPS: u64 = 5_000;
 
 impl Expression {
-    /// The sum that a game spells out, to be searched.
+    /// Returns the sum that the expression spells out, for the solver to search.
     pub fn as_sum(
         &self,
         arena: &mut Arena,
         library: &mut Library,
         parameters: &[i64],
         convention: Convention,
-    ) -> Found<Sum> {
+    ) -> Evaluated<Sum> {
         let written = self.as_written(arena, library, parameters)?;
         sum_of(arena, library, &written, convention)
     }
 
-    /// Its [answer](Self::answer). If it compares two games, their difference is searched too.
+    /// Returns the [answer](Self::answer). A comparison of two games may be settled by searching
+    /// their difference.
+    ///
+    /// Searching is far quicker on large positions and on sums of a few wide values, and building
+    /// the values is quicker on sums that stay simple. So the two take turns, with ever more steps.
     ///
     /// A search is far quicker on large positions and on sums of a few wide values, and building
     /// on sums that stay simple. So the two take turns, and each goes on from what the arena kept.
-    pub fn answer_or_search(&self, arena: &mut Arena, library: &mut Library) -> Found<Answer> {
+    pub fn answer_or_search(&self, arena: &mut Arena, library: &mut Library) -> Evaluated<Answer> {
         if !self.is_comparison() {
             return self.answer(arena, library);
         }
@@ -48,13 +52,13 @@ impl Expression {
                 Ok(Some(truth)) => return Ok(Answer::Truth(truth)),
                 Ok(None) => steps = (4 * steps).min(u64::MAX / 4),
                 Err(fault) if fault.engine_error() == Some(Error::OutOfTime) => return Err(fault),
-                // Building has other limits, and says what is wrong if it meets one too.
+                // Building the values has other limits, and reports its own error if it meets one.
                 Err(_) => return self.answer(arena, library),
             }
         }
     }
 
-    fn holds_by_search(&self, arena: &mut Arena, library: &mut Library) -> Found<bool> {
+    fn holds_by_search(&self, arena: &mut Arena, library: &mut Library) -> Evaluated<bool> {
         let written = self.as_written(arena, library, &[])?;
         let sum = sum_of(arena, library, &written, Convention::Normal)?;
         let order = match sum.outcome(&mut library.context(arena))? {
@@ -72,17 +76,16 @@ fn sum_of(
     library: &mut Library,
     written: &Written,
     convention: Convention,
-) -> Found<Sum> {
+) -> Evaluated<Sum> {
     let mut reader = Reader { arena, library, forms: Vec::new(), values: Vec::new() };
     for form in &written.forms {
         let value = match convention {
             Convention::Normal => Some(reader.value_of_form(&form.options)?),
             Convention::Misere => None,
         };
-        let [left, right] = form
-            .options
-            .each_ref()
-            .map(|side| side.iter().map(|option| reader.terms(option)).collect::<Found<Vec<_>>>());
+        let [left, right] = form.options.each_ref().map(|side| {
+            side.iter().map(|option| reader.terms(option)).collect::<Evaluated<Vec<_>>>()
+        });
         reader.forms.push(Term::form([left?, right?], value));
         reader.values.extend(value);
     }
@@ -92,13 +95,13 @@ fn sum_of(
 struct Reader<'a> {
     arena: &'a mut Arena,
     library: &'a mut Library,
-    /// The forms so far, and in normal play their values.
+    /// These are the forms so far and, in normal play, their values.
     forms: Vec<Term>,
     values: Vec<Game>,
 }
 
 impl Reader<'_> {
-    fn terms(&mut self, parts: &[Part]) -> Found<Vec<Term>> {
+    fn terms(&mut self, parts: &[Part]) -> Evaluated<Vec<Term>> {
         let mut terms = Vec::new();
         for part in parts {
             let term = match &part.summand {
@@ -106,21 +109,21 @@ impl Reader<'_> {
                     self.library.open(rules)?.position(text)?.term()
                 }
                 Summand::Value(game) => Term::value(self.arena, *game)?,
-                Summand::Form(place) => self.forms[*place].clone(),
+                Summand::Form(index) => self.forms[*index].clone(),
             };
             terms.push(if part.is_negated { term.negated() } else { term });
         }
         Ok(terms)
     }
 
-    fn value_of_form(&mut self, options: &[Vec<Vec<Part>>; 2]) -> Found<Game> {
+    fn value_of_form(&mut self, options: &[Vec<Vec<Part>>; 2]) -> Evaluated<Game> {
         let [left, right] = options.each_ref().map(|side| {
-            side.iter().map(|option| self.value_of_sum(option)).collect::<Found<Options>>()
+            side.iter().map(|option| self.value_of_sum(option)).collect::<Evaluated<Options>>()
         });
         Ok(self.arena.game(&left?, &right?)?)
     }
 
-    fn value_of_sum(&mut self, parts: &[Part]) -> Found<Game> {
+    fn value_of_sum(&mut self, parts: &[Part]) -> Evaluated<Game> {
         let mut sum = Game::ZERO;
         for part in parts {
             let value = match &part.summand {
@@ -128,11 +131,12 @@ impl Reader<'_> {
                     self.library.open(rules)?.value(self.arena, text)?
                 }
                 Summand::Value(game) => *game,
-                Summand::Form(place) => self.values[*place],
+                Summand::Form(index) => self.values[*index],
             };
-            sum = match part.is_negated {
-                true => self.arena.subtract(sum, value)?,
-                false => self.arena.add(sum, value)?,
+            sum = if part.is_negated {
+                self.arena.subtract(sum, value)?
+            } else {
+                self.arena.add(sum, value)?
             };
         }
         Ok(sum)

@@ -19,9 +19,9 @@ use crate::{
     values::{
         cache::PairCache,
         canonical::FormComparisons,
-        glance::OrderSummary,
         known::Known,
         landmarks::{self, MaskCache},
+        order_summary::OrderSummary,
     },
     watch,
 };

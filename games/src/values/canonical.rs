@@ -2,7 +2,7 @@
 
 use crate::{
     Arena, Dyadic, Game, Leaf, Options, Player, Result,
-    values::{glance::OrderSummary, landmarks},
+    values::{landmarks, order_summary::OrderSummary},
 };
 
 /// Caches how a value compares with the form that is being simplified. The low four bits are two
