@@ -92,7 +92,7 @@ impl Expressions {
         let mut out = io::stdout().lock();
         let mut failures = 0;
         let mut is_bad_input = false;
-        let mut print = |place: &str, text: &str| match answer(text) {
+        let mut print = |place: &str, text: &str, reply: Result<Reply>| match reply {
             Ok(reply) => reply.print(text, &mut out),
             Err(error) => {
                 log::line(&format!("error: {place}{}: {error:#}", excerpt(text)));
@@ -105,14 +105,21 @@ impl Expressions {
             }
         };
         for text in &self.expressions {
-            print("", text)?;
+            print("", text, answer(text))?;
         }
         if self.expressions.is_empty() {
             for (line, number) in stream_lines(io::stdin().lock()).zip(1u64..) {
-                let line = line.map_err(|cause| bad_input!("standard input: {cause}"))?;
+                let place = format!("line {number}: ");
+                let line = match line {
+                    Ok(line) => line,
+                    Err(cause) => {
+                        print(&place, "", Err(bad_input!("standard input: {cause}")))?;
+                        continue;
+                    }
+                };
                 let text = line.trim();
                 if !text.is_empty() && !text.starts_with('#') {
-                    print(&format!("line {number}: "), text)?;
+                    print(&place, text, answer(text))?;
                 }
             }
         }

@@ -1,5 +1,6 @@
 //! Rulesets written in Lua, run with no files, network, clock or randomness.
 
+mod blind_tests;
 mod budget;
 mod creation_order;
 mod message;
@@ -7,6 +8,7 @@ mod meter;
 mod results;
 mod sandbox;
 mod script;
+mod tokens;
 mod wrong_players;
 
 use gamesweep_games::solve::Catalogue;

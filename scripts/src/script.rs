@@ -15,10 +15,12 @@ use gamesweep_schemas::grouped;
 use mlua::{ChunkMode, Function, IntoLuaMulti, Value};
 
 use super::{
+    blind_tests,
     budget::{self, LONG_STEPS, STEPS},
     message::{excerpt, explain},
     results::{self, Failure, LONGEST_POSITION},
     sandbox::Sandbox,
+    tokens::tokens,
     wrong_players::{Constant, Suspect, suspects},
 };
 
@@ -82,8 +84,16 @@ pub(super) struct Script {
     is_impartial: bool,
     /// `None` if it could not be loaded again after a failure.
     instance: RefCell<Option<Instance>>,
-    /// What it may mistake for a player. Only a copy that is being checked needs them.
-    suspects: OnceCell<Vec<Suspect>>,
+    /// Only a copy that is being checked needs this.
+    reading: OnceCell<Reading>,
+}
+
+/// What the text of a script shows about its use of the player.
+struct Reading {
+    /// A mistake that is certain.
+    blind_test: Option<String>,
+    /// What it may mistake for a player.
+    suspects: Vec<Suspect>,
 }
 
 /// The message for an error that was raised. Running out of memory is no fault of the rules.
@@ -114,7 +124,7 @@ impl Script {
             lines,
             is_impartial: instance.is_impartial,
             instance: RefCell::new(Some(instance)),
-            suspects: OnceCell::new(),
+            reading: OnceCell::new(),
         };
         if !script.defines(Name::Options) {
             return Err(format!(
@@ -173,10 +183,30 @@ impl Script {
         self.call(Name::Options, (&**position, player), read, spelled)
     }
 
+    /// Says so if the script compares the player with something that it never is.
+    fn wrong_player(&self, position: &Rc<str>) -> Option<String> {
+        let reading = self.reading.get_or_init(|| {
+            let tokens = tokens(&self.text);
+            let blind_test = blind_tests::find(&tokens, &|condition| self.is_blind(condition));
+            Reading { blind_test, suspects: suspects(&tokens) }
+        });
+        self.moves_of_nobody(position, &reading.suspects).or_else(|| reading.blind_test.clone())
+    }
+
+    /// Whether a condition on the variable `player` has the same truth for both players.
+    fn is_blind(&self, condition: &str) -> Option<bool> {
+        let instance = self.instance.borrow();
+        let sandbox = &instance.as_ref()?.sandbox;
+        sandbox.enter().ok()?;
+        budget::start_call(STEPS);
+        let code = format!("local player = ... return not ({condition})");
+        let truth = |player| sandbox.lua.load(&code).call::<bool>(player).ok();
+        Some(truth(PLAYERS[0])? == truth(PLAYERS[1])?)
+    }
+
     /// Says so if the script has moves at this position for a player that does not exist, and they
     /// are neither Left's nor Right's.
-    fn wrong_player(&self, position: &Rc<str>) -> Option<String> {
-        let suspects = self.suspects.get_or_init(|| suspects(&self.text));
+    fn moves_of_nobody(&self, position: &Rc<str>, suspects: &[Suspect]) -> Option<String> {
         suspects.first()?;
         let moves = |player: &Constant| {
             let mut slot = self.instance.borrow_mut();

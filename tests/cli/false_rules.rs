@@ -80,6 +80,66 @@ fn mistakes() -> Vec<(String, &'static str, Vec<&'static str>)> {
     ]
 }
 
+#[test]
+fn a_test_of_the_player_that_cannot_tell_the_two_apart_is_refused() {
+    let lab = Lab::new();
+    let eval = |body: &str| {
+        let helper = "local function is(who) return who:upper() == 'LEFT' end";
+        lab.write("g.lua", format!("{helper}\nfunction options(s, player)\n{body}\nend"));
+        lab.gamesweep(&["eval", "--rules", "g.lua", "g('x')"])
+    };
+    let branch =
+        |test: &str| format!("if {test} then return s == 'x' and {{ '' }} or {{}} end return {{}}");
+    for test in [
+        "player:sub(1, 1) == 'L'",
+        "player:upper() == 'Left'",
+        "player:find('Left')",
+        "player:match('^L')",
+        "player[1] == 'l'",
+        "not player == 'right'",
+        "player == 'left' or 'Left'",
+        "player",
+        "s:sub(1, 1) == player",
+        "side == 'left'",
+    ] {
+        has_no_answer(eval(&branch(test)).is(2, &["g.lua: line 3 "]));
+    }
+    let by_initial = |test: &str| format!("local initial = player:sub(1, 1) {}", branch(test));
+    eval(&by_initial("initial == 'L'")).is(2, &["g.lua: line 3 "]);
+    for body in [
+        by_initial("initial == 'l'"),
+        by_initial("initial == 'l' or initial == 'L'"),
+        branch("player:upper() == 'LEFT'"),
+        branch("player:find('^l')"),
+        branch("not (player == 'right')"),
+        branch("player and player == 'left'"),
+        branch("is(player)"),
+        format!("player = player:upper() {}", branch("player:sub(1, 1) == 'L'")),
+        format!("--[[\nif player:find('Left') then end\n]] {}", branch("player == 'left'")),
+    ] {
+        assert!(eval(&body).is(0, &[]).stdout.starts_with("1\n"), "{body}");
+    }
+}
+
+#[test]
+fn a_helper_may_take_more_than_the_two_players() {
+    let lab = Lab::new();
+    let script = "local owner = { x = 'left', o = 'right' }
+        local function cuts(stalk, who)
+          local found = {}
+          for i = 1, #stalk do
+            if who == 'both' or owner[stalk:sub(i, i)] == who then
+              found[#found + 1] = stalk:sub(1, i - 1)
+            end
+          end
+          return found
+        end
+        function options(stalk, player) return cuts(stalk, player) end
+        function neighbours(stalk) return cuts(stalk, 'both') end";
+    lab.write("stalk.lua", script);
+    assert!(lab.ok(&["eval", "--rules", "stalk.lua", "stalk('xo')"]).starts_with("1/2\n"));
+}
+
 #[track_caller]
 fn has_no_answer(output: Output) {
     assert_eq!(output.stdout, "", "{}", output.stderr);

@@ -37,7 +37,7 @@ impl Budget {
         let earned = (began * PERCENT / 100).saturating_sub(SHARE_SPENT.get());
         let mut left = head_start();
         // The rest is for the other threads, and for the larger positions that come later.
-        let borrowed = *left * 2 / 3;
+        let borrowed = *left * 3 / 4;
         if earned + borrowed < LEAST {
             return;
         }

@@ -82,12 +82,26 @@ impl Checker<'_> {
         evaluation: Evaluation,
         time: CheckTime,
     ) -> Option<Mistake> {
+        let time_for_batches = time.fraction(2);
         loop {
-            let found = self.check_batch(arena, &mut positions, evaluation, time)?;
-            if !found.is_empty() || time.is_up() {
+            let found = self.check_batch(arena, &mut positions, evaluation, time_for_batches)?;
+            if !found.is_empty() {
                 return found.into_iter().next();
             }
+            if time_for_batches.is_up() {
+                break;
+            }
         }
+        // A false claim may show at very few positions, and costs little to look for by itself.
+        for position in positions.iter().take_while(|_| !time.is_up()) {
+            match time.fraction(8).run(|| evaluation.false_claim(&self.rules, arena, position)) {
+                Ok(Some(message)) => return Some(Mistake { position: position.clone(), message }),
+                // A script that fails loses its caches, so that is not risked a second time.
+                Err(Fault::Rules(_)) => break,
+                Ok(None) | Err(_) => {}
+            }
+        }
+        None
     }
 
     /// Takes some positions off the front of a list, and returns the mistakes at them. Returns
