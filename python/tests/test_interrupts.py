@@ -91,12 +91,20 @@ def interrupt_in(function):
     getattr(os, sys.argv[1])(os.getpid(), signal.SIGINT)
 db = gs.run({'steps': {'a': {'kind': 'list', 'games': ['0']}}}).connect()
 db.execute("SET threads = 8")
+def error_of_an_endless_query():
+    try:
+        db.sql('''SELECT game('domineering("8x8") + ' || value) FROM a ORDER BY 1''').fetchall()
+    except Exception as error:
+        # DuckDB 1.5 may report our function's error before Python raises KeyboardInterrupt.
+        time.sleep(0.2)
+        return error
 for function in ["compute"] * 6 + ["wait_for"] * 3:
     threading.Thread(target=interrupt_in, args=[function]).start()
     try:
-        db.sql('''SELECT game('domineering("8x8") + ' || value) FROM a ORDER BY 1''').fetchall()
-    except BaseException as error:
-        print("interrupt" in repr(error).lower())
+        error = error_of_an_endless_query()
+    except KeyboardInterrupt as interrupt:
+        error = interrupt
+    print("interrupt" in repr(error).lower())
     print(db.sql("SELECT game_text(game('* + *'))").fetchall())
 """
 

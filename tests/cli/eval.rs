@@ -131,9 +131,9 @@ fn a_script_never_takes_the_name_of_other_rules() {
 fn a_line_that_is_not_text_gets_its_own_object_and_the_rest_are_answered() {
     let lab = Lab::new();
     lab.write("lines", b"1\n\xb11\n*\n");
-    let mut command = lab.program(crate::lab::GAMESWEEP, &["solve", "--json"]);
+    let mut command = lab.program(GAMESWEEP, &["solve", "--json"]);
     command.stdin(std::fs::File::open(lab.path("lines")).unwrap());
-    let output = crate::lab::Output::of(&mut command).is(2, &["line 2 is not UTF-8"]);
+    let output = Output::of(&mut command).is(2, &["line 2 is not UTF-8"]);
     let has_error = Vec::from_iter(output.stdout.lines().map(|line| line.contains("\"error\"")));
     assert_eq!(has_error, [false, true, false]);
 }
