@@ -178,6 +178,22 @@ impl<'a> Item<'a> {
         })
     }
 
+    /// The two ends of `{ from = ..., to = ... }`, which may also have `other_keys`. Returns `None`
+    /// if the value is not a table.
+    pub fn range(self, other_keys: &[&str]) -> Result<Option<(Self, Self)>> {
+        let Ok(keys) = self.keys() else { return Ok(None) };
+        keys.allow(&[&["from", "to"], other_keys].concat())?;
+        Ok(Some((keys.required("from")?, keys.required("to")?)))
+    }
+
+    /// A range of whole numbers that starts at `least` or later and ends within `ends`. A lone
+    /// number is the range from 1 to it.
+    pub fn numbers(self, least: u64, ends: RangeInclusive<u64>) -> Result<RangeInclusive<u64>> {
+        let Some((from, to)) = self.range(&[])? else { return Ok(1..=self.number(ends)?) };
+        let from = from.number(least..=*ends.end())?;
+        Ok(from..=to.number(from.max(*ends.start())..=*ends.end())?)
+    }
+
     /// A number that may have a fraction or an exponent.
     pub fn decimal(self, range: RangeInclusive<f64>) -> Result<f64> {
         let number = match self.value.get_ref() {

@@ -4,6 +4,7 @@ mod definition;
 mod long_list;
 mod past;
 mod pool;
+mod rounds;
 mod shuffle;
 mod stages;
 
@@ -12,5 +13,6 @@ pub(crate) use long_list::Texts;
 pub(crate) use past::Allowance;
 pub use past::Past;
 pub(crate) use pool::Pool;
+pub(crate) use rounds::{Round, Stop};
 pub(crate) use shuffle::{Shuffle, buckets, small_buckets};
 pub(crate) use stages::{Graph, NewStage, Node, StageId};

@@ -7,7 +7,7 @@ use gamesweep_schemas::{Duty, EachBatch, Fingerprint, Keeping, Plan, Size, Stage
 use hashbrown::HashMap;
 
 use super::{definition::Definition, past::Past};
-use crate::execution::{Estimate, Extent, Inputs, Stage, Unit};
+use crate::execution::{Estimate, Extent, Stage, Unit};
 
 /// The size that a record is guessed to have, for planning only.
 const RECORD_BYTES: u64 = 100;
@@ -65,18 +65,16 @@ pub(crate) struct Node {
 }
 
 pub(crate) struct Graph {
-    nodes: Vec<Node>,
+    pub(super) nodes: Vec<Node>,
     places: HashMap<Fingerprint, StageId>,
     pub past: Past,
     /// The step that stages are now being added for.
     pub step: String,
-    /// The stage that says whether the round now being added is run.
-    gate: Option<StageId>,
 }
 
 impl Graph {
     pub fn new(past: Past) -> Self {
-        Self { nodes: Vec::new(), places: HashMap::new(), past, step: String::new(), gate: None }
+        Self { nodes: Vec::new(), places: HashMap::new(), past, step: String::new() }
     }
 
     pub fn spec(&self, stage: StageId) -> &StageSpec {
@@ -100,11 +98,7 @@ impl Graph {
     }
 
     /// Adds a stage, unless there is one like it.
-    pub fn add(&mut self, mut new: NewStage) -> StageId {
-        if let Some(gate) = self.gate {
-            new.spec.inputs.push(gate);
-            new.stage = Arc::new(Gated(new.stage));
-        }
+    pub fn add(&mut self, new: NewStage) -> StageId {
         let natural = self.natural(&new);
         let NewStage { mut spec, definition, stage } = new;
         spec.fingerprint = self.past.history().inherited.fingerprint(natural);
@@ -162,17 +156,6 @@ impl Graph {
         self.nodes[stage].is_revived = true;
     }
 
-    /// Adds up to `most` rounds of stages. `round` is given the number of one, from 0, and returns
-    /// the stage of it that says whether to go on: if that has no record, every stage of every
-    /// later round has no unit.
-    pub fn rounds(&mut self, most: u64, mut round: impl FnMut(&mut Self, u64) -> StageId) {
-        let outer = self.gate;
-        for number in 0..most {
-            self.gate = Some(round(self, number));
-        }
-        self.gate = outer;
-    }
-
     /// The tables and the stages that they depend on, and what was decided on the way.
     pub fn finish(self) -> (Vec<Node>, Past) {
         let specs = self.nodes.iter().map(|node| node.spec.clone()).collect();
@@ -212,38 +195,6 @@ fn forecast(stage: &dyn Stage, inputs: &[&Node]) -> (Estimate, Size) {
     (estimate, Size { units: stage.units(&likely), rows, bytes, unsolved: 0 })
 }
 
-/// A stage of a round. Its last input is the gate, which the stage itself does not see.
-struct Gated(Arc<dyn Stage>);
-
-/// The other inputs, if the gate is open.
-fn past_gate(inputs: &[Size]) -> Option<&[Size]> {
-    let (gate, others) = inputs.split_last()?;
-    (gate.rows > 0).then_some(others)
-}
-
-impl Extent for Gated {
-    fn units(&self, inputs: &[Size]) -> u64 {
-        past_gate(inputs).map_or(0, |inputs| self.0.units(inputs))
-    }
-
-    fn rows(&self, inputs: &[Size]) -> Estimate {
-        past_gate(inputs).map_or(Estimate::exact(0), |inputs| self.0.rows(inputs))
-    }
-
-    fn likely_rows(&self, inputs: &[Size]) -> u64 {
-        past_gate(inputs).map_or(0, |inputs| self.0.likely_rows(inputs))
-    }
-}
-
-impl Stage for Gated {
-    fn run(&self, unit: &mut Unit, out: &mut EachBatch) -> Result<()> {
-        let Inputs { stages, sizes, read } = unit.inputs;
-        let own = stages.len() - 1;
-        unit.inputs = Inputs { stages: &stages[..own], sizes: &sizes[..own], read };
-        self.0.run(unit, out)
-    }
-}
-
 struct Lent;
 
 impl Extent for Lent {
@@ -259,42 +210,5 @@ impl Extent for Lent {
 impl Stage for Lent {
     fn run(&self, _: &mut Unit, _: &mut EachBatch) -> Result<()> {
         bail!("a stage of an earlier plan cannot be run")
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// Gives one record fewer than it is given, or three.
-    struct Countdown;
-
-    impl Extent for Countdown {
-        fn units(&self, _: &[Size]) -> u64 {
-            1
-        }
-
-        fn rows(&self, inputs: &[Size]) -> Estimate {
-            Estimate::exact(inputs.first().map_or(3, |input| input.rows - 1))
-        }
-    }
-
-    impl Stage for Countdown {
-        fn run(&self, _: &mut Unit, _: &mut EachBatch) -> Result<()> {
-            Ok(())
-        }
-    }
-
-    #[test]
-    fn rounds_end_after_the_first_that_gives_no_record() {
-        let (mut graph, mut last) = (Graph::new(Past::default()), Vec::new());
-        graph.rounds(6, |graph, _| {
-            let stage =
-                graph.add(NewStage::new("count", Definition::new("down"), last.clone(), Countdown));
-            last = vec![stage];
-            stage
-        });
-        let units = Vec::from_iter(graph.nodes.iter().map(|node| node.size.units));
-        assert_eq!(units, [1, 1, 1, 1, 0, 0]);
     }
 }

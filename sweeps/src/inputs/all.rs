@@ -34,18 +34,11 @@ impl Limits {
         let (keys, mut limits) = (item.keys()?, Self(BTreeMap::new()));
         keys.allow(&BOUNDS)?;
         for item in keys.items() {
-            let (from, to) = match item.keys() {
-                Ok(range) => {
-                    range.allow(&["from", "to"])?;
-                    let from = range.required("from")?.number(0..=LARGEST_BOUND)?;
-                    (from, range.required("to")?.number(from..=LARGEST_BOUND)?)
-                }
-                // A board has just these sizes, and anything else has any size up to them.
-                Err(_) => {
-                    let size = item.number(0..=LARGEST_BOUND)?;
-                    (if matches!(item.key, "rows" | "columns") { size } else { 1 }, size)
-                }
-            };
+            let (mut from, to) = item.numbers(0, 0..=LARGEST_BOUND)?.into_inner();
+            // A lone number of rows or columns means just that many.
+            if matches!(item.key, "rows" | "columns") && item.keys().is_err() {
+                from = to;
+            }
             limits.0.insert(item.key.to_owned(), (from as u32, to as u32));
         }
         let all = limits.all().ok_or_else(|| {

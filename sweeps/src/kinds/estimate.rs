@@ -14,7 +14,7 @@ use serde::Serialize;
 use crate::{
     execution::{Combine, Estimate, Extent, Inputs, Precision, Sorter, Stage, Unit, units_for},
     file::document::Keys,
-    graph::{Definition, Graph, NewStage, StageId},
+    graph::{Definition, NewStage, Round, Stop},
     inputs::interval::DayInterval,
     kind::{Kind, Planning},
     rows::{Needs, Part, Producer, Rows, Source},
@@ -45,16 +45,25 @@ fn plan(keys: Keys, planner: &mut dyn Planning) -> Result<Source> {
     let seed = keys.required("seed")?.number(0..=u64::MAX)?;
     let definition = interval.definition("estimate").with("seed", seed);
 
-    let graph = planner.graph();
-    let mut rounds = Rounds { interval, seed, definition: definition.clone(), walked: Vec::new() };
-    rounds.add(graph, Goal::Start);
+    let round = |goal: Goal| {
+        let judge = Judge { interval: interval.clone(), goal };
+        let judge =
+            NewStage::new("judge", definition.clone().bound("goal", goal), Vec::new(), judge);
+        let walk = Walk { interval: interval.clone(), seed };
+        let work = NewStage::new("walk", Definition::new("walk"), Vec::new(), walk);
+        Round { split: Some(judge.lasting()), work, merge: None }
+    };
+    let mut rounds = vec![round(Goal::Start)];
     for goal in GOALS {
-        rounds.add(graph, Goal::Within(goal));
+        rounds.push(round(Goal::Within(goal)));
         if goal <= error {
             break;
         }
     }
-    graph.rounds(SPARE_ROUNDS, |graph, _| rounds.add(graph, Goal::Within(error)));
+    let spare_rounds = (0..SPARE_ROUNDS).map(|_| round(Goal::Within(error)));
+    let mut walked = Vec::new();
+    planner.graph().add_rounds(&[], &mut walked, Stop::Never, rounds);
+    planner.graph().add_rounds(&[], &mut walked, Stop::AtNoTasks, spare_rounds);
 
     let mut heading = Heading::default();
     let total = Total {
@@ -63,7 +72,7 @@ fn plan(keys: Keys, planner: &mut dyn Planning) -> Result<Source> {
         standard_error: heading.add("standard_error", Role::Given),
         walks: heading.add("walks", Role::Given),
     };
-    Ok(Source::new(definition, heading, Part::new(total).reading(rounds.walked)))
+    Ok(Source::new(definition, heading, Part::new(total).reading(walked)))
 }
 
 #[derive(Clone, Copy, Serialize)]
@@ -72,27 +81,6 @@ enum Goal {
     Start,
     /// A standard error of at most this part of the count.
     Within(f64),
-}
-
-struct Rounds {
-    interval: Arc<DayInterval>,
-    seed: u64,
-    definition: Definition,
-    walked: Vec<StageId>,
-}
-
-impl Rounds {
-    /// Adds a round, and returns its stage of orders.
-    fn add(&mut self, graph: &mut Graph, goal: Goal) -> StageId {
-        let definition = self.definition.clone().bound("goal", goal);
-        let judge = Judge { interval: self.interval.clone(), goal };
-        let orders =
-            graph.add(NewStage::new("judge", definition, self.walked.clone(), judge).lasting());
-        let walk = Walk { interval: self.interval.clone(), seed: self.seed };
-        let walk = NewStage::new("walk", Definition::new("walk"), vec![orders], walk);
-        self.walked.push(graph.add(walk.lasting()));
-        orders
-    }
 }
 
 /// Some shares that one unit is to walk.

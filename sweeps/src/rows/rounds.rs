@@ -25,7 +25,7 @@ use super::{
 };
 use crate::{
     execution::{Combine, Estimate, Extent, Inputs, Sorter, Stage, Unit},
-    graph::{Allowance, Definition, Graph, NewStage, StageId},
+    graph::{Allowance, Definition, Graph, NewStage, Round, StageId, Stop},
     table::{Cell, Cells},
 };
 
@@ -64,15 +64,15 @@ impl Rounds {
         earlier: StageId,
         work: &mut Vec<StageId>,
     ) -> Part {
-        for round in 0..ROUNDS {
-            let inputs = [&[gaps], &work[..]].concat();
-            let split = Split { rounds: self.clone(), round };
+        let round = |round: u32| {
             let definition = Definition::new("split").with("round", round);
-            let tasks = graph.add(NewStage::new("split", definition, inputs, split));
+            let split = Split { rounds: self.clone(), round };
+            let split = NewStage::new("split", definition, Vec::new(), split);
             let search = Search(self.clone());
-            let search = NewStage::new("search", Definition::new("search"), vec![tasks], search);
-            work.push(graph.add(search.lasting()));
-        }
+            let work = NewStage::new("search", Definition::new("search"), Vec::new(), search);
+            Round { split: Some(split), work, merge: None }
+        };
+        graph.add_rounds(&[gaps], work, Stop::AtEmptyResult, (0..ROUNDS).map(round));
         let part = Part::new(Conclude(self.clone()));
         Part {
             duty: Duty::Retry,
@@ -198,9 +198,8 @@ impl Split {
 }
 
 impl Extent for Split {
-    fn units(&self, inputs: &[Size]) -> u64 {
-        let before = if self.round == 0 { inputs.first() } else { inputs.last() };
-        u64::from(before.is_some_and(|size| size.rows > 0))
+    fn units(&self, _: &[Size]) -> u64 {
+        1
     }
 
     fn rows(&self, inputs: &[Size]) -> Estimate {

@@ -80,14 +80,13 @@ impl<'a> Values<'a> {
                 ))),
             }
         };
-        let Ok(range) = item.keys() else {
+        let Some((from, to)) = item.range(&["step"])? else {
             return Ok(Self::Listed(item.list().into_iter().map(bound).collect::<Result<_>>()?));
         };
-        range.allow(&["from", "to", "step"])?;
         Ok(Self::Range {
-            from: bound(range.required("from")?)?,
-            to: bound(range.required("to")?)?,
-            step: range.get("step").map(bound).transpose()?,
+            from: bound(from)?,
+            to: bound(to)?,
+            step: item.keys()?.get("step").map(bound).transpose()?,
         })
     }
 }

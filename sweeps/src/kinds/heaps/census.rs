@@ -34,14 +34,7 @@ pub(super) fn parse(item: Item<'_>) -> Result<(&str, Vec<Slice>)> {
         "octal_digits" => (AllRules::OctalDigits, AllRules::MAX_OCTAL_DIGITS.into()),
         _ => (AllRules::LargestMove, AllRules::MAX_LARGEST_MOVE.into()),
     };
-    let sizes = match item.keys() {
-        Ok(range) => {
-            range.allow(&["from", "to"])?;
-            let from = range.required("from")?.number(1..=most)?;
-            from..=range.required("to")?.number(from..=most)?
-        }
-        Err(_) => 1..=item.number(1..=most)?,
-    };
+    let sizes = item.numbers(1, 1..=most)?;
     Ok((item.key, sizes.map(|size| Slice(census(size as u32))).collect()))
 }
 

@@ -17,7 +17,7 @@ use gamesweep_schemas::{EachBatch, Size, records::Raw};
 use super::row::{Columns, Reach, SHORT, Wanted, read_rules};
 use crate::{
     execution::{Estimate, Extent, Stage, Unit},
-    graph::{Definition, Graph, NewStage, StageId},
+    graph::{Definition, Graph, NewStage, Round, StageId, Stop},
     inputs::entries::Entries,
     rows::{Needs, Producer, Rows},
     table::{Cells, Own},
@@ -55,17 +55,22 @@ impl LongRule {
 }
 
 fn add_pieces(graph: &mut Graph, rules: &HeapRules, reach: Reach) -> Vec<StageId> {
-    let (mut pieces, mut heaps) = (Vec::new(), 0..SHORT);
+    let mut rounds = Vec::new();
+    let mut heaps = 0..SHORT;
     while !heaps.is_empty() {
         let definition = Definition::new("heap-piece")
             .with("rules", rules.to_string())
             .bound("end", heaps.end)
             .revision("heaps", HeapRules::REVISION);
         let piece = Piece { rules: rules.clone(), heaps: heaps.clone(), reach };
-        pieces.push(graph.add(NewStage::new("piece", definition, pieces.clone(), piece).lasting()));
+        let work = NewStage::new("piece", definition, Vec::new(), piece);
+        rounds.push(Round { split: None, work, merge: None });
         let length = (1 << heaps.end.ilog2()) / PIECES_PER_DOUBLING;
         heaps = heaps.end..(heaps.end + length).min(reach.heaps);
     }
+    // A piece is empty once the period is proved.
+    let mut pieces = Vec::new();
+    graph.add_rounds(&[], &mut pieces, Stop::AtEmptyResult, rounds);
     pieces
 }
 
@@ -105,9 +110,8 @@ struct Piece {
 }
 
 impl Extent for Piece {
-    fn units(&self, inputs: &[Size]) -> u64 {
-        // A piece is empty once the period is proved.
-        u64::from(inputs.last().is_none_or(|last| last.rows > 0))
+    fn units(&self, _: &[Size]) -> u64 {
+        1
     }
 
     fn rows(&self, _: &[Size]) -> Estimate {

@@ -20,8 +20,8 @@ use gamesweep_games::{
 
 use self::{explore::Explore, merge::Merge, starts::starts_of};
 use crate::{
-    file::document::{Item, Keys},
-    graph::{Definition, Graph, NewStage, StageId},
+    file::document::Keys,
+    graph::{Definition, Graph, NewStage, Round, StageId, Stop},
     inputs::{entries::Entries, rules},
     kind::{Kind, Planning},
     positions::PositionColumns,
@@ -74,7 +74,8 @@ fn plan(keys: Keys, planner: &mut dyn Planning) -> Result<Source> {
         rules::open(keys.required("rules")?, &*planner.files(), planner.catalogue())?;
     let mut heading = Heading::of_values(Order::Repeating);
     let columns = PositionColumns::add(&mut heading, &rules);
-    let sizes = sizes_of(keys.required("sizes")?)?;
+    let sizes = keys.required("sizes")?.numbers(0, 1..=LARGEST_SIZE)?;
+    let sizes = Bounds::new(*sizes.start() as u32, *sizes.end() as u32);
     let most = MOST_HELD / u64::from(sizes.greatest());
     let population = keys.number("population", 1..=most)?.unwrap_or(USUAL_POPULATION.min(most));
     let search = Arc::new(Search {
@@ -118,27 +119,15 @@ fn add_rounds(
     definition: &Definition,
     rounds: u64,
 ) -> Vec<StageId> {
-    let mut standings = Vec::new();
-    for round in 0..=rounds {
+    let round = |round: u64| {
         let definition = definition.clone().bound("round", round);
-        let before = Vec::from_iter(standings.last().copied());
         let explore = Explore { search: search.clone(), round };
-        let explore = NewStage::new(format!("round {round}"), definition, before.clone(), explore);
-        let inputs = [vec![graph.add(explore)], before].concat();
+        let work = NewStage::new(format!("round {round}"), definition, Vec::new(), explore);
         let merge = Merge { search: search.clone(), round };
-        let merge = NewStage::new("merge", Definition::new("merge"), inputs, merge);
-        standings.push(graph.add(merge.lasting()));
-    }
-    standings
-}
-
-/// A range, or the sizes up to a number.
-fn sizes_of(item: Item) -> Result<Bounds> {
-    let Ok(range) = item.keys() else {
-        return Ok(Bounds::up_to(item.number(1..=LARGEST_SIZE)? as u32));
+        let merge = NewStage::new("merge", Definition::new("merge"), Vec::new(), merge);
+        Round { split: None, work, merge: Some(merge) }
     };
-    range.allow(&["from", "to"])?;
-    let from = range.required("from")?.number(0..=LARGEST_SIZE)?;
-    let to = range.required("to")?.number(from.max(1)..=LARGEST_SIZE)?;
-    Ok(Bounds::new(from as u32, to as u32))
+    let mut standings = Vec::new();
+    graph.add_rounds(&[], &mut standings, Stop::Never, (0..=rounds).map(round));
+    standings
 }
