@@ -9,7 +9,7 @@ use gamesweep_schemas::{Fingerprint, Held, History, Holdings, StageSpec, format_
 use hashbrown::HashMap;
 
 /// What a row may take.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Allowance {
     pub time: Option<Duration>,
     /// A thread's bytes.
@@ -17,7 +17,12 @@ pub(crate) struct Allowance {
 }
 
 impl Allowance {
-    /// The time as notes give it, with 0 for no limit.
+    /// Reads the numbers that notes store, in which 0 milliseconds means no limit.
+    pub fn from_stored(milliseconds: u64, memory: u64) -> Self {
+        Self { time: (milliseconds > 0).then(|| Duration::from_millis(milliseconds)), memory }
+    }
+
+    /// The time as notes store it.
     pub fn milliseconds(self) -> u64 {
         self.time.map_or(0, |time| u64::try_from(time.as_millis()).unwrap_or(u64::MAX))
     }

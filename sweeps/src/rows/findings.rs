@@ -19,10 +19,8 @@ use crate::{
 pub(super) struct Gap {
     pub cells: Cells,
     pub reason: Reason,
-    /// The limit that it had, or 0.
-    pub milliseconds: u64,
-    /// The memory that its thread had.
-    pub memory: u64,
+    /// The time and the memory that it had.
+    pub allowance: Allowance,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -70,8 +68,10 @@ impl Gap {
 
     pub fn may_close_with(&self, allowance: Allowance) -> bool {
         match self.reason {
-            Reason::Time | Reason::Input(_) => allowance.has_more_time_than(self.milliseconds),
-            Reason::Memory => allowance.memory > self.memory,
+            Reason::Time | Reason::Input(_) => {
+                allowance.has_more_time_than(self.allowance.milliseconds())
+            }
+            Reason::Memory => allowance.memory > self.allowance.memory,
             Reason::Bug(_) => true,
         }
     }
@@ -80,9 +80,9 @@ impl Gap {
         let one = Unsolved { rows: 1, ..Unsolved::default() };
         match self.reason {
             Reason::Time | Reason::Input(_) => {
-                Unsolved { least_time: Some(self.milliseconds), ..one }
+                Unsolved { least_time: Some(self.allowance.milliseconds()), ..one }
             }
-            Reason::Memory => Unsolved { least_memory: Some(self.memory), ..one },
+            Reason::Memory => Unsolved { least_memory: Some(self.allowance.memory), ..one },
             Reason::Bug(_) => Unsolved { bug: true, ..one },
         }
     }
@@ -91,8 +91,8 @@ impl Gap {
         Cell::Blob(self.cells.to_bytes()).encode(out);
         Cell::text(self.reason.word()).encode(out);
         Cell::text(self.reason.failure().unwrap_or_default().to_owned()).encode(out);
-        Cell::Integer(self.milliseconds.cast_signed()).encode(out);
-        Cell::Integer(self.memory.cast_signed()).encode(out);
+        Cell::Integer(self.allowance.milliseconds().cast_signed()).encode(out);
+        Cell::Integer(self.allowance.memory.cast_signed()).encode(out);
     }
 
     pub fn decode(cells: &[Cell]) -> Result<Self> {
@@ -108,8 +108,9 @@ impl Gap {
             "input" => Reason::Input(message.to_string()),
             _ => Reason::Bug(message.to_string()),
         };
-        let (milliseconds, memory) = (milliseconds.cast_unsigned(), memory.cast_unsigned());
-        Ok(Self { cells: Cells::from_bytes(cells)?, reason, milliseconds, memory })
+        let allowance =
+            Allowance::from_stored(milliseconds.cast_unsigned(), memory.cast_unsigned());
+        Ok(Self { cells: Cells::from_bytes(cells)?, reason, allowance })
     }
 }
 
@@ -257,8 +258,7 @@ mod tests {
         let gap = Gap {
             cells: cells.clone(),
             reason: Reason::Input("no".into()),
-            milliseconds: 0,
-            memory: u64::MAX,
+            allowance: Allowance { time: None, memory: u64::MAX },
         };
         let memos = [(1, Memo::Dropped), (2, Memo::Kept { id: Some(7), found: cells })];
         notebook.add_gap(&gap);

@@ -24,8 +24,27 @@ use crate::{
     table::{Cell, Cells, Heading, StoredRows},
 };
 
-/// The number of a record that is an answer. That of an entry is its place.
-const ANSWER: i64 = -1;
+/// What a record of the shuffle holds, which its number says.
+#[derive(Clone, Copy)]
+enum Side {
+    /// The cells of the entry at this index in the list.
+    Entry(u64),
+    /// What an earlier stage knows of a row.
+    Answer,
+}
+
+impl Side {
+    fn to_number(self) -> i64 {
+        match self {
+            Self::Entry(index) => index.cast_signed(),
+            Self::Answer => -1,
+        }
+    }
+
+    fn of(record: Raw) -> Self {
+        u64::try_from(record.number).map_or(Self::Answer, Self::Entry)
+    }
+}
 
 /// The parts that give a source's rows with the least work. `list` tells its stages from others.
 pub(crate) fn grown_parts(
@@ -117,7 +136,8 @@ impl Known {
     fn is_better_than(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Unsolved(own), Self::Unsolved(other)) => {
-                (own.milliseconds, own.memory) > (other.milliseconds, other.memory)
+                (own.allowance.time, own.allowance.memory)
+                    > (other.allowance.time, other.allowance.memory)
             }
             (_, other) => matches!(other, Self::Unsolved(_)),
         }
@@ -148,7 +168,11 @@ impl Stage for Ask {
             let _ =
                 unit.arena.with_room(|_| self.listing.solver.complete(unit.library, &mut cells));
             let key = self.heading.key(&|asked| asked.give_from(&cells));
-            sorter.append(Raw { key, bytes: &cells.to_bytes(), number: place.cast_signed() })?;
+            sorter.append(Raw {
+                key,
+                bytes: &cells.to_bytes(),
+                number: Side::Entry(place).to_number(),
+            })?;
             sorter.flush_if_full(out)
         })?;
         sorter.flush(out)
@@ -176,7 +200,11 @@ impl Stage for Recall {
     fn run(&self, unit: &mut Unit, out: &mut EachBatch) -> Result<()> {
         let mut sorter = Sorter::short(Combine::Add);
         let mut give = |key: u128, known: Known| {
-            sorter.append(Raw { key, bytes: &known.to_bytes(), number: ANSWER })?;
+            sorter.append(Raw {
+                key,
+                bytes: &known.to_bytes(),
+                number: Side::Answer.to_number(),
+            })?;
             sorter.flush_if_full(out)
         };
         let key = |cells: &Cells| self.heading.key(&|asked| asked.give_from(cells));
@@ -236,7 +264,7 @@ impl Stage for Match {
     fn run(&self, unit: &mut Unit, out: &mut EachBatch) -> Result<()> {
         let mut answers = HashMap::<u128, Known>::new();
         self.shuffle.read(unit.inputs, unit.bucket(), |raw| {
-            if raw.number == ANSWER {
+            if let Side::Answer = Side::of(raw) {
                 let known = Known::decode(&Cell::decode_all(raw.bytes)?)?;
                 if answers.get(&raw.key).is_none_or(|other| known.is_better_than(other)) {
                     answers.insert(raw.key, known);
@@ -246,14 +274,15 @@ impl Stage for Match {
         })?;
         let mut sorter = Sorter::short(Combine::Add);
         self.shuffle.read(unit.inputs, unit.bucket(), |raw| {
+            let Side::Entry(index) = Side::of(raw) else { return Ok(()) };
             let known = answers.get(&raw.key);
-            if raw.number == ANSWER || Standing::of(known) != self.standing {
+            if Standing::of(known) != self.standing {
                 return Ok(());
             }
             let mut bytes = Vec::new();
             Cell::Blob(raw.bytes.to_vec()).encode(&mut bytes);
             bytes.extend(known.iter().flat_map(|known| known.to_bytes()));
-            sorter.append(Raw { key: raw.number as u128, bytes: &bytes, number: 0 })?;
+            sorter.append(Raw { key: index.into(), bytes: &bytes, number: 0 })?;
             sorter.flush_if_full(out)
         })?;
         sorter.flush(out)

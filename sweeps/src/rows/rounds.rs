@@ -98,9 +98,9 @@ impl Rounds {
                 if !row.proof.add_bytes(raw.bytes)? {
                     return Ok(());
                 }
-                match u64::try_from(raw.number) {
-                    Ok(milliseconds) => row.spent += Duration::from_millis(milliseconds),
-                    Err(_) => row.has_failed = true,
+                match Effort::of(raw) {
+                    Effort::Spent(time) => row.spent += time,
+                    Effort::Failed => row.has_failed = true,
                 }
                 Ok(())
             })?;
@@ -110,7 +110,7 @@ impl Rounds {
 
     /// The time that a row may still take, over all its tasks.
     fn time_left(&self, gap: &Gap, progress: &Progress) -> Duration {
-        let first_try = Duration::from_millis(gap.milliseconds).min(MOST_PATIENCE);
+        let first_try = gap.allowance.time.unwrap_or_default().min(MOST_PATIENCE);
         self.limit.map_or(Duration::MAX, |limit| limit.saturating_sub(progress.spent + first_try))
     }
 }
@@ -129,8 +129,26 @@ impl Progress {
     }
 }
 
-/// The number of a record of work is its processor time in milliseconds, or this.
-const FAILED: i64 = -1;
+/// How a task ended, which the number of its record says.
+enum Effort {
+    /// It worked for this much processor time.
+    Spent(Duration),
+    /// It met a fault other than the end of its time.
+    Failed,
+}
+
+impl Effort {
+    fn to_number(&self) -> Result<i64> {
+        match self {
+            Self::Spent(time) => Ok(time.as_millis().try_into()?),
+            Self::Failed => Ok(-1),
+        }
+    }
+
+    fn of(record: Raw) -> Self {
+        u64::try_from(record.number).map(Duration::from_millis).map_or(Self::Failed, Self::Spent)
+    }
+}
 
 fn key_of(cells: &Cells) -> u128 {
     xxh3_128(&cells.to_bytes())
@@ -282,10 +300,11 @@ impl Stage for Search {
             let started = processor_time();
             let mut proof = Proof::new(self.0.wanted);
             proof.add_bytes(&task.known)?;
-            let number = match watch::within(None, || self.work(unit, &task, &mut proof)) {
-                Err(fault) if fault.engine_error() != Some(Error::OutOfTime) => FAILED,
-                _ => i64::try_from((processor_time() - started).as_millis())?,
+            let effort = match watch::within(None, || self.work(unit, &task, &mut proof)) {
+                Err(fault) if fault.engine_error() != Some(Error::OutOfTime) => Effort::Failed,
+                _ => Effort::Spent(processor_time() - started),
             };
+            let number = effort.to_number()?;
             out(Raw { key: key_of(&task.cells), bytes: &proof.to_bytes(), number }.to_batch()?)?;
         }
         Ok(())

@@ -321,8 +321,8 @@ impl<'a, 'b> Rows<'a, 'b> {
                 terms.solver.describe(&cells)
             );
         }
-        let (milliseconds, memory) = (allowance.milliseconds(), allowance.memory);
-        self.notebook.add_gap(&Gap { cells, reason, milliseconds, memory });
+
+        self.notebook.add_gap(&Gap { cells, reason, allowance });
         self.check(None);
         Ok(())
     }
