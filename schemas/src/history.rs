@@ -22,9 +22,24 @@ pub struct History {
     pub converted: BTreeSet<Fingerprint>,
     /// The stages that have noted every form from their first unit on, for a later step.
     pub noted: BTreeSet<Fingerprint>,
+    /// The steps whose tables have gained columns, by name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub earlier_columns: BTreeMap<String, EarlierColumns>,
+    /// For the lineage of a kind's definition, each sequence of bounds that it has grown through.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub growth: BTreeMap<Fingerprint, Vec<serde_json::Value>>,
     /// What is left of a run that was begun in an earlier format.
     #[serde(flatten)]
     pub inherited: Inheritance,
+}
+
+/// The columns that a table had before some were added.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EarlierColumns {
+    /// The columns that it was begun with, which its lineage covers.
+    pub first: Vec<String>,
+    /// The columns of the stages that solve its rows. Any others are added to a copy.
+    pub solved: Vec<String>,
 }
 
 /// What a run directory holds of one stage.

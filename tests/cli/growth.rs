@@ -1,10 +1,14 @@
-//! Runs whose bounds or entries change.
+//! Runs whose bounds, entries or columns change.
 
 use std::{fs, path::PathBuf, time::SystemTime};
 
+use gamesweep_schemas::Manifest;
+
 use crate::{
     lab::{Lab, Run},
+    limits::HEAPS,
     network::{coordinator, worker},
+    promises::with_stored,
 };
 
 fn stamps(run: &Run, directory: &str) -> Vec<(PathBuf, SystemTime)> {
@@ -207,4 +211,154 @@ fn a_later_pool_or_top_takes_its_values_from_the_table_that_lacks_them() {
     let from_nothing = stages.iter().filter(|stage| stage["inputs"].as_array().unwrap().is_empty());
     assert_eq!(from_nothing.count(), 1, "only one stage plays the positions");
     lab.is_as_if_fresh();
+}
+
+fn manifest(lab: &Lab) -> Manifest {
+    Manifest::from_json(lab.read("runs/s/manifest.json").as_bytes()).unwrap()
+}
+
+/// The steps that have a stage with this role.
+fn steps_with(lab: &Lab, role: &str) -> Vec<String> {
+    let stages = manifest(lab).plan.stages.into_iter().filter(|spec| spec.role == role);
+    let mut steps = Vec::from_iter(stages.map(|spec| spec.step));
+    steps.dedup();
+    steps
+}
+
+#[test]
+fn added_columns_are_copied_and_nothing_is_solved_again() {
+    let lab = Lab::new();
+    let sweep = |cells: u32, more: &str, with: &str| {
+        let keys =
+            format!("columns = ['temperature'{more}], with = {{ a = 'temperature / 3'{with} }}");
+        format!(
+            "[steps]
+            regions = {{ kind = 'ruleset', rules = 'domineering', all = {{ cells = {cells} }}, {keys}, top = {{ by = 'a', n = 2 }} }}
+            games = {{ kind = 'list', games = ['{{n|0}}', 'atomic_weight(1)'], n = {{ from = 1, to = {cells} }}, {keys} }}
+            minus = {{ kind = 'map', over = {{ g = 'regions' }}, expression = '-g' }}
+            best = {{ kind = 'union', of = ['regions_top'] }}"
+        )
+    };
+    let run = lab.sweep("s", &sweep(6, "", ""));
+    let first = run.contents();
+    let solved = [stamps(&run, "tables/regions"), stamps(&run, "tables/games")].concat();
+    let dependent = stamps(&run, "tables/minus");
+    // The first two need only the stored columns, and the others need the values.
+    for (more, with) in [
+        ("", ", b = 'temperature + 1'"),
+        ("", ", b = 'temperature + 2'"),
+        (", 'mean', 'form'", ", b = 'temperature + 2'"),
+        (", 'value'", ", b = 'a * 3', c = 'value + *'"),
+    ] {
+        lab.attempt(&sweep(6, more, with), &[]).is(0, &["`regions` has changed: kept"]);
+        lab.is_as_if_fresh();
+        assert_eq!(steps_with(&lab, "add columns"), ["regions", "games"]);
+        assert_eq!(stamps(&run, "tables/minus"), dependent);
+    }
+    let kept = Vec::from_iter(stamps(&run, "kept").into_iter().map(|(_, time)| time));
+    assert!(solved.iter().all(|(_, time)| kept.contains(time)));
+    assert!(run.files("set-aside").is_empty());
+    lab.gamesweep(&["verify", "runs/s", "--recompute", "100%"]).is(0, &["all gave"]);
+    lab.gamesweep(&["resume", "runs/s"]).is(0, &["nothing to compute"]);
+
+    lab.write("s.toml", sweep(7, ", 'mean'", ", b = 'a + 1'"));
+    let server = coordinator(&lab, "s.toml", &[]);
+    worker(&lab, "runs/s/join.toml").wait().is(0, &[]);
+    server.wait().is(0, &["`games`: computing 1 new row"]);
+    lab.is_as_if_fresh();
+    for name in ["boards", "regions"] {
+        let renamed = sweep(7, ", 'mean'", ", b = 'a + 1'").replace("regions", name);
+        lab.attempt(&renamed, &[]).is(0, &["nothing to compute"]);
+    }
+    lab.attempt(&sweep(6, "", ""), &[]).is(0, &[]);
+    run.equals(&first);
+    lab.attempt(&sweep(6, "", "").replace("/ 3", "/ 4"), &[]).is(2, &["--recompute"]);
+    lab.attempt(&sweep(6, "", "").replace("['temperature']", "[]"), &[]).is(2, &["--recompute"]);
+}
+
+#[test]
+fn every_kind_gains_columns() {
+    let lab = Lab::new();
+    let sweep = |columns: &str, who_wins: &str, with: &str| {
+        let values = format!("columns = [{columns}]{with}");
+        format!(
+            "[steps]
+            day2 = {{ kind = 'born-by', day = 2{with} }}
+            bare = {{ kind = 'born-by', day = 2, {values} }}
+            drawn = {{ kind = 'uniform', day = 3, values = 50, seed = 1, {values} }}
+            sums = {{ kind = 'sums', of = 'bare', width = 2, {values} }}
+            minus = {{ kind = 'map', over = {{ g = 'day2' }}, expression = '-g', {values} }}
+            pooled = {{ kind = 'map', over = {{ g = 'day2' }}, expression = 'g + g', {values} }}
+            both = {{ kind = 'union', of = ['pooled'], {values} }}
+            hot = {{ kind = 'search', rules = 'domineering', maximize = 'temperature', sizes = 5, rounds = 1, seed = 1, {values} }}
+            pairs = {{ kind = 'outcomes', left = 'day2', right = 'day2'{with} }}
+            merged = {{ kind = 'separation', games = 'day2', contexts = 'sums'{with} }}
+            octal = {{ kind = 'heaps', rules = ['0.07'], heaps = 500, sequence = true{with} }}
+            wins = {{ kind = 'solve', rules = 'cram', positions = ['2x3', '3x3'], columns = ['outcome'{who_wins}]{with} }}"
+        )
+    };
+    lab.sweep("s", &sweep("", "", ""));
+    lab.attempt(&sweep("'mean'", ", 'grundy'", ""), &[]).is(0, &[]);
+    lab.is_as_if_fresh();
+    assert_eq!(steps_with(&lab, "add columns"), ["pooled"]);
+    lab.attempt(&sweep("'mean'", ", 'grundy'", ", with = { one = '1' }"), &[]).is(0, &[]);
+    lab.is_as_if_fresh();
+    assert_eq!(steps_with(&lab, "add columns").len(), 11, "all but the search are copied");
+    lab.gamesweep(&["verify", "runs/s", "--recompute", "100%"]).is(0, &["all gave"]);
+    lab.gamesweep(&["resume", "runs/s"]).is(0, &["nothing to compute"]);
+}
+
+#[test]
+fn a_table_with_unsolved_rows_gains_columns_and_then_more_time() {
+    let lab = Lab::new();
+    lab.write("heaps.lua", HEAPS);
+    let sweep = |positions: &str, keys: &str| {
+        format!(
+            "steps.rows = {{ kind = 'ruleset', rules = 'heaps.lua', positions = [{positions}], {keys} }}"
+        )
+    };
+    let run = lab.sweep("s", &sweep("1, 2", "columns = []"));
+    let wider = "columns = ['value'], with = { long = 'size > 1' }";
+    let query = "SELECT position, value, long, unsolved FROM rows ORDER BY ALL";
+    lab.attempt(&sweep("1, 2", &format!("{wider}, time_limit = '20ms'")), &[]).is(0, &[]);
+    run.expect(query, &["1,*,false,NULL", "2,*2,false,NULL"]);
+    lab.attempt(&sweep("1, 2, 'slow'", &format!("{wider}, time_limit = '20ms'")), &[]).is(0, &[]);
+    run.expect(query, &["1,*,false,NULL", "2,*2,false,NULL", "slow,NULL,true,time"]);
+    lab.attempt(&sweep("1, 2, 'slow'", &format!("{wider}, time_limit = '1h'")), &[]).is(0, &[]);
+    run.expect(query, &["1,*,false,NULL", "2,*2,false,NULL", "slow,0,true,NULL"]);
+    run.verify().is(0, &["the run is complete"]);
+}
+
+#[test]
+fn the_killed_runs_of_earlier_releases_gain_columns_and_keep_their_work() {
+    // The second has pieces of its sequence but no row yet, so it has nothing to copy.
+    for (stored, kept, copied) in
+        [("format-1-killed", "kept 10 units", 1), ("format-2-killed-heaps", "kept 4 units", 0)]
+    {
+        let lab = with_stored(stored, "runs/s");
+        let sweep = manifest(&lab).sweep.text;
+        let wider = sweep
+            .replace("columns = [\"mean\"]", "columns = [\"mean\", \"value\"]")
+            .replace("kind = \"heaps\"", "kind = \"heaps\"\nwith = { half = 'largest / 2' }");
+        assert_ne!(wider, sweep);
+        lab.attempt(&wider, &[]).is(0, &[kept]);
+        assert_eq!(steps_with(&lab, "add columns").len(), copied);
+        lab.is_as_if_fresh();
+    }
+}
+
+#[test]
+fn no_draw_is_made_twice_as_a_sample_grows() {
+    let lab = Lab::new();
+    let sweep = |values: u64| {
+        format!("steps.drawn = {{ kind = 'uniform', day = 3, values = {values}, seed = 5 }}")
+    };
+    let run = lab.sweep("s", &sweep(700));
+    for values in [900, 12_345] {
+        lab.attempt(&sweep(values), &[]).is(0, &["`drawn` has changed: kept"]);
+        lab.is_as_if_fresh();
+    }
+    assert!(manifest(&lab).former.iter().all(|stage| stage.spec.role != "draw"));
+    lab.attempt(&sweep(900), &[]).is(0, &["nothing to compute"]);
+    run.expect("SELECT sum(draws) FROM drawn", &["900"]);
 }

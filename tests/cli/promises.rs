@@ -14,7 +14,7 @@ fn ids_and_forms_never_change() {
 
 /// A lab with a copy of a stored run. Each was made by the release of its format, and must never be
 /// made again.
-fn with_stored(name: &str, copy: &str) -> Lab {
+pub fn with_stored(name: &str, copy: &str) -> Lab {
     let lab = Lab::new();
     let stored = format!("{}/tests/stored/{name}", env!("CARGO_MANIFEST_DIR"));
     std::fs::create_dir(lab.path("runs")).unwrap();

@@ -5,8 +5,11 @@
 use std::{sync::Arc, time::Duration};
 
 use anyhow::Result;
-use gamesweep_schemas::{Fingerprint, Held, History, Holdings, StageSpec, format_1::Inheritance};
+use gamesweep_schemas::{
+    EarlierColumns, Fingerprint, Held, History, Holdings, StageSpec, format_1::Inheritance,
+};
 use hashbrown::HashMap;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 /// What a row may take.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -83,7 +86,16 @@ impl Past {
         &mut self.decided.inherited
     }
 
-    /// `None` unless the run is being opened.
+    /// What the run holds, or `None` unless it is being opened.
+    fn holdings(&self) -> Option<Arc<dyn Holdings>> {
+        self.opening.as_ref().map(|opening| opening.holdings.clone())
+    }
+
+    fn has_results(&mut self, stage: Fingerprint) -> Result<bool> {
+        Ok(self.held(stage)?.is_some_and(|held| held.units > 0))
+    }
+
+    /// What the run holds of one stage, or `None` unless it is being opened.
     fn held(&mut self, stage: Fingerprint) -> Result<Option<Held>> {
         let Some(Opening { holdings, held, .. }) = &mut self.opening else { return Ok(None) };
         if !held.contains_key(&stage) {
@@ -105,6 +117,86 @@ impl Past {
         }
         twins.push(step.to_owned());
         twins.len() - 1
+    }
+
+    /// The columns that a step's table had before, if the run holds that table with the `wanted`
+    /// columns or with fewer. `lineage_with` gives the lineage that it would have with only some.
+    pub(crate) fn earlier_columns(
+        &mut self,
+        step: &str,
+        steps: &[String],
+        wanted: &[String],
+        lineage_with: impl Fn(&[String]) -> Option<Fingerprint>,
+    ) -> Result<Option<EarlierColumns>> {
+        let Some(holdings) = self.holdings() else {
+            return Ok(self.earlier.earlier_columns.get(step).cloned());
+        };
+        let stages = holdings.stages();
+        let mut tables = stages.clone();
+        tables.retain(|spec| spec.table.as_ref() == Some(&spec.step));
+        // The step's own table comes before any that it may have had under another name.
+        tables.sort_by_key(|spec| (spec.step != step, &spec.step));
+        tables.dedup_by_key(|spec| spec.step.clone());
+        for table in tables {
+            let names = table.columns.iter().map(|column| column.name.clone());
+            let names = Vec::from_iter(names.filter(|name| wanted.contains(name)));
+            let is_renamed = !steps.contains(&table.step) && names == wanted;
+            let mut columns = match self.earlier.earlier_columns.get(&table.step) {
+                Some(recorded) if table.step == step || is_renamed => recorded.clone(),
+                None if table.step == step => {
+                    EarlierColumns { first: names.clone(), solved: names }
+                }
+                _ => continue,
+            };
+            if table.lineage.is_none() || lineage_with(&columns.first) != table.lineage {
+                continue;
+            }
+            if columns.solved == wanted {
+                return Ok(Some(columns));
+            }
+            for spec in stages.iter().filter(|spec| spec.lineage == table.lineage) {
+                if self.has_results(spec.fingerprint)? {
+                    return Ok(Some(columns));
+                }
+            }
+            // No row has been solved, so there is nothing to copy.
+            columns.solved = wanted.to_vec();
+            return Ok(Some(columns));
+        }
+        Ok(None)
+    }
+
+    /// Records the columns that a step's table had before, or that it has gained none.
+    pub(crate) fn set_earlier_columns(&mut self, step: &str, columns: Option<EarlierColumns>) {
+        self.decided.earlier_columns.remove(step);
+        self.decided.earlier_columns.extend(columns.map(|columns| (step.to_owned(), columns)));
+    }
+
+    /// The bounds that some work has grown through in this run, each within the next, and the
+    /// last of them `now`. A kind that cuts its stages at these bounds finds the earlier ones done.
+    pub(crate) fn growth<T: PartialEq + Serialize + DeserializeOwned>(
+        &mut self,
+        lineage: Fingerprint,
+        now: T,
+        is_within: impl Fn(&T, &T) -> bool,
+    ) -> Result<Vec<T>> {
+        let mut longest: Vec<T> = Vec::new();
+        for recorded in self.earlier.growth.get(&lineage).into_iter().flatten() {
+            let bounds = Vec::<T>::deserialize(recorded)?;
+            let goes_further = |last: &T| longest.last().is_none_or(|other| is_within(other, last));
+            if bounds.last().is_some_and(|last| is_within(last, &now) && goes_further(last)) {
+                longest = bounds;
+            }
+        }
+        if longest.last() != Some(&now) {
+            longest.push(now);
+        }
+        let record = serde_json::to_value(&longest)?;
+        let records = self.decided.growth.entry(lineage).or_default();
+        if !records.contains(&record) {
+            records.push(record);
+        }
+        Ok(longest)
     }
 
     /// Whether a further stage tries again the rows that this one leaves unsolved.
@@ -162,9 +254,9 @@ impl Past {
         let mut lenders = Vec::new();
         if let Some(known) = self.earlier.lenders.get(&key) {
             lenders.clone_from(known);
-        } else if let Some(holdings) = self.opening.as_ref().map(|it| it.holdings.clone()) {
+        } else if let Some(holdings) = self.holdings() {
             for spec in holdings.stages().into_iter().filter(|spec| spec.list == Some(list)) {
-                if self.held(spec.fingerprint)?.is_some_and(|held| held.units > 0) {
+                if self.has_results(spec.fingerprint)? {
                     lenders.push(spec.clone());
                 }
             }

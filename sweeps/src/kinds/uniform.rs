@@ -1,6 +1,6 @@
 //! `uniform`: values drawn uniformly from all those born by a day.
 
-use std::{ops::Range, sync::Arc};
+use std::{collections::BTreeSet, ops::Range, sync::Arc};
 
 use anyhow::Result;
 use gamesweep_games::days::lattice::{DRAWS_IN_A_BATCH, LAST_DAY};
@@ -42,7 +42,8 @@ fn plan(keys: Keys, planner: &mut dyn Planning) -> Result<Source> {
 
     let graph = planner.graph();
     let mut drawn = Vec::new();
-    for draws in stretches(values) {
+    let growth = graph.past.growth(definition.lineage(), values, u64::le)?;
+    for draws in stretches(&growth) {
         let definition = definition.clone().bound("draws", &draws);
         let draw = Draw { interval: interval.clone(), seed, draws, fewest_values, form_bytes };
         drawn.push(graph.add(NewStage::new("draw", definition, Vec::new(), draw).lasting()));
@@ -51,17 +52,16 @@ fn plan(keys: Keys, planner: &mut dyn Planning) -> Result<Source> {
     Ok(Source { is_born_by_day_four: interval.day <= 4, ..source })
 }
 
-/// Cuts the draws at the round numbers 10,000, 15,000, 20,000, 30,000, 50,000, 70,000, 100,000…
-/// Each stretch is a stage, which a greater `values` finds done.
-fn stretches(values: u64) -> Vec<Range<u64>> {
+/// Cuts the draws at each number of `values` that the step has grown through, and at the round
+/// numbers 10,000, 15,000, 20,000, 30,000, 50,000, 70,000, 100,000… Each stretch is a stage, which
+/// a changed `values` finds done.
+fn stretches(growth: &[u64]) -> Vec<Range<u64>> {
     let round =
         (3..).flat_map(|power| [10, 15, 20, 30, 50, 70].map(|lead| lead * 10u64.pow(power)));
-    let (mut stretches, mut start) = (Vec::new(), 0);
-    for end in round.take_while(|&end| end < values).chain([values]) {
-        stretches.push(start..end);
-        start = end;
-    }
-    stretches
+    let mut cuts = BTreeSet::from([0u64]);
+    cuts.extend(growth);
+    cuts.extend(round.take_while(|cut| Some(cut) < growth.last()));
+    cuts.iter().zip(cuts.iter().skip(1)).map(|(&start, &end)| start..end).collect()
 }
 
 struct Draw {

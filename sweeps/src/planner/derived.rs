@@ -1,22 +1,29 @@
-//! Pools and rankings, which are made from a step's rows without computing those again.
+//! What is made from a step's stored rows without solving them again: pools, rankings, and copies
+//! with more columns.
+//!
+//! Each takes the cheapest way that gives all it needs: the stored columns, then the values that
+//! the run holds, and only failing both the step's own source.
 
 use std::sync::Arc;
 
 use anyhow::Result;
+use gamesweep_schemas::Column;
 
-use super::step::{Step, Stored};
+use super::{
+    parts::Home,
+    step::{Step, Stored},
+};
 use crate::{
-    graph::{Graph, NewStage, Pool, StageId},
+    graph::{Graph, Pool, StageId},
     rows::{Output, Recipe, Revival, TableRows},
-    table::{Order, Role, UNSOLVED},
+    table::{Heading, Order, Role, UNSOLVED},
 };
 
-/// The stage that reads stored rows, if their columns are all that is needed.
-pub(super) fn from_columns(role: &str, table: &Stored, output: &Output) -> Option<NewStage> {
-    let stored = Arc::new(TableRows::source(&table.stages, &table.columns));
-    let mut new = Recipe::from_stored(&stored, &[], output)?.stage(role, &stored.parts[0]);
-    new.spec.after.extend(table.settled_by);
-    Some(new)
+/// The recipe that reads stored rows, or `None` if their columns are not enough for the output.
+/// `heading` is that of the source that they were made from.
+pub(super) fn from_columns(heading: &Heading, table: &Stored, output: &Output) -> Option<Recipe> {
+    let stored = Arc::new(TableRows::source(heading, &table.stages, &table.columns));
+    Recipe::from_stored(&stored, &[], output)
 }
 
 /// Whether the form of every row of a table is in its units' notes, or will be.
@@ -32,25 +39,73 @@ fn is_noted(graph: &mut Graph, table: &Stored) -> Result<bool> {
     Ok(is_noted)
 }
 
-/// The stage that gives stored rows their values back, if that can be done.
+/// The recipe that gives stored rows their values back, or `None` if there is no way to them.
 fn from_values(
     graph: &mut Graph,
-    role: &str,
     step: &Step,
     table: &Stored,
     output: &Output,
-) -> Result<Option<NewStage>> {
+) -> Result<Option<Recipe>> {
     let source = &step.source;
     let has_forms = table.columns.iter().any(|column| column.name == "form");
-    let is_solvable = source.heading.own_with(|role| role == Role::Hidden).next().is_none();
-    if source.solver.is_none() || !(has_forms || is_solvable || is_noted(graph, table)?) {
+    // A row cannot be solved again if that takes cells which no table has.
+    let has_hidden = source.heading.own_with(|role| role == Role::Hidden).next().is_some();
+    if !(has_forms || source.solver.is_some() && (!has_hidden || is_noted(graph, table)?)) {
         return Ok(None);
     }
     table.stages.iter().for_each(|&stage| graph.revive(stage));
     let revival = Arc::new(Revival::source(source, &table.stages, &table.columns));
-    let mut new = Recipe::new(&revival, &[], output.clone()).stage(role, &revival.parts[0]);
-    new.spec.after.extend(table.settled_by);
-    Ok(Some(new))
+    Ok(Some(Recipe::new(&revival, &[], output.clone())))
+}
+
+/// The cheaper of [`from_columns`] and [`from_values`] that is possible.
+fn from_table(
+    graph: &mut Graph,
+    step: &Step,
+    table: &Stored,
+    output: &Output,
+) -> Result<Option<Recipe>> {
+    match from_columns(&step.source.heading, table, output) {
+        Some(recipe) => Ok(Some(recipe)),
+        None => from_values(graph, step, table, output),
+    }
+}
+
+/// Makes a step's table of copies of some stored rows, which gain the columns that they lack.
+/// Returns `false`, and adds nothing, if the rows would have to be solved again for that.
+pub(super) fn add_copies(
+    graph: &mut Graph,
+    step: &Step,
+    table: &Stored,
+    home: &Home,
+) -> Result<bool> {
+    let heading = &step.source.heading;
+    let output = Output::Table(step.shape.columns.clone());
+    let needed = heading.underlying(step.shape.columns.clone());
+    let is_missing = |(_, column): (usize, &Column)| {
+        needed.contains(&column.name) && !table.columns.contains(column)
+    };
+    // A solver gives the cells that are known at once without solving the row.
+    let is_cheap = |role: Role| role.is_known_at_once() && step.source.solver.is_some();
+    let takes_work = |role: Role| role != Role::Unsolved && !is_cheap(role);
+    let must_solve = heading.own_with(takes_work).any(is_missing);
+    if must_solve && from_columns(heading, table, &output).is_none() {
+        return Ok(false);
+    }
+    // A copy for each stage means that a table which grows copies only its new parts.
+    let mut copies = Vec::new();
+    for &stage in &table.stages {
+        let part = Stored { stages: vec![stage], ..table.clone() };
+        let Some(mut recipe) = from_table(graph, step, &part, &output)? else { return Ok(false) };
+        recipe.is_flagged = step.shape.time_limit.is_some();
+        let mut copy = recipe.stage("add columns", &recipe.source.parts[0]);
+        copy.spec.rank = graph.spec(stage).rank;
+        copies.push(home.adopt(copy));
+    }
+    for copy in copies {
+        graph.add(copy);
+    }
+    Ok(true)
 }
 
 /// Adds stages of records from a step's rows. Those are made again only if they cost next to
@@ -61,17 +116,20 @@ pub(super) fn add_derived(
     step: &Step,
     output: &Output,
 ) -> Result<Vec<StageId>> {
-    if let Some(new) = step.table.as_ref().and_then(|table| from_columns(role, table, output)) {
-        return Ok(vec![graph.add(new)]);
-    }
     let recipe = Recipe::new(&step.source, &step.shape.conditions, output.clone());
     let again = Vec::from_iter(recipe.source.parts.iter().map(|part| recipe.stage(role, part)));
-    let is_begun =
-        step.shape.time_limit.is_none() && again.iter().all(|new| graph.is_inherited(new));
-    if let Some(table) = step.table.as_ref().filter(|_| !is_begun)
-        && let Some(new) = from_values(graph, role, step, table, output)?
-    {
-        return Ok(vec![graph.add(new)]);
+    if let Some(table) = &step.table {
+        // Rows that need no solver are cheap, and stages that the run has inherited must go on.
+        let is_begun =
+            step.shape.time_limit.is_none() && again.iter().all(|new| graph.is_inherited(new));
+        let stored = if step.source.solver.is_none() || is_begun {
+            from_columns(&step.source.heading, table, output)
+        } else {
+            from_table(graph, step, table, output)?
+        };
+        if let Some(stored) = stored {
+            return Ok(vec![graph.add(table.read_by(role, &stored))]);
+        }
     }
     Ok(again.into_iter().map(|new| graph.add(new)).collect())
 }
@@ -92,13 +150,11 @@ pub(super) fn add_pool(graph: &mut Graph, step: &Step) -> Result<Pool> {
     Ok(Pool { stage, widest })
 }
 
-/// The pool of a step's greatest rows, if their values can be had.
+/// The pool of a step's greatest rows, or `None` if their values cannot be had.
 pub(super) fn add_top_pool(graph: &mut Graph, step: &Step) -> Result<Option<Pool>> {
-    let (Some(top), (output, widest)) = (&step.top, pool_output(step)) else { return Ok(None) };
-    let new = match from_columns("pool", top, &output) {
-        Some(new) => Some(new),
-        None => from_values(graph, "pool", step, top, &output)?,
-    };
-    let scattered = new.map(|new| graph.add(new));
-    Ok(scattered.map(|stage| Pool { stage: graph.gather(&[stage], false), widest }))
+    let Some(top) = &step.top else { return Ok(None) };
+    let (output, widest) = pool_output(step);
+    let Some(recipe) = from_table(graph, step, top, &output)? else { return Ok(None) };
+    let scattered = graph.add(top.read_by("pool", &recipe));
+    Ok(Some(Pool { stage: graph.gather(&[scattered], false), widest }))
 }

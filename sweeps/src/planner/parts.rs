@@ -11,7 +11,8 @@ use crate::{
 /// The table that some stages are the parts of.
 #[derive(Clone)]
 pub(super) struct Home {
-    pub name: String,
+    /// `None` if the stages stay in `kept/`, because the table is made of copies of them.
+    pub name: Option<String>,
     pub lineage: Fingerprint,
     /// Tells its stages from those of other steps of its lineage.
     pub twin: usize,
@@ -21,8 +22,22 @@ impl Home {
     /// Makes a stage a part of the table.
     pub fn adopt(&self, mut new: NewStage) -> NewStage {
         new.definition = self.salted(new.definition);
-        (new.spec.table, new.spec.lineage) = (Some(self.name.clone()), Some(self.lineage));
+        new.spec.table.clone_from(&self.name);
+        new.spec.lineage = Some(self.lineage);
         new
+    }
+
+    /// The stage that follows a recipe for one part.
+    fn stage(&self, role: &str, recipe: &Recipe, part: &Part) -> NewStage {
+        let mut new = recipe.stage(role, part);
+        if new.spec.has_rows() {
+            return self.adopt(new);
+        }
+        // Steps share a summary, unless each must account for its own unsolved rows.
+        if recipe.solving.is_some() {
+            new.definition = self.salted(new.definition);
+        }
+        if recipe.solving.is_some() || recipe.source.grows { new.lasting() } else { new }
     }
 
     fn salted(&self, definition: Definition) -> Definition {
@@ -30,11 +45,22 @@ impl Home {
     }
 }
 
-/// The stages of a step's rows.
-pub(super) struct Computed {
-    /// Those with its solved rows.
+/// The stages that compute a step's rows.
+pub(super) struct Parts {
+    /// The stages that have solved rows.
     pub solved: Vec<StageId>,
-    pub settle: Option<StageId>,
+    /// The stages whose unsolved rows nothing tries again.
+    last: Vec<StageId>,
+}
+
+impl Parts {
+    /// Adds the stage that lists the rows that stay unsolved, or fails if the step allows none.
+    /// Returns `None` for a kind that leaves no row unsolved.
+    pub fn add_settle(&self, graph: &mut Graph, recipe: &Recipe, home: &Home) -> Option<StageId> {
+        let solving = recipe.solving.as_ref()?;
+        let part = Settle::part(solving.solver.clone(), solving.limit.is_some(), self.last.clone());
+        Some(graph.add(home.stage("unsolved", recipe, &part)))
+    }
 }
 
 /// Adds the stages that follow a recipe. If it gives rows they are the table's parts, and otherwise
@@ -44,7 +70,7 @@ pub(super) fn add_parts(
     role: &str,
     recipe: &Recipe,
     home: &Home,
-) -> Result<Computed> {
+) -> Result<Parts> {
     let list = home.salted(recipe.definition.clone()).fingerprint();
     let parts = grown_parts(graph, &recipe.source, list)?;
     let mut adder = Adder { graph, role, recipe, home, list };
@@ -65,13 +91,7 @@ pub(super) fn add_parts(
         }
         last.push(stage);
     }
-    let settle = recipe.solving.as_ref().map(|solving| {
-        let part = Settle::part(solving.solver.clone(), solving.limit.is_some(), last);
-        let mut new = adder.stage(recipe, &part);
-        (new.spec.role, new.spec.list) = ("unsolved".to_owned(), None);
-        adder.graph.add(new)
-    });
-    Ok(Computed { solved, settle })
+    Ok(Parts { solved, last })
 }
 
 struct Adder<'a> {
@@ -84,16 +104,9 @@ struct Adder<'a> {
 
 impl Adder<'_> {
     fn stage(&self, recipe: &Recipe, part: &Part) -> NewStage {
-        let mut new = recipe.stage(self.role, part);
+        let mut new = self.home.stage(self.role, recipe, part);
         new.spec.list = recipe.source.listing.is_some().then_some(self.list);
-        if new.spec.has_rows() {
-            return self.home.adopt(new);
-        }
-        // Steps share a summary, unless each must account for its own unsolved rows.
-        if recipe.solving.is_some() {
-            new.definition = self.home.salted(new.definition);
-        }
-        if recipe.solving.is_some() || recipe.source.grows { new.lasting() } else { new }
+        new
     }
 
     /// Adds the stage that computes a part. One that was begun before its step gained or lost its

@@ -5,20 +5,70 @@ use std::sync::Arc;
 use gamesweep_schemas::{Column, Fingerprint};
 
 use crate::{
-    graph::StageId,
-    rows::{Shape, Source},
+    graph::{NewStage, StageId},
+    rows::{Output, Recipe, Shape, Solving, Source},
+    table::Role,
 };
 
+#[derive(Clone)]
 pub(super) struct Step {
     pub name: String,
     pub source: Arc<Source>,
     pub shape: Shape,
-    /// Covers the definitions of its source and of its pools, but none of their bounds.
-    pub lineage: Fingerprint,
-    /// Its rows, unless they are only counted, or it is another run's.
+    /// The source as the kind gave it, before the shape added any column.
+    pub bare_source: Arc<Source>,
+    /// The lineages of the pools that it reads.
+    pub pools: Vec<Fingerprint>,
+    /// Its solved rows. `None` if they are only counted, or if the step is another run's.
     pub table: Option<Stored>,
-    /// Its greatest rows.
+    /// The table `NAME_top`, if it ranks rows and not counts.
     pub top: Option<Stored>,
+}
+
+impl Step {
+    /// A hash of the definitions of its source and of its pools, but of none of their bounds.
+    pub fn lineage(&self) -> Fingerprint {
+        self.source.definition.clone().with("pools", &self.pools).lineage()
+    }
+
+    /// How its rows are first computed.
+    pub fn recipe(&self, output: Output) -> Recipe {
+        let limit = self.shape.time_limit;
+        let mut recipe = Recipe::new(&self.source, &self.shape.conditions, output);
+        recipe.is_flagged = limit.is_some();
+        recipe.solving = self.source.solver.clone().map(|solver| Solving {
+            solver,
+            limit,
+            memoizes: self.source.listing.is_some(),
+            has_warned: Arc::default(),
+        });
+        recipe
+    }
+
+    /// The recipe that lists its rows.
+    pub fn table_recipe(&self) -> Recipe {
+        self.recipe(Output::Table(self.shape.columns.clone()))
+    }
+
+    /// The step as it would be if its table had only these columns. Returns `None` if it lacks one
+    /// of them, or if one is computed from a column of `with` that is left out.
+    pub fn with_only(&self, columns: &[String]) -> Option<Self> {
+        if columns == self.shape.columns {
+            return Some(self.clone());
+        }
+        let mut heading = self.source.heading.clone();
+        heading.own.retain(|own| own.role != Role::Computed || columns.contains(&own.column.name));
+        let is_subset = columns.iter().all(|name| self.shape.columns.contains(name));
+        if !is_subset || heading.slots(&heading.underlying(columns.to_vec())).is_err() {
+            return None;
+        }
+        let mut source = Source { heading, ..Source::clone(&self.bare_source) };
+        if source.heading.computed().count() > self.bare_source.heading.computed().count() {
+            source.define_computed();
+        }
+        let shape = self.shape.with_only(columns);
+        Some(Self { source: Arc::new(source), shape, ..self.clone() })
+    }
 }
 
 /// Where the solved rows of a table are.
@@ -29,4 +79,13 @@ pub(super) struct Stored {
     pub columns: Vec<Column>,
     /// The stage that must first have found that no row has failed.
     pub settled_by: Option<StageId>,
+}
+
+impl Stored {
+    /// The stage of a recipe whose source is these rows.
+    pub fn read_by(&self, role: &str, recipe: &Recipe) -> NewStage {
+        let mut new = recipe.stage(role, &recipe.source.parts[0]);
+        new.spec.after.extend(self.settled_by);
+        new
+    }
 }

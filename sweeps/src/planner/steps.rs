@@ -116,27 +116,25 @@ impl<'a, 'b> Planner<'a, 'b> {
         check_keys(keys, &[kind.keys, &Shape::KEYS].concat())?;
         self.chain.push(Open { name, pools: Vec::new(), further_tables: Vec::new() });
         let mut source = (kind.plan)(keys, self)?;
+        let bare_source = Arc::new(source.clone());
         let (pools, further_tables) =
             self.chain.pop().map(|open| (open.pools, open.further_tables)).unwrap_or_default();
         let shape = Shape::parse(keys, &mut source, &mut self.draft.catalogue.library())?;
-        let lineage = source.definition.clone().with("pools", pools).lineage();
-        let mut step = Step {
+        let source = Arc::new(source);
+        let step = Step {
             name: name.to_owned(),
-            source: Arc::new(source),
+            source,
             shape,
-            lineage,
+            bare_source,
+            pools,
             table: None,
             top: None,
         };
-        if self.importer.is_none() {
-            let steps = Vec::from_iter(self.definitions.items().iter().map(|it| it.key.to_owned()));
-            let mut tables = Tables { graph: &mut self.draft.graph, steps: &steps };
-            for (suffix, source) in further_tables {
-                tables.add_further(&step, suffix, source)?;
-            }
-            tables.add(&mut step)?;
+        if self.importer.is_some() {
+            return Ok(step);
         }
-        Ok(step)
+        let steps = Vec::from_iter(self.definitions.items().iter().map(|item| item.key.to_owned()));
+        Tables::add(&mut self.draft.graph, &steps, step, further_tables)
     }
 
     /// The step that `item` names, and whether it names that step's table `_top`.
@@ -203,7 +201,8 @@ impl Planning for Planner<'_, '_> {
             );
         }
         let top = shape.top.as_ref().filter(|_| is_top);
-        let lineage = Fingerprint::of(serde_json::to_vec(&(step.lineage, shape.selection(), top))?);
+        let lineage =
+            Fingerprint::of(serde_json::to_vec(&(step.lineage(), shape.selection(), top))?);
         if let Some(open) = self.chain.last_mut() {
             open.pools.push(lineage);
         }

@@ -3,94 +3,160 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use gamesweep_schemas::{Column, Fingerprint, Preview, Ranking, Type};
+use gamesweep_schemas::{Column, EarlierColumns, Fingerprint, Preview, Ranking, Type};
 
 use super::{
-    derived::{add_derived, from_columns},
-    parts::{Computed, Home, add_parts},
+    derived::{add_copies, add_derived, from_columns},
+    parts::{Home, add_parts},
     step::{Step, Stored},
 };
 use crate::{
     graph::{Definition, Graph, NewStage, StageId},
-    rows::{Counts, Greatest, Output, Recipe, Solving, Source, Top},
+    rows::{Counts, Greatest, Output, Recipe, Source, Top},
     table::{COUNT, Heading, UNSOLVED},
 };
 
+/// Adds the tables of one step.
 pub(super) struct Tables<'a> {
-    pub graph: &'a mut Graph,
+    graph: &'a mut Graph,
     /// The names of all the sweep's steps.
-    pub steps: &'a [String],
+    steps: &'a [String],
+    /// The step with only the columns that its table was begun with. Lineages and pools are made
+    /// from this, so that adding a column changes neither.
+    first: Step,
 }
 
-/// Records that a table is made from.
+/// The stages whose records a table of counts or of greatest rows is made from.
 struct Summed {
     stages: Vec<StageId>,
-    /// A stage that it waits for.
+    /// A stage that the table waits for without reading it.
     after: Option<StageId>,
 }
 
-impl Tables<'_> {
-    /// Adds a step's tables, and tells it where they are.
-    pub fn add(&mut self, step: &mut Step) -> Result<()> {
-        let Some(groups) = step.shape.count_by.clone() else {
-            let table = self.add_rows(step)?;
-            step.table = Some(table.clone());
-            if let Some(top) = &step.shape.top {
-                let output = Output::Summary { count_by: None, top: Some(top.clone()) };
-                let is_in_table = from_columns("rank", &table, &output).is_some();
-                let summed =
-                    Summed { stages: add_derived(self.graph, "rank", step, &output)?, after: None };
-                step.top =
-                    Some(self.add_top(step, &step.source.heading, top, &summed, is_in_table));
-            }
-            return Ok(());
+fn lineage(step: &Step, suffix: &str, definition: &Definition) -> Fingerprint {
+    Fingerprint::of(format!("{} {} {suffix}", step.lineage(), definition.lineage()))
+}
+
+impl<'a> Tables<'a> {
+    /// Adds a step's own tables and those in `further`. Returns the step as later steps see it.
+    pub fn add(
+        graph: &'a mut Graph,
+        steps: &'a [String],
+        step: Step,
+        further: Vec<(&str, Source)>,
+    ) -> Result<Step> {
+        let lineage_with = |columns: &[String]| {
+            let step = step.with_only(columns).filter(|step| step.shape.count_by.is_none())?;
+            Some(lineage(&step, "", &step.table_recipe().definition))
         };
+        let earlier =
+            graph.past.earlier_columns(&step.name, steps, &step.shape.columns, lineage_with)?;
+        let first = earlier.as_ref().and_then(|earlier| step.with_only(&earlier.first));
+        let solved = earlier.and_then(|earlier| step.with_only(&earlier.solved));
+        let mut tables = Self { graph, steps, first: first.unwrap_or_else(|| step.clone()) };
+        for (suffix, source) in further {
+            tables.add_further(suffix, source)?;
+        }
+        match &step.shape.count_by {
+            Some(groups) => tables.add_counted(&step, groups)?,
+            None => {
+                let solved = solved.unwrap_or_else(|| tables.first.clone());
+                tables.add_listed(step, &solved)?;
+            }
+        }
+        Ok(tables.first)
+    }
+
+    /// Adds the tables of a step that lists its rows, which the run has `solved` with some columns.
+    fn add_listed(&mut self, mut step: Step, solved: &Step) -> Result<()> {
+        let table = self.add_rows(&step, solved)?;
+        let first = self.first.shape.columns.clone();
+        let solved = Vec::from_iter(table.columns.iter().map(|column| column.name.clone()));
+        let has_gained = first != step.shape.columns || solved != step.shape.columns;
+        let earlier = has_gained.then_some(EarlierColumns { first, solved });
+        self.graph.past.set_earlier_columns(&step.name, earlier);
+        self.first.table = Some(table.clone());
+        step.table = Some(table.clone());
+
+        let Some(top) = &step.shape.top else { return Ok(()) };
+        let heading = &step.source.heading;
+        let output = Output::Summary { count_by: None, top: Some(top.clone()) };
+        let listed = Stored { columns: heading.columns(&step.shape.columns), ..table };
+        let is_in_table = from_columns(heading, &listed, &output).is_some();
+        let summed =
+            Summed { stages: add_derived(self.graph, "rank", &step, &output)?, after: None };
+        self.first.top = Some(self.add_top(heading, top, &summed, is_in_table));
+        Ok(())
+    }
+
+    /// Adds the parts of a step's table, and returns the stages that solve its rows. If the run
+    /// has `solved` them with fewer columns it goes on so, and the table's parts are copies.
+    fn add_rows(&mut self, step: &Step, solved: &Step) -> Result<Stored> {
+        let recipe = step.table_recipe();
+        let home = self.home("", &self.first.table_recipe().definition);
+        // A table with drafts is quickly made again from its last round.
+        if solved.shape.columns != step.shape.columns && step.source.drafts.is_empty() {
+            let hidden = Home { name: None, ..home.clone() };
+            let parts = add_parts(self.graph, "table", &solved.table_recipe(), &hidden)?;
+            let table = Stored {
+                settled_by: parts.add_settle(self.graph, &solved.table_recipe(), &hidden),
+                stages: parts.solved.clone(),
+                columns: solved.source.heading.columns(&solved.shape.columns),
+            };
+            if add_copies(self.graph, step, &table, &home)? {
+                let settled_by = parts.add_settle(self.graph, &recipe, &home);
+                return Ok(Stored { settled_by, ..table });
+            }
+        }
+        let parts = add_parts(self.graph, "table", &recipe, &home)?;
+        Ok(Stored {
+            settled_by: parts.add_settle(self.graph, &recipe, &home),
+            stages: parts.solved,
+            columns: step.source.heading.columns(&step.shape.columns),
+        })
+    }
+
+    /// Adds the tables of a step with `count_by`.
+    fn add_counted(&mut self, step: &Step, groups: &[String]) -> Result<()> {
+        self.graph.past.set_earlier_columns(&step.name, None);
         // One pass gives both the counts and the greatest rows.
         let top_of_rows = step.shape.top.clone().filter(|top| top.by != COUNT);
-        let recipe = recipe(
-            step,
-            Output::Summary { count_by: Some(groups.clone()), top: top_of_rows.clone() },
-        );
-        let home = self.home(step, "", &recipe.definition);
-        let Computed { solved, settle } = add_parts(self.graph, "count", &recipe, &home)?;
-        let summed = match step.shape.time_limit {
-            Some(_) => Summed { stages: solved.into_iter().chain(settle).collect(), after: None },
-            None => Summed { stages: solved, after: settle },
-        };
-        let counts = self.add_counts(step, &groups, &summed, &home);
+        let output = Output::Summary { count_by: Some(groups.to_vec()), top: top_of_rows.clone() };
+        let recipe = step.recipe(output);
+        let home = self.home("", &recipe.definition);
+        let parts = add_parts(self.graph, "count", &recipe, &home)?;
+        let after = parts.add_settle(self.graph, &recipe, &home);
+        let mut summed = Summed { stages: parts.solved, after };
+        if step.shape.time_limit.is_some() {
+            // The unsolved rows are counted too.
+            summed.stages.extend(summed.after.take());
+        }
+        let counts = self.add_counts(step, groups, &summed, &home);
         if let Some(top) = &top_of_rows {
-            step.top = Some(self.add_top(step, &step.source.heading, top, &summed, false));
+            self.first.top = Some(self.add_top(&step.source.heading, top, &summed, false));
         } else if let Some(top) = &step.shape.top {
+            let heading = Heading::of_stored(&counts.columns);
             let output = Output::Summary { count_by: None, top: Some(top.clone()) };
-            let ranked = from_columns("rank", &counts, &output)
+            let ranking = from_columns(&heading, &counts, &output)
                 .context("`top` cannot group counts by a game")?;
-            let summed = Summed { stages: vec![self.graph.add(ranked)], after: None };
-            self.add_top(step, &Heading::of_stored(&counts.columns), top, &summed, true);
+            let stages = vec![self.graph.add(counts.read_by("rank", &ranking))];
+            self.add_top(&heading, top, &Summed { stages, after: None }, true);
         }
         Ok(())
     }
 
     /// Adds `NAME_suffix`, which has all of a source's own columns.
-    pub fn add_further(&mut self, step: &Step, suffix: &str, source: Source) -> Result<()> {
+    fn add_further(&mut self, suffix: &str, source: Source) -> Result<()> {
         let names = Vec::from_iter(source.heading.own.iter().map(|own| own.column.name.clone()));
         let recipe = Recipe::new(&Arc::new(source), &[], Output::Table(names));
-        let home = self.home(step, &format!("_{suffix}"), &recipe.definition);
+        let home = self.home(&format!("_{suffix}"), &recipe.definition);
         add_parts(self.graph, suffix, &recipe, &home).map(drop)
     }
 
-    fn home(&mut self, step: &Step, suffix: &str, definition: &Definition) -> Home {
-        let lineage =
-            Fingerprint::of(format!("{} {} {suffix}", step.lineage, definition.lineage()));
-        let twin = self.graph.past.twin(lineage, &step.name, self.steps);
-        Home { name: format!("{}{suffix}", step.name), lineage, twin }
-    }
-
-    fn add_rows(&mut self, step: &Step) -> Result<Stored> {
-        let recipe = recipe(step, Output::Table(step.shape.columns.clone()));
-        let home = self.home(step, "", &recipe.definition);
-        let Computed { solved, settle } = add_parts(self.graph, "table", &recipe, &home)?;
-        let columns = step.source.heading.columns(&step.shape.columns);
-        Ok(Stored { stages: solved, columns, settled_by: settle })
+    fn home(&mut self, suffix: &str, definition: &Definition) -> Home {
+        let lineage = lineage(&self.first, suffix, definition);
+        let twin = self.graph.past.twin(lineage, &self.first.name, self.steps);
+        Home { name: Some(format!("{}{suffix}", self.first.name)), lineage, twin }
     }
 
     fn add_counts(
@@ -113,7 +179,6 @@ impl Tables<'_> {
     /// `is_in_table` says whether the step's own table has all that the ranking needs.
     fn add_top(
         &mut self,
-        step: &Step,
         heading: &Heading,
         top: &Top,
         summed: &Summed,
@@ -124,14 +189,14 @@ impl Tables<'_> {
         let (shuffle, inputs) = self.graph.shuffle(&summed.stages);
         let greatest = Greatest { shuffle, columns: columns.clone(), ranking: ranking.clone() };
         let mut new = NewStage::new("top", Definition::new("greatest"), inputs, greatest);
-        new.spec.preview = Some(match is_in_table {
-            true => Preview::TopOfTable(step.name.clone(), ranking.clone()),
-            false => Preview::TopOfRecords(self.fingerprints(summed), ranking.clone()),
+        new.spec.preview = Some(if is_in_table {
+            Preview::TopOfTable(self.first.name.clone(), ranking.clone())
+        } else {
+            Preview::TopOfRecords(self.fingerprints(summed), ranking.clone())
         });
-        let shape = &step.shape;
-        let rows = recipe(step, Output::Table(shape.columns.clone())).definition;
-        let home =
-            self.home(step, "_top", &rows.with("count_by", &shape.count_by).with("top", ranking));
+        let rows = self.first.table_recipe().definition;
+        let definition = rows.with("count_by", &self.first.shape.count_by).with("top", ranking);
+        let home = self.home("_top", &definition);
         self.add_summary(&home, new, columns, summed)
     }
 
@@ -150,18 +215,4 @@ impl Tables<'_> {
     fn fingerprints(&self, summed: &Summed) -> Vec<Fingerprint> {
         summed.stages.iter().map(|&stage| self.graph.spec(stage).fingerprint).collect()
     }
-}
-
-/// How a step's rows are first computed.
-fn recipe(step: &Step, output: Output) -> Recipe {
-    let (source, limit) = (&step.source, step.shape.time_limit);
-    let mut recipe = Recipe::new(source, &step.shape.conditions, output);
-    recipe.is_flagged = limit.is_some();
-    recipe.solving = source.solver.clone().map(|solver| Solving {
-        solver,
-        limit,
-        memoizes: source.listing.is_some(),
-        has_warned: Arc::default(),
-    });
-    recipe
 }

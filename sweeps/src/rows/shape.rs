@@ -83,6 +83,16 @@ impl Shape {
         keys.get("time_limit").map(parse_limit).transpose()
     }
 
+    /// The shape of the same rows, listed with only these columns.
+    pub fn with_only(&self, columns: &[String]) -> Self {
+        let mut shape = Self { columns: columns.to_vec(), ..self.clone() };
+        if let Some(top) = &mut shape.top {
+            top.columns = columns.to_vec();
+            add_missing(&mut top.columns, top.per.iter().chain([&top.by]).cloned());
+        }
+        shape
+    }
+
     /// What decides which of its source's rows it has.
     pub fn selection(&self) -> Vec<&str> {
         self.conditions.iter().map(|condition| &*condition.text).collect()

@@ -8,7 +8,10 @@ use super::{
     producer::Part,
     solver::{Searcher, Solver},
 };
-use crate::{graph::Definition, table::Heading};
+use crate::{
+    graph::Definition,
+    table::{ComputedColumn, Heading},
+};
 
 #[derive(Clone)]
 pub(crate) struct Source {
@@ -72,23 +75,12 @@ impl Source {
         Self { solver: Some(listing.solver.clone()), listing: Some(listing), ..source }
     }
 
-    /// Takes note of the computed columns that its heading has gained. Its stored rows gain
-    /// those that they can give.
-    pub(super) fn define_computed(&mut self) {
-        let (heading, mut texts) = (&self.heading, Vec::new());
-        for column in heading.computed() {
-            texts.push((column.name, &column.formula.text));
-            self.definition = self.definition.clone().revisions(&column.formula.revisions);
-        }
-        self.definition = self.definition.clone().with("with", texts);
+    /// Adds the heading's computed columns to the definition. If the rows are also stored in
+    /// another run, the stored rows gain the computed columns that they are enough for.
+    pub fn define_computed(&mut self) {
+        self.definition = with_formulas(self.definition.clone(), self.heading.computed());
         if let Some(stored) = self.borrowed.stored.as_mut().map(Arc::make_mut) {
-            for column in heading.computed() {
-                if stored.heading.slot(column.name).is_none()
-                    && stored.heading.serves(column.formula)
-                {
-                    stored.heading.add_computed(column.name, column.formula.clone());
-                }
-            }
+            stored.heading.add_computable(&self.heading);
             stored.define_computed();
         }
     }
@@ -96,4 +88,17 @@ impl Source {
     pub fn solved_by(self, solver: Arc<dyn Solver>) -> Self {
         Self { solver: Some(solver), ..self }
     }
+}
+
+/// Adds the formulas of some computed columns to a definition.
+pub(super) fn with_formulas<'a>(
+    mut definition: Definition,
+    columns: impl IntoIterator<Item = ComputedColumn<'a>>,
+) -> Definition {
+    let mut texts = Vec::new();
+    for column in columns {
+        texts.push((column.name, &column.formula.text));
+        definition = definition.revisions(&column.formula.revisions);
+    }
+    definition.with("with", texts)
 }

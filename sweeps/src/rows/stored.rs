@@ -11,7 +11,7 @@ use super::{
     findings::Findings,
     producer::{Part, Producer},
     solver::{Answer, Needs, Solver},
-    source::Source,
+    source::{Source, with_formulas},
     taker::Rows,
 };
 use crate::{
@@ -32,11 +32,18 @@ pub(crate) struct TableRows {
 }
 
 impl TableRows {
-    /// The rows of some stages, whose columns start with these.
-    pub fn source(stages: &[StageId], columns: &[Column]) -> Source {
+    /// The rows of some stages that were made from rows with the `original` heading, and whose
+    /// columns start with these. They gain any computed columns that they are enough for.
+    pub fn source(original: &Heading, stages: &[StageId], columns: &[Column]) -> Source {
         let heading = Heading::of_stored(columns);
         let part = Part::new(Self { columns: columns.to_vec(), heading: heading.clone() });
-        Source::new(Definition::new("table"), heading, part.reading(stages.to_vec()))
+        let mut source =
+            Source::new(Definition::new("table"), heading, part.reading(stages.to_vec()));
+        source.heading.add_computable(original);
+        if source.heading.computed().next().is_some() {
+            source.define_computed();
+        }
+        source
     }
 }
 
@@ -77,11 +84,14 @@ impl Revival {
     pub fn source(original: &Source, stages: &[StageId], columns: &[Column]) -> Source {
         let (heading, solver) = (original.heading.clone(), original.solver.clone());
         let revival = Self { columns: columns.to_vec(), heading: heading.clone(), solver };
-        Source::new(
-            Definition::new("revival"),
-            heading,
-            Part::new(revival).reading(stages.to_vec()),
-        )
+        let mut definition = Definition::new("revival");
+        // The inputs' fingerprints cover the formulas of the columns that they have.
+        let added =
+            Vec::from_iter(heading.computed().filter(|column| !revival.is_stored(column.name)));
+        if !added.is_empty() {
+            definition = with_formulas(definition, added);
+        }
+        Source::new(definition, heading, Part::new(revival).reading(stages.to_vec()))
     }
 
     fn is_stored(&self, name: &str) -> bool {

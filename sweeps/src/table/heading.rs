@@ -160,6 +160,15 @@ impl Heading {
         self.own.push(OwnColumn { column, role: Role::Computed, formula: Some(formula) });
     }
 
+    /// Adds the computed columns of `other` that these stored rows lack and are enough for.
+    pub fn add_computable(&mut self, other: &Self) {
+        for column in other.computed() {
+            if self.slot(column.name).is_none() && self.serves(column.formula) {
+                self.add_computed(column.name, column.formula.clone());
+            }
+        }
+    }
+
     /// Adds a computed column that is a number whatever its formula gives: 1 or 0 for a condition,
     /// and NULL for a game that is no number.
     pub fn add_score(&mut self, formula: Arc<Formula>) {
