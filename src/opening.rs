@@ -121,7 +121,7 @@ fn log_changes(survey: &Survey, before: &Manifest) {
             spec.has_rows()
                 && spec.preview.is_none()
                 && (former
-                    || survey.store(spec.fingerprint).is_some_and(|it| it.spec.duty == Duty::Lend))
+                    || survey.store(spec.fingerprint).is_some_and(|it| it.spec.duty == Duty::Reuse))
         };
         let loses = old.stages.iter().filter(is_part).any(is_left_behind);
         let mut kept = Size::default();
@@ -138,7 +138,7 @@ fn log_changes(survey: &Survey, before: &Manifest) {
             };
             tracing::info!("`{step}` has changed: kept {rows}{}", counted(kept.units, "unit"));
         }
-        let is_list = new.stages.iter().any(|spec| spec.step == *step && spec.duty == Duty::Lend);
+        let is_list = new.stages.iter().any(|spec| spec.step == *step && spec.duty == Duty::Reuse);
         if loses && (kept.units > 0 || is_list) {
             tracing::info!(
                 "`{step}`: any rows that drop out are not destroyed, and stay in {}",

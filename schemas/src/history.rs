@@ -17,7 +17,8 @@ pub struct History {
     /// The stages whose unsolved rows a further stage tries again.
     pub retried: BTreeSet<Fingerprint>,
     /// For the present entries of each list, the earlier stages that know some of their values.
-    pub lenders: BTreeMap<Fingerprint, Vec<StageSpec>>,
+    #[serde(rename = "lenders")]
+    pub answer_stages: BTreeMap<Fingerprint, Vec<StageSpec>>,
     /// The parts that were begun before their step gained or lost its `time_limit`.
     pub converted: BTreeSet<Fingerprint>,
     /// The stages that have noted every form from their first unit on, for a later step.

@@ -150,7 +150,8 @@ pub enum Duty {
     #[default]
     Compute,
     /// It is from an earlier plan: it is read as far as it got, and never run.
-    Lend,
+    #[serde(rename = "lend")]
+    Reuse,
     /// It tries again the rows that its last input left unsolved.
     Retry,
     /// It lists the rows that its inputs left unsolved, or fails if the step allows none.

@@ -102,7 +102,7 @@ fn step(survey: &Survey, name: &str, failures: &BTreeSet<Failure>) -> Step {
     let mut units = 0;
     for (store, needed) in survey.stages.iter().zip(needed) {
         if let Some(store) =
-            store.as_ref().filter(|store| store.spec.step == name && store.spec.duty != Duty::Lend)
+            store.as_ref().filter(|store| store.spec.step == name && store.spec.duty != Duty::Reuse)
         {
             let cleared = !needed && store.seal().is_some();
             units_done += if cleared { store.division.units } else { store.held().units };

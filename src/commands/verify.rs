@@ -134,7 +134,7 @@ fn choose(survey: &Survey, sweep: &Sweep, share: f64) -> Result<Choice> {
     let mut left = 0;
     let mut skipped = 0;
     for (stage, store) in survey.stages.iter().enumerate() {
-        let Some(store) = store.as_ref().filter(|store| store.spec.duty != Duty::Lend) else {
+        let Some(store) = store.as_ref().filter(|store| store.spec.duty != Duty::Reuse) else {
             continue;
         };
         let mut inputs = store.spec.inputs.iter().zip(&store.division.inputs);

@@ -259,7 +259,7 @@ fn is_idle(spec: &StageSpec, earlier: &[Option<Arc<StageStore>>]) -> bool {
     match spec.duty {
         Duty::Retry => spec.inputs.last().is_some_and(left_none),
         Duty::Settle => spec.inputs.iter().all(left_none),
-        Duty::Compute | Duty::Lend => false,
+        Duty::Compute | Duty::Reuse => false,
     }
 }
 
@@ -298,7 +298,7 @@ impl Survey {
 
     /// Whether nothing more is to be done for a stage.
     pub fn is_finished(&self, stage: usize) -> bool {
-        self.manifest.plan.stages[stage].duty == Duty::Lend
+        self.manifest.plan.stages[stage].duty == Duty::Reuse
             || self.stages[stage].as_ref().is_some_and(|store| store.is_complete())
     }
 

@@ -1,4 +1,4 @@
-//! Layer 6: what a step kind is, and what it may ask of the planner.
+//! What a step kind is, and what it may ask of the planner.
 
 use std::sync::Arc;
 
@@ -18,16 +18,16 @@ use crate::{
 
 pub(crate) struct Kind {
     pub name: &'static str,
-    /// The keys that it takes, beside those that every step does. One whose source has a solver
-    /// lists `time_limit`.
+    /// The keys that the kind takes, besides those that every step takes. If its source has a
+    /// solver, they include `time_limit`.
     pub keys: &'static [&'static str],
-    /// Checks a step, adds the stages that its rows need, and says how to make those.
+    /// Checks a step, adds any stages that its rows are made from, and describes the rows.
     pub plan: fn(Keys, &mut dyn Planning) -> Result<Source>,
 }
 
 /// The sweep of another run.
 pub(crate) struct ForeignSweep<'a> {
-    /// For messages.
+    /// The name that messages give the sweep.
     pub path: &'a str,
     pub text: &'a str,
     pub files: Arc<dyn Files>,
@@ -48,14 +48,14 @@ pub(crate) trait Planning {
     /// The pool of the step that `item` names.
     fn pool(&mut self, item: Item) -> Result<Pool>;
 
-    /// Gives the step a further table, `NAME_suffix`, of all of a source's own columns.
+    /// Gives the step a further table, `NAME_suffix`, which has all of a source's own columns.
     fn add_table(&mut self, suffix: &'static str, source: Source);
 
     /// The bounds within which this step's rows must be one part, if the run has inherited such a
     /// part. `now` are the step's present bounds.
     fn inherited_bounds(&mut self, now: Value) -> Option<Value>;
 
-    /// The rows of a step of another sweep, computed again. `None` if they are not values, or if a
-    /// `time_limit` means that they might come out otherwise.
+    /// Plans the rows of a step of another run's sweep, so that they can be computed again. Returns
+    /// `None` if they are not values, or if a `time_limit` might make them come out otherwise.
     fn foreign_step(&mut self, sweep: ForeignSweep, step: &str) -> Result<Option<Source>>;
 }

@@ -1,4 +1,4 @@
-//! Layer 6: what the kinds share whose rows are the positions of one ruleset.
+//! The code that is shared by the kinds whose rows are the positions of one ruleset.
 
 use std::sync::Arc;
 
@@ -22,8 +22,8 @@ use crate::{
         rules,
     },
     kind::Planning,
-    rows::{Answer, Listing, Needs, Part, Producer, Rows, Solver, Source},
-    table::{Asked, Cells, Heading, Own, Role, Text},
+    rows::{Answer, Consumer, Listing, Needs, Part, Producer, Solver, Source},
+    table::{CellRequest, Cells, Heading, Own, Role, Text},
 };
 
 /// What a kind asks of each position.
@@ -37,8 +37,8 @@ pub(crate) trait Question: Send + Sync + 'static {
     ) -> Result<Answer, Fault>;
 }
 
-/// The rows that `rules` gives with `positions`, `file` or `all`, and what solves them. `ask` may
-/// add columns for its answers.
+/// Plans the rows that `rules` gives with `positions`, `file` or `all`, and returns them with their
+/// solver. `ask` may add columns for its answers.
 pub(crate) fn plan<Q: Question>(
     kind: &'static str,
     keys: Keys,
@@ -54,7 +54,9 @@ pub(crate) fn plan<Q: Question>(
         .with("is_census", item.key == "all")
         .revision(&name, rules.revision());
     let columns = PositionColumns::add(&mut heading, &rules);
-    let (position, size, question) = (columns.position, columns.size, ask(&mut heading));
+    let position = columns.position;
+    let size = columns.size;
+    let question = ask(&mut heading);
     let solver = Arc::new(Positions { rules: name, columns, question });
     let listing = |entries, parameters| Listing {
         entries: Arc::new(entries),
@@ -108,22 +110,22 @@ pub(crate) struct PositionColumns {
 
 impl PositionColumns {
     pub fn add(heading: &mut Heading, rules: &AnyRules) -> Self {
-        let (position, size) =
-            (heading.add("position", Role::Name), heading.add("size", Role::Given));
+        let position = heading.add("position", Role::Name);
+        let size = heading.add("size", Role::Given);
         let own = rules.columns().iter().map(|&name| (name, heading.add(name, Role::OnRequest)));
         Self { position, size, own: own.collect() }
     }
 
     #[inline]
-    pub fn give(&self, asked: &mut Asked, position: &Position, size: u32) {
-        asked.give(self.position, || position.text());
-        asked.give(self.size, || size);
+    pub fn give(&self, request: &mut CellRequest, position: &Position, size: u32) {
+        request.give(self.position, || position.text());
+        request.give(self.size, || size);
         for &(name, column) in &self.own {
-            asked.give_if_any(column, || position.column(name));
+            request.give_if_any(column, || position.column(name));
         }
     }
 
-    /// Fills them in, but for a size that is there already.
+    /// Fills in these columns. A size that is already there stays.
     pub fn complete(&self, position: &Position, cells: &mut Cells) -> Result<(), Fault> {
         cells.set(self.position, position.text());
         if cells.get(self.size).is_none() {
@@ -184,13 +186,13 @@ impl<Q: Question> Producer for Census<Q> {
         all::rows_of(&self.slice)
     }
 
-    fn produce(&self, unit: &mut Unit, needs: &Needs, rows: &mut Rows) -> Result<()> {
+    fn produce(&self, unit: &mut Unit, needs: &Needs, rows: &mut Consumer) -> Result<()> {
         let solver = &*self.solver;
         let rules = unit.library.open(&solver.rules)?;
         let share = Share { index: unit.index, parts: unit.division.units };
         Ok(rules.visit(&self.slice, share, |position| {
             let size = position.size()?;
-            let own = |asked: &mut Asked| solver.columns.give(asked, position, size);
+            let own = |request: &mut CellRequest| solver.columns.give(request, position, size);
             let solved = rows.solve(unit.arena, &own, |arena| {
                 solver.question.answer(arena, unit.library, position, needs)
             });

@@ -7,7 +7,7 @@ use gamesweep_schemas::Fingerprint;
 use hashbrown::HashMap;
 use parking_lot::Mutex;
 
-/// Some pieces of a pool.
+/// Some pieces of a pool, laid out for the kernel that finds the outcomes of sums.
 pub(crate) struct Contexts {
     pub(super) closure: Closure,
     /// The ids in the closure's order.
@@ -40,7 +40,7 @@ impl Cache {
         kept.pieces.get(pieces).filter(|_| kept.subject == subject).cloned()
     }
 
-    /// Keeps contexts if they fit within `room` along with those already kept.
+    /// Keeps some contexts, if they fit in `room` bytes together with those already kept.
     pub(super) fn offer(
         &self,
         subject: Subject,

@@ -24,8 +24,8 @@ impl Contexts {
         rows.div_ceil(PIECE)
     }
 
-    /// Some pieces of a pool, each in a segment for each width if `by_width`. Pieces that are
-    /// loaded together share their subpositions, so they cost less to play.
+    /// Loads some pieces of a pool. With `by_width`, each piece has a segment for each width.
+    /// Pieces that are loaded together share their subpositions, so they cost less to play.
     pub fn load(
         unit: &mut Unit,
         input: usize,
@@ -37,7 +37,8 @@ impl Contexts {
             return Ok(contexts);
         }
         let rows = unit.inputs.sizes[input].rows;
-        let (mut members, mut order) = (Members::<Width>::new(), Vec::new());
+        let mut members = Members::<Width>::new();
+        let mut order = Vec::new();
         for piece in pieces.clone() {
             members.extend(unit.inputs, input, share(rows, piece, Self::pieces(rows)))?;
             let width = |place: usize| if by_width { members.marks[place].0 } else { 1 };

@@ -45,9 +45,11 @@ impl Inputs<'_> {
         self.records(input, &Selection::Rows(0..self.sizes[input].rows), each)
     }
 
-    /// Where some units are, when those of all the inputs are numbered in one row.
+    /// Numbers the units of all the inputs in one sequence, and says which inputs a range of them
+    /// falls in.
     pub fn spans(&self, units: Range<u64>) -> Vec<Span> {
-        let (mut spans, mut before) = (Vec::new(), 0);
+        let mut spans = Vec::new();
+        let mut before = 0;
         for (input, size) in self.sizes.iter().enumerate() {
             let within = |unit: u64| unit.saturating_sub(before).min(size.units);
             let units = within(units.start)..within(units.end);

@@ -1,4 +1,4 @@
-//! Layer 3: stages, and what a unit of one has to work with.
+//! What a stage is, and what one of its units has to work with.
 
 mod cache;
 mod contexts;

@@ -15,10 +15,10 @@ use gamesweep_schemas::{
 };
 use hashbrown::{HashTable, hash_table::Entry};
 
-/// A unit that scatters gives out what it has at this size. It is fixed, not taken from the
-/// memory at hand, since it shapes the unit's result.
+/// A sorter gives out its records when they reach this size. The size shapes the unit's result, so
+/// it must not depend on the memory at hand.
 const RUN_BYTES: usize = 24 << 20;
-/// The same, for units that gain little by combining more.
+/// The size at which a sorter gives out its records if it gains little by combining more.
 pub(crate) const SHORT_RUN: usize = 4 << 20;
 const BATCH_BYTES: usize = 1 << 20;
 
@@ -53,7 +53,7 @@ pub(crate) struct Sorter {
     run_bytes: usize,
     records: Vec<Record>,
     data: Vec<u8>,
-    /// Places in `records`. Keys are hashes already.
+    /// Indices into `records`. The keys are hashes already, so they are not hashed again.
     index: HashTable<u32>,
 }
 
@@ -62,7 +62,9 @@ const REMOVED: u32 = u32::MAX;
 
 impl Sorter {
     pub fn new(combine: Combine) -> Self {
-        let (records, data, index) = (Vec::new(), Vec::new(), HashTable::new());
+        let records = Vec::new();
+        let data = Vec::new();
+        let index = HashTable::new();
         Self { combine, run_bytes: RUN_BYTES, records, data, index }
     }
 
@@ -102,7 +104,8 @@ impl Sorter {
             }
             Entry::Vacant(entry) => {
                 let start = self.data.len();
-                // What a failed attempt left would change when the sorter is full, and so the result.
+                // Bytes left by a failed attempt would make the sorter fill sooner, and so change
+                // the result.
                 fill(&mut self.data).inspect_err(|_| self.data.truncate(start))?;
                 records.push(Record::new(key, number, start, self.data.len())?);
                 entry.insert(records.len() as u32 - 1);

@@ -15,7 +15,7 @@ pub enum Precision {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Estimate {
-    /// Saturates.
+    /// The number of rows, or `u64::MAX` if there are more.
     pub rows: u64,
     pub precision: Precision,
 }
@@ -44,7 +44,8 @@ pub(crate) trait Extent: Send + Sync {
     fn units(&self, inputs: &[Size]) -> u64;
     fn rows(&self, inputs: &[Size]) -> Estimate;
 
-    /// A guess where [`rows`](Self::rows) gives only a far bound, for planning later stages.
+    /// A realistic guess at the rows, for planning later stages where [`rows`](Self::rows) is only
+    /// a loose bound.
     fn likely_rows(&self, inputs: &[Size]) -> u64 {
         self.rows(inputs).rows
     }
@@ -54,14 +55,15 @@ pub(crate) trait Extent: Send + Sync {
         None
     }
 
-    /// What people may want to know when it starts.
+    /// A message for the log when the stage starts, if there is one.
     fn remark(&self, _inputs: &[Size]) -> Option<String> {
         None
     }
 }
 
 pub(crate) trait Stage: Extent {
-    /// Gives a unit's batches: the same rows in the same order, on any machine, with any memory.
+    /// Gives a unit's batches. They must be the same rows in the same order, on any machine and
+    /// with any memory.
     fn run(&self, unit: &mut Unit, out: &mut EachBatch) -> Result<()>;
 }
 

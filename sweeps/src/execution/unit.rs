@@ -33,8 +33,8 @@ pub(crate) struct Unit<'a> {
     /// When it gives out its counts, its rankings or the records that it regroups.
     pub flush: super::Flush,
     /// Whether a stage of this plan will want its values again.
-    pub is_revived: bool,
-    /// What it says beside its rows.
+    pub are_forms_wanted: bool,
+    /// What the unit reports besides its rows.
     pub notes: Notes,
 }
 
@@ -44,23 +44,22 @@ impl Unit<'_> {
         self.memory / 8
     }
 
-    /// Its part of `0..total`.
+    /// This unit's part of `0..total`.
     pub fn share(&self, total: u64) -> Range<u64> {
         gamesweep_schemas::share(total, self.index, self.division.units)
     }
 
-    /// Its part of the units of all its inputs.
+    /// This unit's part of the units of all its inputs.
     pub fn spans(&self) -> Vec<Span> {
         self.inputs.spans(self.share(Size::total(self.inputs.sizes).units))
     }
 
-    /// Its part of the keys.
+    /// This unit's range of the keys of a shuffle.
     pub fn bucket(&self) -> records::Keys {
         records::bucket(self.index, self.division.units)
     }
 
-    /// Its part of the keys, in ascending slices whose records each fit in its spare memory. `size`
-    /// is that of the records of all the buckets.
+    /// This unit's range of the keys of a shuffle.
     pub fn bucket_slices(&self, size: Size) -> Vec<records::Keys> {
         let room = self.spare_memory().max(LEAST_SLICE_BYTES) as u64;
         let slices = (size.bytes / self.division.units).div_ceil(room).max(1);

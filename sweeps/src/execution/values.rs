@@ -1,4 +1,5 @@
-//! Records of values: an id, a form, and a mark whose meaning is its stage's.
+//! Records of values. Each has an id, a form, and a number called its mark, whose meaning depends
+//! on the stage.
 
 use std::{cell::Cell, marker::PhantomData, ops::Range};
 
@@ -74,7 +75,7 @@ impl<M: Mark> ValueSorter<M> {
         self.add_with(arena.id(game)?, mark, |form| arena.write_form(game, form))
     }
 
-    /// `write` appends the form, and is called only if the value is new.
+    /// Adds a value by its id. `write` appends the form, and is called only if the value is new.
     #[inline]
     pub fn add_with<E: From<Error>>(
         &mut self,

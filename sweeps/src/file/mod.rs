@@ -1,4 +1,4 @@
-//! Layer 1: reading the sweep file, and the files that it names.
+//! Reading the sweep file, and the files that it names.
 
 pub(crate) mod document;
 pub(crate) mod files;

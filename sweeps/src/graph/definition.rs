@@ -1,4 +1,4 @@
-//! All that a stage's rows depend on, beside its inputs.
+//! The description of everything that a stage's rows depend on, besides its inputs.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::long_list::{LongList, Texts};
 
-/// Results are filed under a hash of this, so its keys and values never change their spelling.
+/// Results are filed under a hash of this, so its keys and values must never change their spelling.
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Definition {
     name: &'static str,
@@ -38,7 +38,7 @@ impl Definition {
         }
     }
 
-    /// Adds something that a run refuses to change.
+    /// Adds a parameter. A run refuses a sweep in which one has changed.
     pub fn with(mut self, key: &'static str, value: impl Serialize) -> Self {
         self.parameters.insert(key, json!(value));
         self
@@ -51,7 +51,7 @@ impl Definition {
         self.with(key, LongList::placeholder())
     }
 
-    /// Adds something that may change within a run, which then grows or shrinks.
+    /// Adds a bound. It may change within a run, whose tables then grow or shrink.
     pub fn bound(mut self, key: &'static str, value: impl Serialize) -> Self {
         self.bounds.insert(key, json!(value));
         self
@@ -71,7 +71,7 @@ impl Definition {
         revisions.into_iter().fold(self, |all, (of, revision)| all.revision(of, *revision))
     }
 
-    /// Adds all of another definition.
+    /// Nests the whole of another definition under `key`.
     pub fn containing(mut self, key: &'static str, other: &Self) -> Self {
         self.revisions.extend(other.revisions.clone());
         self.uses.extend(other.uses.clone());
@@ -87,7 +87,7 @@ impl Definition {
         self.hash(&json!(self))
     }
 
-    /// Covers neither its bounds nor its revisions.
+    /// A hash that leaves out the bounds and the revisions, so it stays the same as a table grows.
     pub fn lineage(&self) -> Fingerprint {
         self.hash(&json!((self.name, &self.parameters)))
     }

@@ -1,4 +1,5 @@
-//! Layer 4: the graph of stages, what a run's past adds to it, and the shuffle.
+//! The graph of stages, with its rounds and shuffles, and the decisions that depend on a run's
+//! past.
 
 mod definition;
 mod long_list;
@@ -10,7 +11,7 @@ mod stages;
 
 pub(crate) use definition::Definition;
 pub(crate) use long_list::Texts;
-pub(crate) use past::Allowance;
+pub(crate) use past::Budget;
 pub use past::Past;
 pub(crate) use pool::Pool;
 pub(crate) use rounds::{Round, Stop};

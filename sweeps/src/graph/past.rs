@@ -11,15 +11,15 @@ use gamesweep_schemas::{
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-/// What a row may take.
+/// The time and the memory that one row may take.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Allowance {
+pub(crate) struct Budget {
     pub time: Option<Duration>,
-    /// A thread's bytes.
+    /// The memory of one thread, in bytes.
     pub memory: u64,
 }
 
-impl Allowance {
+impl Budget {
     /// Reads the numbers that notes store, in which 0 milliseconds means no limit.
     pub fn from_stored(milliseconds: u64, memory: u64) -> Self {
         Self { time: (milliseconds > 0).then(|| Duration::from_millis(milliseconds)), memory }
@@ -42,12 +42,12 @@ impl Allowance {
 
 struct Opening {
     holdings: Arc<dyn Holdings>,
-    /// That of the threads that will compute, if it is known.
+    /// The memory of each thread that will compute, if it is known.
     thread_memory: Option<u64>,
     held: HashMap<Fingerprint, Held>,
 }
 
-/// What a sweep is planned against. The default is a run that holds nothing.
+/// The state of the run that a sweep is planned for. The default is a run that holds nothing.
 #[derive(Default)]
 pub struct Past {
     earlier: History,
@@ -58,9 +58,10 @@ pub struct Past {
 impl Past {
     /// Follows the decisions of whoever opened the run.
     pub fn decided(history: &History) -> Self {
-        // A list that comes back may have more lenders than it had, so those are not carried over.
+        // These decisions are recorded only while the plan uses them. For example, a list that
+        // comes back may find more earlier answers than it had the first time.
         let decided = History {
-            lenders: Default::default(),
+            answer_stages: Default::default(),
             converted: Default::default(),
             noted: Default::default(),
             ..history.clone()
@@ -104,8 +105,8 @@ impl Past {
         Ok(Some(held[&stage]))
     }
 
-    /// A number that tells a step's table from others of its lineage. A new step takes over that of
-    /// one which is no longer among `steps`, so a renamed step keeps its results.
+    /// A number that tells a step's table from those of identical steps. A new step takes over the
+    /// number of one that is no longer among `steps`, so a renamed step keeps its results.
     pub(crate) fn twin(&mut self, lineage: Fingerprint, step: &str, steps: &[String]) -> usize {
         let twins = self.decided.twins.entry(lineage).or_default();
         if let Some(own) = twins.iter().position(|twin| twin == step) {
@@ -207,9 +208,8 @@ impl Past {
     ) -> Result<bool> {
         if let Some(Held { unsolved, complete, .. }) = self.held(stage)? {
             let memory = self.opening.as_ref().and_then(|opening| opening.thread_memory);
-            let allowance = Allowance { time, memory: memory.unwrap_or(0) };
-            let more_time =
-                unsolved.least_time.is_some_and(|had| allowance.has_more_time_than(had));
+            let budget = Budget { time, memory: memory.unwrap_or(0) };
+            let more_time = unsolved.least_time.is_some_and(|had| budget.has_more_time_than(had));
             // Only workers know their own memory, and they pass over what did not fit in as much.
             let more_memory = match (unsolved.least_memory, memory) {
                 (Some(had), Some(memory)) => memory > had,
@@ -223,7 +223,8 @@ impl Past {
         Ok(self.decided.retried.contains(&stage))
     }
 
-    /// Whether the part that is `wanted` was begun as the `other`, with or without a `time_limit`.
+    /// Whether the run has begun the stage `wanted` as the stage `other`, which differs from it
+    /// only in having or lacking the column `unsolved`.
     pub(crate) fn is_converted(&mut self, wanted: Fingerprint, other: Fingerprint) -> Result<bool> {
         let is_converted = match (self.held(wanted)?, self.held(other)?) {
             (Some(wanted), Some(other)) => wanted.units == 0 && other.units > 0,
@@ -235,7 +236,7 @@ impl Past {
         Ok(is_converted)
     }
 
-    /// Whether a stage that is now to note every form has done so in all its units so far.
+    /// Whether a stage whose forms are now wanted has noted them all, from its first unit on.
     pub(crate) fn is_noted(&mut self, stage: Fingerprint) -> Result<bool> {
         let is_new = self.held(stage)?.is_some_and(|held| held.units == 0);
         if is_new || self.earlier.noted.contains(&stage) {
@@ -244,24 +245,25 @@ impl Past {
         Ok(self.decided.noted.contains(&stage))
     }
 
-    /// The stages that know answers for a list, as they were when it first had these entries.
-    pub(crate) fn lenders(
+    /// The stages that have answers for a list's entries. The choice is made when the list first
+    /// has these entries, and then stands.
+    pub(crate) fn answer_stages(
         &mut self,
         list: Fingerprint,
         entries: Fingerprint,
     ) -> Result<Vec<StageSpec>> {
         let key = Fingerprint::of(format!("{list} {entries}"));
-        let mut lenders = Vec::new();
-        if let Some(known) = self.earlier.lenders.get(&key) {
-            lenders.clone_from(known);
+        let mut answer_stages = Vec::new();
+        if let Some(known) = self.earlier.answer_stages.get(&key) {
+            answer_stages.clone_from(known);
         } else if let Some(holdings) = self.holdings() {
             for spec in holdings.stages().into_iter().filter(|spec| spec.list == Some(list)) {
                 if self.has_results(spec.fingerprint)? {
-                    lenders.push(spec.clone());
+                    answer_stages.push(spec.clone());
                 }
             }
         }
-        self.decided.lenders.insert(key, lenders.clone());
-        Ok(lenders)
+        self.decided.answer_stages.insert(key, answer_stages.clone());
+        Ok(answer_stages)
     }
 }

@@ -30,7 +30,8 @@ const SMALL_BUCKET_RECORDS: u64 = 40_000;
 const DIRECT_RESULTS: u64 = 256;
 const DIRECT_BUCKETS: u64 = 16;
 
-/// How a stage reads its first inputs by key: some that scatter, and then the one that regroups.
+/// Reads a stage's first inputs by key. They are the stages that give the records, followed by the
+/// stage that regroups them.
 #[derive(Clone, Copy)]
 pub(crate) struct Shuffle {
     scattered: usize,
@@ -50,7 +51,7 @@ pub(crate) fn buckets(size: Size) -> u64 {
     units_for(size.rows, BUCKET_RECORDS).max(size.bytes.div_ceil(BUCKET_BYTES))
 }
 
-/// The same, for a stage that holds several times the bytes that it reads.
+/// The number of buckets for a stage that holds several times the bytes that it reads.
 pub(crate) fn small_buckets(size: Size) -> u64 {
     let by_bytes = size.bytes.div_ceil(SHORT_RUN as u64);
     buckets(size).max(size.rows.div_ceil(SMALL_BUCKET_RECORDS)).max(by_bytes)
@@ -180,7 +181,8 @@ mod tests {
         let division = Division { units: Regroup.units(&[scattered]), inputs: vec![scattered] };
         let names = [Fingerprint(0), Fingerprint(1)];
         for index in 0..division.units {
-            let (first, mut batches) = (&stages[0], Vec::new());
+            let first = &stages[0];
+            let mut batches = Vec::new();
             let mut unit = Unit {
                 index,
                 division: &division,
@@ -193,7 +195,7 @@ mod tests {
                 library: &mut Default::default(),
                 memory: 0,
                 flush: crate::execution::Flush::Early,
-                is_revived: false,
+                are_forms_wanted: false,
                 notes: Default::default(),
                 cache: &Default::default(),
             };

@@ -12,19 +12,19 @@ use crate::execution::{Estimate, Extent, Stage, Unit};
 /// The size that a record is guessed to have, for planning only.
 const RECORD_BYTES: u64 = 100;
 
-/// A place among the stages planned so far.
+/// The index of a stage among those planned so far.
 pub(crate) type StageId = usize;
 
-/// A stage that is to be added. Unless its `spec` is given columns, it gives records.
+/// A stage that is about to be added. It gives records unless its `spec` is given columns.
 pub(crate) struct NewStage {
-    /// All but its fingerprint and its step, which the graph fills in.
+    /// The graph fills in the fingerprint and the step.
     pub spec: StageSpec,
     pub definition: Definition,
     pub stage: Arc<dyn Stage>,
 }
 
 impl NewStage {
-    /// `role` says what it does for its step, for people.
+    /// `role` tells people what the stage does for its step.
     pub fn new(
         role: impl Into<String>,
         definition: Definition,
@@ -56,7 +56,7 @@ pub(crate) struct Node {
     /// The names of the algorithms, columns and rulesets that it uses.
     pub uses: BTreeSet<String>,
     /// Whether a later stage will want the values of its rows.
-    pub is_revived: bool,
+    pub are_forms_wanted: bool,
     /// Whether it is to run as soon as its inputs are done.
     is_urgent: bool,
     pub estimate: Estimate,
@@ -97,7 +97,7 @@ impl Graph {
         self.past.history().inherited.has(self.natural(new))
     }
 
-    /// Adds a stage, unless there is one like it.
+    /// Adds a stage, or returns the one that already has its fingerprint.
     pub fn add(&mut self, new: NewStage) -> StageId {
         let natural = self.natural(&new);
         let NewStage { mut spec, definition, stage } = new;
@@ -116,11 +116,11 @@ impl Graph {
         stage
     }
 
-    /// Adds a stage of an earlier plan, to be read as far as it got.
-    pub fn lend(&mut self, earlier: StageSpec) -> StageId {
-        let spec = StageSpec { table: None, preview: None, duty: Duty::Lend, ..earlier };
+    /// Adds a stage of an earlier plan. It is never run, and its finished units can be read.
+    pub fn add_earlier(&mut self, earlier: StageSpec) -> StageId {
+        let spec = StageSpec { table: None, preview: None, duty: Duty::Reuse, ..earlier };
         let natural = spec.fingerprint;
-        self.insert(spec, Arc::new(Lent), natural, Definition::new("lent"))
+        self.insert(spec, Arc::new(EarlierStage), natural, Definition::new("lent"))
     }
 
     fn insert(
@@ -143,7 +143,7 @@ impl Graph {
             natural,
             is_revised: definition.is_revised(),
             uses: definition.uses,
-            is_revived: false,
+            are_forms_wanted: false,
             is_urgent: false,
             estimate,
             size,
@@ -152,16 +152,19 @@ impl Graph {
     }
 
     /// Notes that a later stage will want the values of this one's rows.
-    pub fn revive(&mut self, stage: StageId) {
-        self.nodes[stage].is_revived = true;
+    pub fn want_forms(&mut self, stage: StageId) {
+        self.nodes[stage].are_forms_wanted = true;
     }
 
-    /// The tables and the stages that they depend on, and what was decided on the way.
+    /// Returns the stages that the tables need, and the decisions that were made about the run's
+    /// past.
     pub fn finish(self) -> (Vec<Node>, Past) {
         let specs = self.nodes.iter().map(|node| node.spec.clone()).collect();
         let wanted = Plan { stages: specs, ..Plan::default() }.needed(|_| false);
-        let (mut kept, mut new_places) = (Vec::new(), vec![0; wanted.len()]);
-        // Earlier stages are served first.
+        let mut kept = Vec::new();
+        let mut new_places = vec![0; wanted.len()];
+        // The scheduler serves earlier stages first, so an urgent stage moves up to just after its
+        // inputs.
         let mut nodes = Vec::from_iter(self.nodes.into_iter().enumerate());
         nodes.sort_by_key(|(place, node)| {
             node.spec.awaited().max().filter(|_| node.is_urgent).unwrap_or(*place)
@@ -195,9 +198,9 @@ fn forecast(stage: &dyn Stage, inputs: &[&Node]) -> (Estimate, Size) {
     (estimate, Size { units: stage.units(&likely), rows, bytes, unsolved: 0 })
 }
 
-struct Lent;
+struct EarlierStage;
 
-impl Extent for Lent {
+impl Extent for EarlierStage {
     fn units(&self, _: &[Size]) -> u64 {
         0
     }
@@ -207,7 +210,7 @@ impl Extent for Lent {
     }
 }
 
-impl Stage for Lent {
+impl Stage for EarlierStage {
     fn run(&self, _: &mut Unit, _: &mut EachBatch) -> Result<()> {
         bail!("a stage of an earlier plan cannot be run")
     }

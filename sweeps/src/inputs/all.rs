@@ -31,7 +31,8 @@ pub(crate) struct Limits(BTreeMap<String, (u32, u32)>);
 
 impl Limits {
     pub fn parse(item: Item) -> Result<(Self, All)> {
-        let (keys, mut limits) = (item.keys()?, Self(BTreeMap::new()));
+        let keys = item.keys()?;
+        let mut limits = Self(BTreeMap::new());
         keys.allow(&BOUNDS)?;
         for item in keys.items() {
             let (mut from, to) = item.numbers(0, 0..=LARGEST_BOUND)?.into_inner();
@@ -73,7 +74,8 @@ impl Limits {
 
     /// Disjoint censuses that make up this one with `inner`, if that is within it.
     fn beyond(&self, inner: &Self) -> Option<Vec<All>> {
-        let (mut pieces, mut rest) = (Vec::new(), self.clone());
+        let mut pieces = Vec::new();
+        let mut rest = self.clone();
         if !self.0.keys().eq(inner.0.keys()) {
             return None;
         }
@@ -125,14 +127,14 @@ pub(crate) fn rows_of(slice: &Slice) -> Estimate {
     Estimate { rows: count.positions, precision }
 }
 
-/// Larger slices come later: eight ranks to each doubling.
+/// The rank of a slice's files. Larger slices come later, with eight ranks to each doubling.
 pub(crate) fn rank_of(slice: &Slice) -> u16 {
     let positions = u128::from(slice.count().positions.max(1));
     let doublings = positions.ilog2();
     (8 * doublings + (positions << 3 >> doublings) as u32 - 8) as u16
 }
 
-/// What a user's rules list, each with its size as a parameter.
+/// The positions that a user's rules list, each with its size as a parameter.
 pub(crate) fn listed_by(rules: &AnyRules, sizes: Bounds) -> Result<Entries> {
     let mut entries = Entries::default();
     rules.list(sizes, |size, positions| {

@@ -38,7 +38,8 @@ impl DayInterval {
                  10^40 values. For forms of day five, take a `sample` over a `uniform` step"
             )));
         };
-        let (mut interval, mut end_ids) = (Interval::whole(lattice.order()), None);
+        let mut interval = Interval::whole(lattice.order());
+        let mut end_ids = None;
         if let Some(between) = keys.get("between") {
             let arena = &mut Arena::with_budget(ENDS_BUDGET);
             let [low, high] = ends(between, day, arena, library)?;
@@ -73,9 +74,10 @@ impl DayInterval {
         Ok(form.len() as u64)
     }
 
-    /// The first call may take a second, so planning makes none.
+    /// The pieces of the interval. The first call may take a second, so planning must not make one.
     pub fn pieces(&self) -> &Pieces {
-        let (order, mirror) = (self.lattice.order(), self.lattice.mirror());
+        let order = self.lattice.order();
+        let mirror = self.lattice.mirror();
         self.pieces
             .get_or_init(|| Pieces::new(order, &self.interval, Some(mirror), Instructions::Best))
     }
@@ -91,7 +93,8 @@ fn ends(between: Item, day: u32, arena: &mut Arena, library: &mut Library) -> Re
     if arena.le(ends[0], ends[1])? {
         return Ok(ends);
     }
-    let (low, high) = (low.entry()?, high.entry()?);
+    let low = low.entry()?;
+    let high = high.entry()?;
     let reason = if arena.le(ends[1], ends[0])? {
         format!("`{low}` is greater than `{high}`. Put the lesser first")
     } else {

@@ -1,4 +1,5 @@
-//! Layer 5: what users bring: entries, families of them, the bounds of a census, and rules.
+//! From a source's rows to a stage's batches. Rows are solved and filtered, and then listed, pooled
+//! or summed up.
 
 pub(crate) mod all;
 pub(crate) mod entries;

@@ -11,7 +11,7 @@ use crate::{
     file::document::Keys,
     graph::Definition,
     kind::{Kind, Planning},
-    rows::{Needs, Part, Producer, Rows, Source},
+    rows::{Consumer, Needs, Part, Producer, Source},
     table::{Heading, NO_CELLS, Order, Row, ValueColumn},
 };
 
@@ -74,7 +74,8 @@ struct Day {
 }
 
 impl Day {
-    /// Counting by columns that depend only on each side's summary, one form stands for many.
+    /// The enumeration to use. If rows are only counted, by columns that depend only on a summary
+    /// of each side, then one form stands for many.
     fn enumeration(&self, needs: &Needs) -> &BornBy {
         let survives =
             |name: &String| ValueColumn::find(name).is_some_and(|column| column.survives_merging);
@@ -102,10 +103,11 @@ impl Producer for Day {
         }
     }
 
-    fn produce(&self, unit: &mut Unit, needs: &Needs, rows: &mut Rows) -> Result<()> {
+    fn produce(&self, unit: &mut Unit, needs: &Needs, rows: &mut Consumer) -> Result<()> {
         let all = self.enumeration(needs);
         let share = unit.share(all.forms_by_left_side().sum());
-        let (mut before, mut options) = (0, Vec::new());
+        let mut before = 0;
+        let mut options = Vec::new();
         for (left_side, forms) in all.forms_by_left_side().enumerate() {
             before += forms;
             if forms == 0 || !share.contains(&(before - forms)) {

@@ -17,14 +17,14 @@ use crate::{
     graph::{Definition, NewStage, Round, Stop},
     inputs::interval::DayInterval,
     kind::{Kind, Planning},
-    rows::{Needs, Part, Producer, Rows, Source},
-    table::{Asked, Cell, Heading, Own, Role, Row},
+    rows::{Consumer, Needs, Part, Producer, Source},
+    table::{Cell, CellRequest, Heading, Own, Role, Row},
 };
 
 pub(super) const KIND: Kind =
     Kind { name: "estimate", keys: &["day", "between", "error", "seed"], plan };
 
-/// Each needs about twice the walks of the one before.
+/// The relative errors that the rounds aim at. Each needs about twice the walks of the one before.
 const GOALS: [f64; 21] = [
     2e-2, 1.5e-2, 1e-2, 7e-3, 5e-3, 3e-3, 2e-3, 1.5e-3, 1e-3, 7e-4, 5e-4, 3e-4, 2e-4, 1.5e-4, 1e-4,
     7e-5, 5e-5, 3e-5, 2e-5, 1.5e-5, 1e-5,
@@ -32,9 +32,9 @@ const GOALS: [f64; 21] = [
 const LEAST_ERROR: f64 = GOALS[GOALS.len() - 1];
 /// A round orders this many times the walks that seem enough, so that it seldom falls short.
 const MARGIN: f64 = 1.05;
-/// The rounds that may make up for it when the last one does.
+/// How many rounds may follow if the last goal is missed.
 const SPARE_ROUNDS: u64 = 4;
-/// About a second of work.
+/// This many make about a second of work.
 const VISITS_IN_A_UNIT: u64 = 80_000_000;
 /// The error that one share leaves on day four, for planning only.
 const LIKELY_ERROR: f64 = 0.013;
@@ -46,12 +46,12 @@ fn plan(keys: Keys, planner: &mut dyn Planning) -> Result<Source> {
     let definition = interval.definition("estimate").with("seed", seed);
 
     let round = |goal: Goal| {
-        let judge = Judge { interval: interval.clone(), goal };
-        let judge =
-            NewStage::new("judge", definition.clone().bound("goal", goal), Vec::new(), judge);
+        let split = PlanWalks { interval: interval.clone(), goal };
+        let split =
+            NewStage::new("judge", definition.clone().bound("goal", goal), Vec::new(), split);
         let walk = Walk { interval: interval.clone(), seed };
         let work = NewStage::new("walk", Definition::new("walk"), Vec::new(), walk);
-        Round { split: Some(judge.lasting()), work, merge: None }
+        Round { split: Some(split.lasting()), work, merge: None }
     };
     let mut rounds = vec![round(Goal::Start)];
     for goal in GOALS {
@@ -84,9 +84,9 @@ enum Goal {
 }
 
 /// Some shares that one unit is to walk.
-struct Order(Range<u64>);
+struct Task(Range<u64>);
 
-impl Order {
+impl Task {
     fn to_record(&self) -> Raw<'static> {
         Raw { key: self.0.start.into(), bytes: &[], number: self.0.end.cast_signed() }
     }
@@ -96,7 +96,7 @@ impl Order {
     }
 }
 
-/// What the shares before `shares` found.
+/// The totals of all the shares of walks that are numbered below `shares`.
 #[derive(Default)]
 struct Walked {
     shares: u64,
@@ -104,7 +104,7 @@ struct Walked {
 }
 
 impl Walked {
-    /// A record for each piece.
+    /// Gives a record for each piece of the interval.
     fn write(&self, out: &mut EachBatch) -> Result<()> {
         let mut sorter = Sorter::new(Combine::Add);
         for tally in self.estimate.tallies() {
@@ -128,7 +128,8 @@ impl Walked {
                 else {
                     bail!("a tally of walks is damaged");
                 };
-                let (piece, walks) = (raw.key.try_into()?, walks.try_into()?);
+                let piece = raw.key.try_into()?;
+                let walks = walks.try_into()?;
                 walked.estimate.add(Tally { piece, walks, sum, sum_of_squares });
                 walked.shares = raw.number.try_into()?;
                 Ok(())
@@ -155,13 +156,13 @@ impl Walked {
     }
 }
 
-/// Gives an [`Order`] for each unit of the round, or none if its goal is met.
-struct Judge {
+/// Gives a [`Task`] for each unit of the round, or none if its goal is met.
+struct PlanWalks {
     interval: Arc<DayInterval>,
     goal: Goal,
 }
 
-impl Extent for Judge {
+impl Extent for PlanWalks {
     fn units(&self, _: &[Size]) -> u64 {
         1
     }
@@ -179,7 +180,7 @@ impl Extent for Judge {
     }
 }
 
-impl Stage for Judge {
+impl Stage for PlanWalks {
     fn run(&self, unit: &mut Unit, out: &mut EachBatch) -> Result<()> {
         let wanted = Walked::read(unit.inputs)?.shares_wanted(self.goal);
         let shares = wanted.end - wanted.start;
@@ -191,7 +192,7 @@ impl Stage for Judge {
         let mut sorter = Sorter::new(Combine::Add);
         for index in 0..units {
             let part = share(shares, index, units);
-            sorter.append(Order(wanted.start + part.start..wanted.start + part.end).to_record())?;
+            sorter.append(Task(wanted.start + part.start..wanted.start + part.end).to_record())?;
             sorter.flush_if_full(out)?;
         }
         sorter.flush(out)
@@ -204,12 +205,12 @@ struct Walk {
 }
 
 impl Extent for Walk {
-    fn units(&self, orders: &[Size]) -> u64 {
-        orders[0].rows
+    fn units(&self, tasks: &[Size]) -> u64 {
+        tasks[0].rows
     }
 
-    fn rows(&self, orders: &[Size]) -> Estimate {
-        Estimate { rows: orders[0].rows, precision: Precision::About }
+    fn rows(&self, tasks: &[Size]) -> Estimate {
+        Estimate { rows: tasks[0].rows, precision: Precision::About }
     }
 }
 
@@ -217,7 +218,7 @@ impl Stage for Walk {
     fn run(&self, unit: &mut Unit, out: &mut EachBatch) -> Result<()> {
         let mut shares = 0..0;
         unit.inputs.records(0, &Selection::Rows(unit.index..unit.index + 1), |raw| {
-            Order(shares) = Order::from_record(raw)?;
+            Task(shares) = Task::from_record(raw)?;
             Ok(())
         })?;
         let mut walked = Walked { shares: shares.end, ..Walked::default() };
@@ -247,16 +248,16 @@ impl Producer for Total {
         Estimate::exact(1)
     }
 
-    fn produce(&self, unit: &mut Unit, _: &Needs, rows: &mut Rows) -> Result<()> {
+    fn produce(&self, unit: &mut Unit, _: &Needs, rows: &mut Consumer) -> Result<()> {
         let walked = Walked::read(unit.inputs)?;
         ensure!(
             walked.is_within(self.error),
             "the spread of the walks kept growing, and the count is not within `error`. Lower it, for more rounds"
         );
-        let own = |asked: &mut Asked| {
-            asked.give(self.count, || walked.estimate.count());
-            asked.give(self.standard_error, || walked.estimate.standard_error());
-            asked.give(self.walks, || walked.estimate.walks().cast_signed());
+        let own = |request: &mut CellRequest| {
+            request.give(self.count, || walked.estimate.count());
+            request.give(self.standard_error, || walked.estimate.standard_error());
+            request.give(self.walks, || walked.estimate.walks().cast_signed());
         };
         Ok(rows.push(unit.arena, Row { own: &own, game: None })?)
     }

@@ -20,7 +20,7 @@ use crate::{
     file::{document::Keys, files::Files},
     graph::Definition,
     kind::{ForeignSweep, Kind, Planning},
-    rows::{Borrowed, Needs, Part, Producer, Rows, Source},
+    rows::{Consumer, ImportOrigin, Needs, Part, Producer, Source},
     table::{Heading, Order, Row, StoredRows, ValueColumn, Values},
 };
 
@@ -29,8 +29,10 @@ pub(super) const KIND: Kind = Kind { name: "import", keys: &["run", "step"], pla
 const UNFINISHED: &str = "it is not finished: resume that run first";
 
 fn plan(keys: Keys, planner: &mut dyn Planning) -> Result<Source> {
-    let (run_item, step_item) = (keys.required("run")?, keys.required("step")?);
-    let (run, name) = (run_item.text()?.trim_end_matches(['/', '\\']), step_item.text()?);
+    let run_item = keys.required("run")?;
+    let step_item = keys.required("step")?;
+    let run = run_item.text()?.trim_end_matches(['/', '\\']);
+    let name = step_item.text()?;
     let files = planner.files();
     let path = format!("{run}/{}", layout::MANIFEST);
     let manifest = files
@@ -83,12 +85,12 @@ fn import(
     } else {
         return Ok(copy);
     };
-    source.borrowed =
-        Borrowed { columns: Some(names), stored: Some(Arc::new(copy)), ..source.borrowed };
+    source.origin =
+        ImportOrigin { columns: Some(names), stored: Some(Arc::new(copy)), ..source.origin };
     Ok(source)
 }
 
-/// A table's step as its own sweep defines it, for values that the table does not hold.
+/// Plans a table's step from the other run's sweep, to compute values that the table does not hold.
 fn original(
     planner: &mut dyn Planning,
     run: &str,
@@ -98,7 +100,8 @@ fn original(
     if table.name != table.step {
         return Ok(None);
     }
-    let (files, stored) = (planner.files(), manifest.sweep.files.clone());
+    let files = planner.files();
+    let stored = manifest.sweep.files.clone();
     let sweep = ForeignSweep {
         path: &format!("the sweep of {run}"),
         text: &manifest.sweep.text,
@@ -152,7 +155,7 @@ struct TableFiles {
     paths: Vec<String>,
     columns: Vec<Column>,
     rows: u64,
-    /// Of the rows of each of its parts.
+    /// A digest of the rows of each of the table's parts.
     digests: Vec<Fingerprint>,
 }
 
@@ -187,7 +190,8 @@ impl TableFiles {
         Ok(found)
     }
 
-    /// `None` for a stage that is there only for unsolved rows, and has none to deal with.
+    /// Reads a stage's record. Returns `None` for a stage that only deals with unsolved rows, if
+    /// there are none.
     fn record(
         &self,
         run: &str,
@@ -199,7 +203,7 @@ impl TableFiles {
         let earlier = match spec.duty {
             Duty::Retry => &spec.inputs[spec.inputs.len().saturating_sub(1)..],
             Duty::Settle => &spec.inputs,
-            Duty::Compute | Duty::Lend => &[],
+            Duty::Compute | Duty::Reuse => &[],
         };
         let mut unsolved = 0;
         for &input in earlier {
@@ -222,10 +226,10 @@ impl TableFiles {
     }
 }
 
-/// A unit for each file.
+/// Reads an imported table, with a unit for each file.
 struct Imported {
     table: Arc<TableFiles>,
-    /// If it has values, they come from `form`.
+    /// If the heading has values, they are read from the column `form`.
     heading: Heading,
 }
 
@@ -238,7 +242,7 @@ impl Producer for Imported {
         Estimate::exact(self.table.rows)
     }
 
-    fn produce(&self, unit: &mut Unit, needs: &Needs, rows: &mut Rows) -> Result<()> {
+    fn produce(&self, unit: &mut Unit, needs: &Needs, rows: &mut Consumer) -> Result<()> {
         let TableFiles { files, paths, columns, .. } = &*self.table;
         let has_values = self.heading.values.is_some();
         let reader = StoredRows::new(columns, &self.heading, |name| {
@@ -255,7 +259,7 @@ impl Producer for Imported {
                 Ok(unit.arena.with_room(|arena| {
                     let game =
                         stored.form.as_ref().map(|form| arena.read_form(form)).transpose()?;
-                    rows.push(arena, Row { own: &|asked| asked.give_from(&stored.own), game })
+                    rows.push(arena, Row { own: &|request| request.give_from(&stored.own), game })
                 })?)
             })?;
         }

@@ -15,8 +15,8 @@ use crate::{
     file::document::Keys,
     graph::Definition,
     kind::{Kind, Planning},
-    rows::{Answer, Needs, Part, Producer, Rows, Solver, Source, if_defined},
-    table::{Asked, Cells, Heading, Order, Own, Role, ValueColumn, revisions_in},
+    rows::{Answer, Consumer, Needs, Part, Producer, Solver, Source, if_defined},
+    table::{CellRequest, Cells, Heading, Order, Own, Role, ValueColumn, revisions_in},
 };
 
 pub(super) const KIND: Kind =
@@ -24,7 +24,8 @@ pub(super) const KIND: Kind =
 
 fn plan(keys: Keys, planner: &mut dyn Planning) -> Result<Source> {
     let over = keys.required("over")?.keys()?;
-    let (mut variables, mut pools) = (Vec::<&str>::new(), Vec::new());
+    let mut variables = Vec::<&str>::new();
+    let mut pools = Vec::new();
     for item in over.items() {
         let name = item.key;
         if !is_variable_name(name) {
@@ -116,7 +117,7 @@ impl Axis {
 
 impl Producer for Map {
     fn units(&self, inputs: &[Size], _: &Needs) -> u64 {
-        // A few tuples may each take long.
+        // A few tuples may each take long, so up to 32 get a unit each.
         let tuples = self.rows(inputs).rows;
         units_for(tuples, 100_000).max(tuples.min(32))
     }
@@ -125,7 +126,7 @@ impl Producer for Map {
         Estimate::exact(inputs.iter().fold(1, |tuples, pool| tuples.saturating_mul(pool.rows)))
     }
 
-    fn produce(&self, unit: &mut Unit, _: &Needs, rows: &mut Rows) -> Result<()> {
+    fn produce(&self, unit: &mut Unit, _: &Needs, rows: &mut Consumer) -> Result<()> {
         let tuples = unit.share(self.rows(unit.inputs.sizes).rows);
         let at_once = tuples_at_once(unit);
         for start in tuples.clone().step_by(at_once) {
@@ -143,7 +144,7 @@ fn tuples_at_once(unit: &Unit) -> usize {
 }
 
 impl Map {
-    fn solve_tuples(&self, unit: &mut Unit, tuples: Range<u64>, rows: &mut Rows) -> Result<()> {
+    fn solve_tuples(&self, unit: &mut Unit, tuples: Range<u64>, rows: &mut Consumer) -> Result<()> {
         let mut stride = self.rows(unit.inputs.sizes).rows;
         let mut axes = Vec::new();
         for (input, pool) in unit.inputs.sizes.iter().enumerate() {
@@ -158,10 +159,10 @@ impl Map {
         let mut trimmer = Trimmer::new(unit.memory);
         for tuple in tuples {
             trimmer.before_row(unit.arena);
-            let own = |asked: &mut Asked| {
+            let own = |request: &mut CellRequest| {
                 for (variable, axis) in self.variables.iter().zip(&axes) {
-                    asked.give(variable.id, || axis.members.ids[axis.place(tuple)]);
-                    asked.give(variable.form, || axis.members.form(axis.place(tuple)));
+                    request.give(variable.id, || axis.members.ids[axis.place(tuple)]);
+                    request.give(variable.form, || axis.members.form(axis.place(tuple)));
                 }
             };
             let solved = rows.solve(unit.arena, &own, |arena| {

@@ -1,4 +1,4 @@
-//! Layer 7: the step kinds, which never import each other. A new one is a module, and its place in
+//! The step kinds, which never import each other. To add one, write a module and name it in
 //! [`KINDS`].
 
 mod born_by;

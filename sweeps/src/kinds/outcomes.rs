@@ -9,8 +9,8 @@ use crate::{
     file::document::Keys,
     graph::Definition,
     kind::{Kind, Planning},
-    rows::{Needs, Part, Producer, Rows, Source},
-    table::{Asked, Heading, Own, Role, Row, Text},
+    rows::{Consumer, Needs, Part, Producer, Source},
+    table::{CellRequest, Heading, Own, Role, Row, Text},
 };
 
 pub(super) const KIND: Kind = Kind { name: "outcomes", keys: &["left", "right"], plan };
@@ -81,7 +81,7 @@ impl Producer for Pairs {
         Estimate::exact(inputs[0].rows.saturating_mul(inputs[1].rows))
     }
 
-    fn produce(&self, unit: &mut Unit, needs: &Needs, rows: &mut Rows) -> Result<()> {
+    fn produce(&self, unit: &mut Unit, needs: &Needs, rows: &mut Consumer) -> Result<()> {
         let sizes = unit.inputs.sizes;
         if self.rows(sizes).rows == 0 {
             return Ok(());
@@ -96,17 +96,17 @@ impl Producer for Pairs {
         )?;
         let mut wanted = Vec::new();
         for outcome in [Outcome::L, Outcome::R, Outcome::N, Outcome::P] {
-            let own = |asked: &mut Asked| asked.give(self.outcome, || outcome.letter());
+            let own = |request: &mut CellRequest| request.give(self.outcome, || outcome.letter());
             if rows.may_keep(unit.arena, self.outcome, &own)? {
                 wanted.push(outcome);
             }
         }
         contexts.play(unit, &games, |arena, game, _, outcomes| {
             let mut push = |context: u128, outcome: Outcome, weight| {
-                let own = |asked: &mut Asked| {
-                    asked.give(self.outcome, || outcome.letter());
-                    asked.give(self.sides[grid.lanes], || games.ids[game]);
-                    asked.give(self.sides[1 - grid.lanes], || context);
+                let own = |request: &mut CellRequest| {
+                    request.give(self.outcome, || outcome.letter());
+                    request.give(self.sides[grid.lanes], || games.ids[game]);
+                    request.give(self.sides[1 - grid.lanes], || context);
                 };
                 rows.push_many(arena, Row { own: &own, game: None }, weight)
             };

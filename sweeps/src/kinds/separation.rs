@@ -16,8 +16,8 @@ use crate::{
     file::document::Keys,
     graph::{Definition, NewStage, Shuffle},
     kind::{Kind, Planning},
-    rows::{Needs, Part, Producer, Rows, Source},
-    table::{Asked, Heading, Own, Role, Row},
+    rows::{Consumer, Needs, Part, Producer, Source},
+    table::{CellRequest, Heading, Own, Role, Row},
 };
 
 pub(super) const KIND: Kind = Kind { name: "separation", keys: &["games", "contexts"], plan };
@@ -29,9 +29,10 @@ const MEMORY_A_PIECE: usize = 32 << 20;
 fn plan(keys: Keys, planner: &mut dyn Planning) -> Result<Source> {
     let games = planner.pool(keys.required("games")?)?;
     let contexts = planner.pool(keys.required("contexts")?)?;
-    let (widths, graph) = (contexts.widest, planner.graph());
-    let (definition, inputs) =
-        (Definition::new("play").bound("widths", widths), vec![games.stage, contexts.stage]);
+    let widths = contexts.widest;
+    let graph = planner.graph();
+    let definition = Definition::new("play").bound("widths", widths);
+    let inputs = vec![games.stage, contexts.stage];
     let signed = graph.add(NewStage::new("play", definition, inputs, Sign { widths }));
     let (shuffle, shuffled) = graph.shuffle(&[signed]);
     let tallies = graph.add(NewStage::new(
@@ -112,8 +113,10 @@ impl Sign {
     /// For each game and width, a hash of its outcomes beside the contexts of just that width.
     /// It does not depend on how many pieces of them are played `at_once`.
     fn hashes(&self, unit: &mut Unit, games: &Members, at_once: u64) -> Result<Vec<u128>> {
-        let (widths, pieces) = (self.widths as usize, Contexts::pieces(unit.inputs.sizes[1].rows));
-        let (mut hashes, mut bytes) = (vec![0u128; games.len() * widths], Vec::new());
+        let widths = self.widths as usize;
+        let pieces = Contexts::pieces(unit.inputs.sizes[1].rows);
+        let mut hashes = vec![0u128; games.len() * widths];
+        let mut bytes = Vec::new();
         for first in (0..pieces).step_by(at_once as usize) {
             let contexts = Contexts::load(unit, 1, first..pieces.min(first + at_once), true)?;
             if at_once > 1 && contexts.column_bytes() > unit.spare_memory() {
@@ -173,7 +176,8 @@ fn classes(shuffle: Shuffle, unit: &Unit) -> Result<HashMap<u128, Class>> {
     let mut classes = HashMap::new();
     Signed::read(shuffle, unit, |Signed { signature, id, width }| {
         let class = classes.entry(signature).or_insert(Class { width, least: id, size: 0 });
-        (class.least, class.size) = (class.least.min(id), class.size + 1);
+        class.least = class.least.min(id);
+        class.size += 1;
         Ok(())
     })?;
     Ok(classes)
@@ -258,7 +262,7 @@ impl Producer for Summary {
         Estimate::exact(self.widths)
     }
 
-    fn produce(&self, unit: &mut Unit, _: &Needs, rows: &mut Rows) -> Result<()> {
+    fn produce(&self, unit: &mut Unit, _: &Needs, rows: &mut Consumer) -> Result<()> {
         let mut table = vec![AtWidth::default(); self.widths as usize];
         unit.inputs.all_records(1, |raw| {
             let Width(width) = ValueRecord::from(raw).mark;
@@ -275,11 +279,11 @@ impl Producer for Summary {
             Ok(())
         })?;
         for (width, row) in (1i64..).zip(table) {
-            let own = |asked: &mut Asked| {
-                asked.give(self.width, || width);
-                asked.give(self.contexts, || row.contexts);
-                asked.give(self.classes, || row.classes);
-                asked.give(self.merged_pairs, || row.merged_pairs);
+            let own = |request: &mut CellRequest| {
+                request.give(self.width, || width);
+                request.give(self.contexts, || row.contexts);
+                request.give(self.classes, || row.classes);
+                request.give(self.merged_pairs, || row.merged_pairs);
             };
             rows.push(unit.arena, Row { own: &own, game: None })?;
         }
@@ -304,16 +308,16 @@ impl Producer for Classes {
         Estimate::exact(self.shuffle.size(inputs).rows)
     }
 
-    fn produce(&self, unit: &mut Unit, _: &Needs, rows: &mut Rows) -> Result<()> {
+    fn produce(&self, unit: &mut Unit, _: &Needs, rows: &mut Consumer) -> Result<()> {
         let classes = classes(self.shuffle, unit)?;
         self.shuffle.read(unit.inputs, unit.bucket(), |raw| {
             let Signed { signature, id, width } = Signed::of(raw)?;
             let class =
                 classes.get(&signature).context("a signature changed between two readings")?;
-            let own = |asked: &mut Asked| {
-                asked.give(self.width, || width);
-                asked.give(self.id, || id);
-                asked.give(self.class, || class.least);
+            let own = |request: &mut CellRequest| {
+                request.give(self.width, || width);
+                request.give(self.id, || id);
+                request.give(self.class, || class.least);
             };
             Ok(rows.push(unit.arena, Row { own: &own, game: None })?)
         })

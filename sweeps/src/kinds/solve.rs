@@ -78,7 +78,8 @@ fn convention_of(keys: Keys) -> Result<Convention> {
 
 fn plan_sums(keys: Keys, planner: &mut dyn Planning, convention: Convention) -> Result<Source> {
     let mut heading = Heading::default();
-    let (input, size) = (heading.add("input", Role::Name), heading.add("size", Role::Found));
+    let input = heading.add("input", Role::Name);
+    let size = heading.add("size", Role::Found);
     let question = WhoWins::new(&mut heading, convention);
     let family = Family::parse(keys, planner.catalogue().library())?;
     let parameters = family.add_columns(&mut heading)?;
@@ -116,7 +117,7 @@ impl WhoWins {
         }
     }
 
-    /// `write` gives the text of a move.
+    /// Finishes a proof, and returns the cells of its row. `write` gives the text of a move.
     fn cells(
         &self,
         arena: &mut Arena,

@@ -23,7 +23,7 @@ use crate::{
     file::document::Keys,
     graph::{Definition, NewStage, Shuffle, buckets},
     kind::{Kind, Planning},
-    rows::{Needs, Part, Producer, Rows, Source, push_values},
+    rows::{Consumer, Needs, Part, Producer, Source, push_values},
     table::{Heading, Order, Own, Role, Values},
 };
 
@@ -39,8 +39,10 @@ fn plan(keys: Keys, planner: &mut dyn Planning) -> Result<Source> {
     // The values that each width is the first to reach.
     let mut levels = vec![pool];
     for level in 2..=width {
-        let (graph, definition) = (planner.graph(), Definition::new("sums").bound("width", level));
-        let (inputs, extend) = (vec![levels[levels.len() - 1], pool], Extend { first: level == 2 });
+        let graph = planner.graph();
+        let definition = Definition::new("sums").bound("width", level);
+        let inputs = vec![levels[levels.len() - 1], pool];
+        let extend = Extend { first: level == 2 };
         let added = graph.add(NewStage::new(
             format!("add to width {level}"),
             definition.clone(),
@@ -48,7 +50,8 @@ fn plan(keys: Keys, planner: &mut dyn Planning) -> Result<Source> {
             extend,
         ));
         let (shuffle, inputs) = graph.shuffle(&[added]);
-        let (inputs, keep) = ([inputs, levels.clone()].concat(), KeepNew { shuffle });
+        let inputs = [inputs, levels.clone()].concat();
+        let keep = KeepNew { shuffle };
         levels.push(
             graph.add(
                 NewStage::new(format!("keep width {level}"), definition, inputs, keep).lasting(),
@@ -63,7 +66,8 @@ fn plan(keys: Keys, planner: &mut dyn Planning) -> Result<Source> {
     let old = planner.inherited_bounds(json!(width)).and_then(|old| old.as_u64());
     let together = old.filter(|&old| old <= width).unwrap_or(1);
     let part = |widths: RangeInclusive<u64>| {
-        let (inputs, rank) = (levels[..*widths.end() as usize].to_vec(), *widths.start() as u16);
+        let inputs = levels[..*widths.end() as usize].to_vec();
+        let rank = *widths.start() as u16;
         Part::new(Universe { least: *widths.start(), column }).reading(inputs).within(widths, rank)
     };
     let ranges =
@@ -76,8 +80,8 @@ mark! {
     Rank, Least
 }
 
-/// Numbers come last and other leaves before them, so that most sums are mere translations of the
-/// few that are hard.
+/// A member's rank. Numbers come last and other leaves before them, so that most sums are mere
+/// translations of the few that are hard.
 fn rank(arena: &Arena, member: Game, place: u64) -> Rank {
     let class = arena.as_leaf(member).map_or(0, |leaf| 1 + i64::from(leaf.is_number()));
     Rank(class << 48 | place as i64)
@@ -105,7 +109,7 @@ impl Extent for Extend {
         Estimate::at_most(inputs[0].rows.saturating_mul(inputs[1].rows))
     }
 
-    /// Sums of real games coincide so often that the bound would be a wild guess.
+    /// Sums of real games coincide so often that the upper bound would be far too large.
     fn likely_rows(&self, inputs: &[Size]) -> u64 {
         if self.first {
             self.rows(inputs).rows / 2
@@ -117,7 +121,8 @@ impl Extent for Extend {
 
 impl Stage for Extend {
     fn run(&self, unit: &mut Unit, out: &mut EachBatch) -> Result<()> {
-        let (sizes, groups) = (unit.inputs.sizes, Self::member_groups(unit.inputs.sizes));
+        let sizes = unit.inputs.sizes;
+        let groups = Self::member_groups(unit.inputs.sizes);
         let value_rows = share(sizes[0].rows, unit.index / groups, unit.division.units / groups);
         let member_rows = share(sizes[1].rows, unit.index % groups, groups);
         let values = Members::<Rank>::load(unit.inputs, 0, value_rows.clone())?;
@@ -134,15 +139,18 @@ impl Stage for Extend {
         let mut trimmer = Trimmer::new(unit.memory);
         for (held, place) in value_rows.enumerate() {
             trimmer.before_row(unit.arena);
-            let earliest = match self.first {
-                true => unit.arena.with_room(|arena| {
-                    Ok(values.get(arena, held).map(|g| rank(arena, g, place))?)
-                })?,
-                false => values.marks[held],
+            let earliest = if self.first {
+                unit.arena.with_room(|arena| {
+                    let value = values.get(arena, held)?;
+                    Ok(rank(arena, value, place))
+                })?
+            } else {
+                values.marks[held]
             };
             for (member, &rank) in ranks.iter().enumerate().filter(|&(_, &rank)| rank >= earliest) {
                 let added = unit.arena.with_room(|arena| {
-                    let (value, member) = (values.get(arena, held)?, members.get(arena, member)?);
+                    let value = values.get(arena, held)?;
+                    let member = members.get(arena, member)?;
                     let sum = arena.add(value, member)?;
                     if sum != value {
                         sorter.add(arena, sum, rank)?;
@@ -224,7 +232,9 @@ impl Producer for Universe {
 
     fn rows(&self, inputs: &[Size]) -> Estimate {
         // There are C(n + k - 1, k) multisets of k members.
-        let (members, mut of_width, mut multisets) = (inputs[0].rows as f64, 1.0, 0.0);
+        let members = inputs[0].rows as f64;
+        let mut of_width = 1.0;
+        let mut multisets = 0.0;
         for width in 1..=inputs.len() as u64 {
             of_width *= (members + width as f64 - 1.0) / width as f64;
             if width >= self.least {
@@ -234,7 +244,7 @@ impl Producer for Universe {
         Estimate::at_most(self.size(inputs).rows.min(f64::round(multisets) as u64))
     }
 
-    fn produce(&self, unit: &mut Unit, _: &Needs, rows: &mut Rows) -> Result<()> {
+    fn produce(&self, unit: &mut Unit, _: &Needs, rows: &mut Consumer) -> Result<()> {
         for keys in unit.bucket_slices(self.size(unit.inputs.sizes)) {
             let mut values = ValueSorter::new();
             for width in self.least..=unit.inputs.sizes.len() as u64 {

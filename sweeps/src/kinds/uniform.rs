@@ -106,8 +106,10 @@ impl Extent for Draw {
 
 impl Stage for Draw {
     fn run(&self, unit: &mut Unit, out: &mut EachBatch) -> Result<()> {
-        let (lattice, mut sorter) = (self.interval.lattice, ValueSorter::new());
-        let (mut options, mut epoch) = (Vec::new(), None);
+        let lattice = self.interval.lattice;
+        let mut sorter = ValueSorter::new();
+        let mut options = Vec::new();
+        let mut epoch = None;
         self.interval.pieces().draw(self.seed, self.draws_of(unit.index), |index, set| {
             if unit.arena.values() > VALUES_KEPT {
                 unit.arena.clear();

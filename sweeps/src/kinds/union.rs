@@ -9,7 +9,7 @@ use crate::{
     file::document::Keys,
     graph::{Definition, Shuffle},
     kind::{Kind, Planning},
-    rows::{Needs, Part, Producer, Rows, Source},
+    rows::{Consumer, Needs, Part, Producer, Source},
     table::{Heading, NO_CELLS, Order, Row},
 };
 
@@ -21,7 +21,7 @@ fn plan(keys: Keys, planner: &mut dyn Planning) -> Result<Source> {
     if members.is_empty() {
         return Err(of.error("`of` needs some steps, as in `[\"day2\", \"mine\"]`"));
     }
-    // Neither their order nor a repeat makes another step.
+    // The order of the steps, and any repeat, must not change the fingerprint.
     members.sort_by_key(|member| member.text().ok());
     members.dedup_by_key(|member| member.text().ok());
     let mut pools = Vec::new();
@@ -49,7 +49,7 @@ impl Producer for Union {
         Estimate::at_most(self.shuffle.size(inputs).rows)
     }
 
-    fn produce(&self, unit: &mut Unit, _: &Needs, rows: &mut Rows) -> Result<()> {
+    fn produce(&self, unit: &mut Unit, _: &Needs, rows: &mut Consumer) -> Result<()> {
         let mut trimmer = Trimmer::new(unit.memory);
         for keys in self.shuffle.slices(unit) {
             let mut values = self.shuffle.values::<Width>(unit.inputs, keys)?;

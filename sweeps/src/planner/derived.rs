@@ -10,31 +10,35 @@ use anyhow::Result;
 use gamesweep_schemas::Column;
 
 use super::{
-    parts::Home,
-    step::{Step, Stored},
+    parts::TableIdentity,
+    step::{Step, StoredTable},
 };
 use crate::{
     graph::{Graph, Pool, StageId},
-    rows::{Output, Recipe, Revival, TableRows},
+    rows::{Output, Recipe, RestoredRows, TableRows},
     table::{Heading, Order, Role, UNSOLVED},
 };
 
 /// The recipe that reads stored rows, or `None` if their columns are not enough for the output.
 /// `heading` is that of the source that they were made from.
-pub(super) fn from_columns(heading: &Heading, table: &Stored, output: &Output) -> Option<Recipe> {
+pub(super) fn from_columns(
+    heading: &Heading,
+    table: &StoredTable,
+    output: &Output,
+) -> Option<Recipe> {
     let stored = Arc::new(TableRows::source(heading, &table.stages, &table.columns));
     Recipe::from_stored(&stored, &[], output)
 }
 
-/// Whether the form of every row of a table is in its units' notes, or will be.
-fn is_noted(graph: &mut Graph, table: &Stored) -> Result<bool> {
+/// Whether the notes of a table's units hold the form of every row, or will once they have run.
+fn is_noted(graph: &mut Graph, table: &StoredTable) -> Result<bool> {
     // Only the stages that solve the rows take notes.
     let mut is_noted = table.settled_by.is_some();
     for &stage in &table.stages {
         let spec = graph.spec(stage);
-        let (fingerprint, is_flagged) =
-            (spec.fingerprint, spec.columns.iter().any(|column| column.name == UNSOLVED));
-        is_noted = is_noted && (is_flagged || graph.past.is_noted(fingerprint)?);
+        let fingerprint = spec.fingerprint;
+        let has_unsolved_column = spec.columns.iter().any(|column| column.name == UNSOLVED);
+        is_noted = is_noted && (has_unsolved_column || graph.past.is_noted(fingerprint)?);
     }
     Ok(is_noted)
 }
@@ -43,7 +47,7 @@ fn is_noted(graph: &mut Graph, table: &Stored) -> Result<bool> {
 fn from_values(
     graph: &mut Graph,
     step: &Step,
-    table: &Stored,
+    table: &StoredTable,
     output: &Output,
 ) -> Result<Option<Recipe>> {
     let source = &step.source;
@@ -53,16 +57,16 @@ fn from_values(
     if !(has_forms || source.solver.is_some() && (!has_hidden || is_noted(graph, table)?)) {
         return Ok(None);
     }
-    table.stages.iter().for_each(|&stage| graph.revive(stage));
-    let revival = Arc::new(Revival::source(source, &table.stages, &table.columns));
-    Ok(Some(Recipe::new(&revival, &[], output.clone())))
+    table.stages.iter().for_each(|&stage| graph.want_forms(stage));
+    let restored = Arc::new(RestoredRows::source(source, &table.stages, &table.columns));
+    Ok(Some(Recipe::new(&restored, &[], output.clone())))
 }
 
 /// The cheaper of [`from_columns`] and [`from_values`] that is possible.
 fn from_table(
     graph: &mut Graph,
     step: &Step,
-    table: &Stored,
+    table: &StoredTable,
     output: &Output,
 ) -> Result<Option<Recipe>> {
     match from_columns(&step.source.heading, table, output) {
@@ -76,12 +80,12 @@ fn from_table(
 pub(super) fn add_copies(
     graph: &mut Graph,
     step: &Step,
-    table: &Stored,
-    home: &Home,
+    table: &StoredTable,
+    identity: &TableIdentity,
 ) -> Result<bool> {
     let heading = &step.source.heading;
-    let output = Output::Table(step.shape.columns.clone());
-    let needed = heading.underlying(step.shape.columns.clone());
+    let output = Output::Table(step.options.columns.clone());
+    let needed = heading.underlying(step.options.columns.clone());
     let is_missing = |(_, column): (usize, &Column)| {
         needed.contains(&column.name) && !table.columns.contains(column)
     };
@@ -95,12 +99,12 @@ pub(super) fn add_copies(
     // A copy for each stage means that a table which grows copies only its new parts.
     let mut copies = Vec::new();
     for &stage in &table.stages {
-        let part = Stored { stages: vec![stage], ..table.clone() };
+        let part = StoredTable { stages: vec![stage], ..table.clone() };
         let Some(mut recipe) = from_table(graph, step, &part, &output)? else { return Ok(false) };
-        recipe.is_flagged = step.shape.time_limit.is_some();
+        recipe.has_unsolved_column = step.options.time_limit.is_some();
         let mut copy = recipe.stage("add columns", &recipe.source.parts[0]);
         copy.spec.rank = graph.spec(stage).rank;
-        copies.push(home.adopt(copy));
+        copies.push(identity.adopt(copy));
     }
     for copy in copies {
         graph.add(copy);
@@ -108,20 +112,20 @@ pub(super) fn add_copies(
     Ok(true)
 }
 
-/// Adds stages of records from a step's rows. Those are made again only if they cost next to
-/// nothing, or were stored with no way back to their values.
+/// Adds the stages that make records from a step's rows. The rows are made again only if that costs
+/// next to nothing, or if they were stored with no way back to their values.
 pub(super) fn add_derived(
     graph: &mut Graph,
     role: &str,
     step: &Step,
     output: &Output,
 ) -> Result<Vec<StageId>> {
-    let recipe = Recipe::new(&step.source, &step.shape.conditions, output.clone());
+    let recipe = Recipe::new(&step.source, &step.options.conditions, output.clone());
     let again = Vec::from_iter(recipe.source.parts.iter().map(|part| recipe.stage(role, part)));
     if let Some(table) = &step.table {
         // Rows that need no solver are cheap, and stages that the run has inherited must go on.
         let is_begun =
-            step.shape.time_limit.is_none() && again.iter().all(|new| graph.is_inherited(new));
+            step.options.time_limit.is_none() && again.iter().all(|new| graph.is_inherited(new));
         let stored = if step.source.solver.is_none() || is_begun {
             from_columns(&step.source.heading, table, output)
         } else {

@@ -1,4 +1,4 @@
-//! Layer 8: steps into stages, and the sweep that results.
+//! The planner, which turns the steps of a sweep file into stages.
 
 mod derived;
 mod keys;

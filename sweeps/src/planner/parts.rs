@@ -5,23 +5,23 @@ use gamesweep_schemas::{Duty, Fingerprint, Preview};
 
 use crate::{
     graph::{Definition, Graph, NewStage, StageId},
-    rows::{GapList, Part, Recipe, Refitted, Retry, Settle, grown_parts},
+    rows::{CopyRows, ListUnsolved, Part, Recipe, Retry, Settle, grown_parts},
 };
 
-/// The table that some stages are the parts of.
+/// Identifies the table that some stages are the parts of.
 #[derive(Clone)]
-pub(super) struct Home {
+pub(super) struct TableIdentity {
     /// `None` if the stages stay in `kept/`, because the table is made of copies of them.
     pub name: Option<String>,
     pub lineage: Fingerprint,
-    /// Tells its stages from those of other steps of its lineage.
+    /// This number tells the table's stages from those of identical steps.
     pub twin: usize,
 }
 
-impl Home {
+impl TableIdentity {
     /// Makes a stage a part of the table.
     pub fn adopt(&self, mut new: NewStage) -> NewStage {
-        new.definition = self.salted(new.definition);
+        new.definition = self.mark_as_own(new.definition);
         new.spec.table.clone_from(&self.name);
         new.spec.lineage = Some(self.lineage);
         new
@@ -35,12 +35,12 @@ impl Home {
         }
         // Steps share a summary, unless each must account for its own unsolved rows.
         if recipe.solving.is_some() {
-            new.definition = self.salted(new.definition);
+            new.definition = self.mark_as_own(new.definition);
         }
         if recipe.solving.is_some() || recipe.source.grows { new.lasting() } else { new }
     }
 
-    fn salted(&self, definition: Definition) -> Definition {
+    fn mark_as_own(&self, definition: Definition) -> Definition {
         definition.with("table", (self.lineage, self.twin))
     }
 }
@@ -56,37 +56,43 @@ pub(super) struct Parts {
 impl Parts {
     /// Adds the stage that lists the rows that stay unsolved, or fails if the step allows none.
     /// Returns `None` for a kind that leaves no row unsolved.
-    pub fn add_settle(&self, graph: &mut Graph, recipe: &Recipe, home: &Home) -> Option<StageId> {
+    pub fn add_settle(
+        &self,
+        graph: &mut Graph,
+        recipe: &Recipe,
+        identity: &TableIdentity,
+    ) -> Option<StageId> {
         let solving = recipe.solving.as_ref()?;
         let part = Settle::part(solving.solver.clone(), solving.limit.is_some(), self.last.clone());
-        Some(graph.add(home.stage("unsolved", recipe, &part)))
+        Some(graph.add(identity.stage("unsolved", recipe, &part)))
     }
 }
 
-/// Adds the stages that follow a recipe. If it gives rows they are the table's parts, and otherwise
+/// Adds the stages that follow a recipe. If it gives rows, they are the table's parts. Otherwise
 /// the table is made from their records.
 pub(super) fn add_parts(
     graph: &mut Graph,
     role: &str,
     recipe: &Recipe,
-    home: &Home,
+    identity: &TableIdentity,
 ) -> Result<Parts> {
-    let list = home.salted(recipe.definition.clone()).fingerprint();
+    let list = identity.mark_as_own(recipe.definition.clone()).fingerprint();
     let parts = grown_parts(graph, &recipe.source, list)?;
-    let mut adder = Adder { graph, role, recipe, home, list };
-    let (mut solved, mut last) = (Vec::new(), Vec::new());
+    let mut planner = PartPlanner { graph, role, recipe, identity, list };
+    let mut solved = Vec::new();
+    let mut last = Vec::new();
     for part in &parts {
-        let mut stage = adder.add(part)?;
+        let mut stage = planner.add(part)?;
         solved.push(stage);
         let mut work = Vec::new();
-        if recipe.rounds().is_some() {
-            let shared = adder.try_again(stage, &mut work);
-            stage = adder.add(&shared)?;
+        if recipe.shared_search().is_some() {
+            let shared = planner.try_again(stage, &mut work);
+            stage = planner.add(&shared)?;
             solved.push(stage);
         }
-        while adder.is_retried(stage)? {
-            let retry = adder.try_again(stage, &mut work);
-            stage = adder.add(&retry)?;
+        while planner.is_retried(stage)? {
+            let retry = planner.try_again(stage, &mut work);
+            stage = planner.add(&retry)?;
             solved.push(stage);
         }
         last.push(stage);
@@ -94,23 +100,23 @@ pub(super) fn add_parts(
     Ok(Parts { solved, last })
 }
 
-struct Adder<'a> {
+struct PartPlanner<'a> {
     graph: &'a mut Graph,
     role: &'a str,
     recipe: &'a Recipe,
-    home: &'a Home,
+    identity: &'a TableIdentity,
     list: Fingerprint,
 }
 
-impl Adder<'_> {
+impl PartPlanner<'_> {
     fn stage(&self, recipe: &Recipe, part: &Part) -> NewStage {
-        let mut new = self.home.stage(self.role, recipe, part);
+        let mut new = self.identity.stage(self.role, recipe, part);
         new.spec.list = recipe.source.listing.is_some().then_some(self.list);
         new
     }
 
-    /// Adds the stage that computes a part. One that was begun before its step gained or lost its
-    /// `time_limit` goes on with the columns that it has, and the table takes a copy.
+    /// Adds the stage that computes a part. If the part was begun before its step gained or lost
+    /// its `time_limit`, it goes on with the columns that it has, and the table takes a copy.
     fn add(&mut self, part: &Part) -> Result<StageId> {
         let mut wanted = self.stage(self.recipe, part);
         if wanted.spec.has_rows() && part.duty == Duty::Compute {
@@ -120,28 +126,30 @@ impl Adder<'_> {
             return Ok(self.graph.add(wanted));
         }
         let mut flipped = self.recipe.clone();
-        flipped.is_flagged = !flipped.is_flagged;
+        flipped.has_unsolved_column = !flipped.has_unsolved_column;
         let mut begun = self.stage(&flipped, part);
-        let fingerprints = (self.graph.fingerprint(&wanted), self.graph.fingerprint(&begun));
-        if !self.graph.past.is_converted(fingerprints.0, fingerprints.1)? {
+        let wanted_fingerprint = self.graph.fingerprint(&wanted);
+        let begun_fingerprint = self.graph.fingerprint(&begun);
+        if !self.graph.past.is_converted(wanted_fingerprint, begun_fingerprint)? {
             return Ok(self.graph.add(wanted));
         }
         begun.spec.table = None;
         let copy =
-            Refitted { from: begun.spec.columns.len(), columns: wanted.spec.columns.clone() };
+            CopyRows { from: begun.spec.columns.len(), columns: wanted.spec.columns.clone() };
         let stage = self.graph.add(begun);
         let mut new = NewStage::new("copy", Definition::new("copy"), vec![stage], copy);
-        (new.spec.columns, new.spec.rank) = (wanted.spec.columns, part.rank);
+        new.spec.columns = wanted.spec.columns;
+        new.spec.rank = part.rank;
         new.spec.preview = Some(Preview::Input);
-        self.graph.add(self.home.adopt(new));
+        self.graph.add(self.identity.adopt(new));
         Ok(stage)
     }
 
-    /// Adds the stages that stand for a part of the table until it is made.
+    /// Adds the stages whose rows are shown in place of a part of the table until that is made.
     fn add_drafts(&mut self, part: &mut NewStage) {
         for draft in &self.recipe.source.drafts {
             let mut new = self.recipe.stage("draft", draft).lasting();
-            new.definition = self.home.salted(new.definition).with("is_draft", true);
+            new.definition = self.identity.mark_as_own(new.definition).with("is_draft", true);
             part.spec.after.push(self.graph.add_urgent(new));
             part.spec.preview = Some(Preview::Drafts);
         }
@@ -154,13 +162,15 @@ impl Adder<'_> {
         self.graph.past.is_retried(fingerprint, solving.limit)
     }
 
-    /// The part that tries them again. `work` has what earlier rounds have proved of them.
+    /// Returns the part that tries a stage's unsolved rows again. `work` has the stages in which
+    /// earlier rounds have proved something about them.
     fn try_again(&mut self, stage: StageId, work: &mut Vec<StageId>) -> Part {
-        let gaps = NewStage::new("unsolved", Definition::new("gaps"), vec![stage], GapList);
-        let gaps = self.graph.add(gaps);
-        match self.recipe.rounds() {
-            Some(rounds) => rounds.add(self.graph, gaps, stage, work),
-            None => Retry::part(gaps, stage),
+        let unsolved_rows =
+            NewStage::new("unsolved", Definition::new("gaps"), vec![stage], ListUnsolved);
+        let unsolved_rows = self.graph.add(unsolved_rows);
+        match self.recipe.shared_search() {
+            Some(shared_search) => shared_search.add(self.graph, unsolved_rows, stage, work),
+            None => Retry::part(unsolved_rows, stage),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! `[queries]`, and the names that a run's views take.
+//! The table `[queries]`, and the names that a run's views take.
 
 use std::collections::HashMap;
 

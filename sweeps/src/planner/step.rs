@@ -6,7 +6,7 @@ use gamesweep_schemas::{Column, Fingerprint};
 
 use crate::{
     graph::{NewStage, StageId},
-    rows::{Output, Recipe, Shape, Solving, Source},
+    rows::{Output, Recipe, Solving, Source, TableOptions},
     table::Role,
 };
 
@@ -14,15 +14,15 @@ use crate::{
 pub(super) struct Step {
     pub name: String,
     pub source: Arc<Source>,
-    pub shape: Shape,
+    pub options: TableOptions,
     /// The source as the kind gave it, before the shape added any column.
     pub bare_source: Arc<Source>,
     /// The lineages of the pools that it reads.
     pub pools: Vec<Fingerprint>,
     /// Its solved rows. `None` if they are only counted, or if the step is another run's.
-    pub table: Option<Stored>,
+    pub table: Option<StoredTable>,
     /// The table `NAME_top`, if it ranks rows and not counts.
-    pub top: Option<Stored>,
+    pub top: Option<StoredTable>,
 }
 
 impl Step {
@@ -33,13 +33,13 @@ impl Step {
 
     /// How its rows are first computed.
     pub fn recipe(&self, output: Output) -> Recipe {
-        let limit = self.shape.time_limit;
-        let mut recipe = Recipe::new(&self.source, &self.shape.conditions, output);
-        recipe.is_flagged = limit.is_some();
+        let limit = self.options.time_limit;
+        let mut recipe = Recipe::new(&self.source, &self.options.conditions, output);
+        recipe.has_unsolved_column = limit.is_some();
         recipe.solving = self.source.solver.clone().map(|solver| Solving {
             solver,
             limit,
-            memoizes: self.source.listing.is_some(),
+            notes_answers: self.source.listing.is_some(),
             has_warned: Arc::default(),
         });
         recipe
@@ -47,18 +47,18 @@ impl Step {
 
     /// The recipe that lists its rows.
     pub fn table_recipe(&self) -> Recipe {
-        self.recipe(Output::Table(self.shape.columns.clone()))
+        self.recipe(Output::Table(self.options.columns.clone()))
     }
 
     /// The step as it would be if its table had only these columns. Returns `None` if it lacks one
     /// of them, or if one is computed from a column of `with` that is left out.
     pub fn with_only(&self, columns: &[String]) -> Option<Self> {
-        if columns == self.shape.columns {
+        if columns == self.options.columns {
             return Some(self.clone());
         }
         let mut heading = self.source.heading.clone();
         heading.own.retain(|own| own.role != Role::Computed || columns.contains(&own.column.name));
-        let is_subset = columns.iter().all(|name| self.shape.columns.contains(name));
+        let is_subset = columns.iter().all(|name| self.options.columns.contains(name));
         if !is_subset || heading.slots(&heading.underlying(columns.to_vec())).is_err() {
             return None;
         }
@@ -66,22 +66,22 @@ impl Step {
         if source.heading.computed().count() > self.bare_source.heading.computed().count() {
             source.define_computed();
         }
-        let shape = self.shape.with_only(columns);
-        Some(Self { source: Arc::new(source), shape, ..self.clone() })
+        let options = self.options.with_only(columns);
+        Some(Self { source: Arc::new(source), options, ..self.clone() })
     }
 }
 
-/// Where the solved rows of a table are.
+/// The stages that hold the solved rows of a table.
 #[derive(Clone)]
-pub(super) struct Stored {
+pub(super) struct StoredTable {
     pub stages: Vec<StageId>,
-    /// The stages may have `unsolved` after these.
+    /// The columns of the stages, which may also have `unsolved` at the end.
     pub columns: Vec<Column>,
-    /// The stage that must first have found that no row has failed.
+    /// The stage that checks that no row has failed. Readers of the rows wait for it.
     pub settled_by: Option<StageId>,
 }
 
-impl Stored {
+impl StoredTable {
     /// The stage of a recipe whose source is these rows.
     pub fn read_by(&self, role: &str, recipe: &Recipe) -> NewStage {
         let mut new = recipe.stage(role, &recipe.source.parts[0]);

@@ -23,24 +23,24 @@ use crate::{
     inputs::entries::Loader,
     kind::{ForeignSweep, Kind, Planning},
     kinds::KINDS,
-    rows::{Shape, Source},
+    rows::{Source, TableOptions},
     table::Order,
 };
 
 /// How many steps may depend on each other in a row.
 const MAX_CHAIN: usize = 100;
 
-/// What the planning of a sweep builds up, shared with that of any run that it imports from.
-pub(super) struct Draft {
+/// The plan as it is being built. The planners of the runs that a sweep imports from add to it too.
+pub(super) struct PlanInProgress {
     pub graph: Graph,
     pub catalogue: Catalogue,
-    /// What was passed over in the files that the sweep names.
+    /// Messages about what was skipped in the files that the sweep names.
     pub notes: Vec<String>,
     /// Whether to check every entry of those files; a worker's coordinator already has.
     pub thorough: bool,
 }
 
-/// A step whose kind is at work.
+/// A step that its kind is now planning.
 struct Open<'a> {
     name: &'a str,
     /// The lineages of the pools that it has asked for.
@@ -49,22 +49,24 @@ struct Open<'a> {
 }
 
 pub(super) struct Planner<'a, 'b> {
-    draft: &'b mut Draft,
+    progress: &'b mut PlanInProgress,
     files: Arc<dyn Files>,
     misreads_entries: bool,
     definitions: Keys<'a>,
     steps: HashMap<&'a str, Rc<Step>>,
     /// The steps being planned, each waiting for the next.
     chain: Vec<Open<'a>>,
-    /// The step that imports from this sweep, if it is another run's. Then no table is made.
+    /// If this is another run's sweep, the name of the step that imports from it. Then no table is
+    /// made.
     importer: Option<String>,
 }
 
 fn kind_of(definition: Item) -> Result<&'static Kind> {
-    let (keys, names) = (definition.keys()?, Vec::from_iter(KINDS.iter().map(|kind| kind.name)));
+    let keys = definition.keys()?;
+    let names = Vec::from_iter(KINDS.iter().map(|kind| kind.name));
     let Some(item) = keys.get("kind") else {
         keys.allow(&Vec::from_iter(
-            KINDS.iter().flat_map(|kind| kind.keys).chain(&Shape::KEYS).copied(),
+            KINDS.iter().flat_map(|kind| kind.keys).chain(&TableOptions::KEYS).copied(),
         ))?;
         return Err(keys.error(format!(
             "`{}` needs a `kind`: one of {}",
@@ -78,11 +80,15 @@ fn kind_of(definition: Item) -> Result<&'static Kind> {
 }
 
 impl<'a, 'b> Planner<'a, 'b> {
-    pub fn new(draft: &'b mut Draft, files: Arc<dyn Files>, definitions: Keys<'a>) -> Self {
-        let misreads_entries = draft.graph.past.history().inherited.misreads_entries;
-        let files = if draft.thorough { files } else { Arc::new(StoredFiles(files)) };
+    pub fn new(
+        progress: &'b mut PlanInProgress,
+        files: Arc<dyn Files>,
+        definitions: Keys<'a>,
+    ) -> Self {
+        let misreads_entries = progress.graph.past.history().inherited.misreads_entries;
+        let files = if progress.thorough { files } else { Arc::new(StoredFiles(files)) };
         Self {
-            draft,
+            progress,
             files,
             misreads_entries,
             definitions,
@@ -92,12 +98,12 @@ impl<'a, 'b> Planner<'a, 'b> {
         }
     }
 
-    /// Runs a task whose stages are a step's.
+    /// Runs a task, and attributes the stages that it adds to `step`.
     fn on_behalf_of<T>(&mut self, step: &str, task: impl FnOnce(&mut Self) -> T) -> T {
         let owner = self.importer.as_deref().unwrap_or(step).to_owned();
-        let outer = std::mem::replace(&mut self.draft.graph.step, owner);
+        let outer = std::mem::replace(&mut self.progress.graph.step, owner);
         let result = task(self);
-        self.draft.graph.step = outer;
+        self.progress.graph.step = outer;
         result
     }
 
@@ -112,19 +118,22 @@ impl<'a, 'b> Planner<'a, 'b> {
     }
 
     fn plan(&mut self, definition: Item<'a>) -> Result<Step> {
-        let (keys, kind, name) = (definition.keys()?, kind_of(definition)?, definition.key);
-        check_keys(keys, &[kind.keys, &Shape::KEYS].concat())?;
+        let keys = definition.keys()?;
+        let kind = kind_of(definition)?;
+        let name = definition.key;
+        check_keys(keys, &[kind.keys, &TableOptions::KEYS].concat())?;
         self.chain.push(Open { name, pools: Vec::new(), further_tables: Vec::new() });
         let mut source = (kind.plan)(keys, self)?;
         let bare_source = Arc::new(source.clone());
         let (pools, further_tables) =
             self.chain.pop().map(|open| (open.pools, open.further_tables)).unwrap_or_default();
-        let shape = Shape::parse(keys, &mut source, &mut self.draft.catalogue.library())?;
+        let options =
+            TableOptions::parse(keys, &mut source, &mut self.progress.catalogue.library())?;
         let source = Arc::new(source);
         let step = Step {
             name: name.to_owned(),
             source,
-            shape,
+            options,
             bare_source,
             pools,
             table: None,
@@ -134,7 +143,7 @@ impl<'a, 'b> Planner<'a, 'b> {
             return Ok(step);
         }
         let steps = Vec::from_iter(self.definitions.items().iter().map(|item| item.key.to_owned()));
-        Tables::add(&mut self.draft.graph, &steps, step, further_tables)
+        Tables::add(&mut self.progress.graph, &steps, step, further_tables)
     }
 
     /// The step that `item` names, and whether it names that step's table `_top`.
@@ -165,11 +174,11 @@ impl<'a, 'b> Planner<'a, 'b> {
 
 impl Planning for Planner<'_, '_> {
     fn graph(&mut self) -> &mut Graph {
-        &mut self.draft.graph
+        &mut self.progress.graph
     }
 
     fn catalogue(&mut self) -> &mut Catalogue {
-        &mut self.draft.catalogue
+        &mut self.progress.catalogue
     }
 
     fn files(&self) -> Arc<dyn Files> {
@@ -177,7 +186,7 @@ impl Planning for Planner<'_, '_> {
     }
 
     fn loader(&mut self) -> Loader<'_> {
-        let Draft { notes, thorough, .. } = self.draft;
+        let PlanInProgress { notes, thorough, .. } = self.progress;
         Loader {
             files: &*self.files,
             thorough: *thorough,
@@ -189,8 +198,9 @@ impl Planning for Planner<'_, '_> {
 
     fn pool(&mut self, item: Item) -> Result<Pool> {
         let (step, is_top) = self.named(item)?;
-        let (name, shape) = (&step.name, &step.shape);
-        if shape.count_by.is_some() && !(is_top && step.top.is_some()) {
+        let name = &step.name;
+        let options = &step.options;
+        if options.count_by.is_some() && !(is_top && step.top.is_some()) {
             return Err(
                 item.error(format!("`{name}` ends in `count_by`, so it is no pool of values"))
             );
@@ -200,15 +210,15 @@ impl Planning for Planner<'_, '_> {
                 item.error(format!("the rows of `{name}` are not values, so it is no pool"))
             );
         }
-        let top = shape.top.as_ref().filter(|_| is_top);
+        let top = options.top.as_ref().filter(|_| is_top);
         let lineage =
-            Fingerprint::of(serde_json::to_vec(&(step.lineage(), shape.selection(), top))?);
+            Fingerprint::of(serde_json::to_vec(&(step.lineage(), options.selection(), top))?);
         if let Some(open) = self.chain.last_mut() {
             open.pools.push(lineage);
         }
-        let pool = self.on_behalf_of(name, |planner| match is_top {
-            true => add_top_pool(&mut planner.draft.graph, &step),
-            false => add_pool(&mut planner.draft.graph, &step).map(Some),
+        let pool = self.on_behalf_of(name, |planner| {
+            let graph = &mut planner.progress.graph;
+            if is_top { add_top_pool(graph, &step) } else { add_pool(graph, &step).map(Some) }
         })?;
         pool.ok_or_else(|| {
             item.error(format!(
@@ -229,20 +239,20 @@ impl Planning for Planner<'_, '_> {
             Some(importer) => format!("{importer}/{name}"),
             None => name.to_owned(),
         };
-        self.draft.graph.past.inherited().bounds(&key, now)
+        self.progress.graph.past.inherited().bounds(&key, now)
     }
 
     fn foreign_step(&mut self, sweep: ForeignSweep, step: &str) -> Result<Option<Source>> {
         let document = Document::parse(sweep.path, sweep.text)?;
         let definitions = document.keys().required("steps")?.keys()?;
-        let importer = Some(self.draft.graph.step.clone());
+        let importer = Some(self.progress.graph.step.clone());
         let mut planner = Planner {
             importer,
             misreads_entries: sweep.misreads_entries,
-            ..Planner::new(self.draft, Arc::new(StoredFiles(sweep.files)), definitions)
+            ..Planner::new(self.progress, Arc::new(StoredFiles(sweep.files)), definitions)
         };
         let step = planner.step(definitions.required(step)?)?;
-        let is_limited = planner.steps.values().any(|step| step.shape.time_limit.is_some());
+        let is_limited = planner.steps.values().any(|step| step.options.time_limit.is_some());
         let mut source =
             Source { grows: false, solver: None, listing: None, ..Source::clone(&step.source) };
         let Some(values) = &mut source.heading.values else { return Ok(None) };
@@ -250,7 +260,7 @@ impl Planning for Planner<'_, '_> {
         source.is_filtered = false;
         // Imported values may be read from files in any order.
         values.order = Order::Repeating;
-        source.borrowed.conditions.extend(step.shape.conditions.iter().cloned());
-        Ok((step.shape.count_by.is_none() && !is_limited).then_some(source))
+        source.origin.conditions.extend(step.options.conditions.iter().cloned());
+        Ok((step.options.count_by.is_none() && !is_limited).then_some(source))
     }
 }

@@ -14,7 +14,7 @@ use gamesweep_schemas::{
 
 use super::{
     queries,
-    steps::{Draft, Planner},
+    steps::{PlanInProgress, Planner},
 };
 use crate::{
     execution::{Cache, Estimate, Flush, Inputs, ReadInput, Unit, Workspace},
@@ -31,7 +31,7 @@ const RECORD_OVERHEAD: u64 = 44;
 
 /// A sweep file that is to be planned.
 pub struct SweepFile<'a> {
-    /// For messages.
+    /// The name that messages give the sweep.
     pub path: &'a str,
     pub text: &'a str,
     pub files: Arc<dyn Files>,
@@ -41,9 +41,9 @@ pub struct SweepFile<'a> {
 
 pub struct Sweep {
     pub plan: Plan,
-    /// What was passed over in the files that it names.
+    /// Messages about what was skipped in the files that the sweep names.
     pub notes: Vec<String>,
-    /// What was decided from the run's past, for others to plan by.
+    /// The decisions that depend on the run's past, which workers must follow.
     pub history: History,
     stages: Vec<Node>,
     catalogue: Catalogue,
@@ -65,15 +65,15 @@ impl Sweep {
         if let Some(step) = steps.items().into_iter().find(|step| !is_plain_name(step.key)) {
             return Err(step.key_error(format!("the step name `{}` {PLAIN_NAME}", step.key)));
         }
-        let mut draft = Draft {
+        let mut progress = PlanInProgress {
             graph: Graph::new(past),
             catalogue,
             notes: Vec::new(),
             thorough: !file.trusted,
         };
-        let mut planner = Planner::new(&mut draft, file.files, steps);
+        let mut planner = Planner::new(&mut progress, file.files, steps);
         steps.items().into_iter().try_for_each(|step| planner.step(step).map(drop))?;
-        let (stages, past) = draft.graph.finish();
+        let (stages, past) = progress.graph.finish();
         let query_keys = root.get("queries").map(|item| item.keys()).transpose()?;
         let plan = Plan {
             stages: stages.iter().map(|planned| planned.spec.clone()).collect(),
@@ -86,10 +86,10 @@ impl Sweep {
         }
         Ok(Self {
             plan,
-            notes: draft.notes,
+            notes: progress.notes,
             history: past.history().clone(),
             stages,
-            catalogue: draft.catalogue,
+            catalogue: progress.catalogue,
             cache: Cache::default(),
         })
     }
@@ -125,7 +125,7 @@ impl Sweep {
         self.stages[stage].stage.rows(inputs)
     }
 
-    /// What people may want to know when a stage starts.
+    /// A message for the log when the stage starts, if there is one.
     pub fn remark(&self, stage: usize, inputs: &[Size]) -> Option<String> {
         self.stages[stage].stage.remark(inputs)
     }
@@ -200,7 +200,7 @@ impl Sweep {
                 Keeping::Inherited => Flush::Late,
                 Keeping::Passing | Keeping::Lasting => Flush::Early,
             },
-            is_revived: planned.is_revived,
+            are_forms_wanted: planned.are_forms_wanted,
             notes: Notes::default(),
             cache: &self.cache,
         };
@@ -215,7 +215,7 @@ impl Sweep {
     }
 }
 
-/// Gives a fault of the engine its class.
+/// Gives an error of the engine the class that decides whether its unit is tried again.
 fn classified(error: anyhow::Error) -> anyhow::Error {
     let class = match error.downcast_ref::<Fault>().map(Fault::class) {
         Some(FaultClass::Input) => Class::BadInput,

@@ -7,8 +7,8 @@ use gamesweep_schemas::{Column, EarlierColumns, Fingerprint, Preview, Ranking, T
 
 use super::{
     derived::{add_copies, add_derived, from_columns},
-    parts::{Home, add_parts},
-    step::{Step, Stored},
+    parts::{TableIdentity, add_parts},
+    step::{Step, StoredTable},
 };
 use crate::{
     graph::{Definition, Graph, NewStage, StageId},
@@ -46,18 +46,18 @@ impl<'a> Tables<'a> {
         further: Vec<(&str, Source)>,
     ) -> Result<Step> {
         let lineage_with = |columns: &[String]| {
-            let step = step.with_only(columns).filter(|step| step.shape.count_by.is_none())?;
+            let step = step.with_only(columns).filter(|step| step.options.count_by.is_none())?;
             Some(lineage(&step, "", &step.table_recipe().definition))
         };
         let earlier =
-            graph.past.earlier_columns(&step.name, steps, &step.shape.columns, lineage_with)?;
+            graph.past.earlier_columns(&step.name, steps, &step.options.columns, lineage_with)?;
         let first = earlier.as_ref().and_then(|earlier| step.with_only(&earlier.first));
         let solved = earlier.and_then(|earlier| step.with_only(&earlier.solved));
         let mut tables = Self { graph, steps, first: first.unwrap_or_else(|| step.clone()) };
         for (suffix, source) in further {
             tables.add_further(suffix, source)?;
         }
-        match &step.shape.count_by {
+        match &step.options.count_by {
             Some(groups) => tables.add_counted(&step, groups)?,
             None => {
                 let solved = solved.unwrap_or_else(|| tables.first.clone());
@@ -70,18 +70,18 @@ impl<'a> Tables<'a> {
     /// Adds the tables of a step that lists its rows, which the run has `solved` with some columns.
     fn add_listed(&mut self, mut step: Step, solved: &Step) -> Result<()> {
         let table = self.add_rows(&step, solved)?;
-        let first = self.first.shape.columns.clone();
+        let first = self.first.options.columns.clone();
         let solved = Vec::from_iter(table.columns.iter().map(|column| column.name.clone()));
-        let has_gained = first != step.shape.columns || solved != step.shape.columns;
+        let has_gained = first != step.options.columns || solved != step.options.columns;
         let earlier = has_gained.then_some(EarlierColumns { first, solved });
         self.graph.past.set_earlier_columns(&step.name, earlier);
         self.first.table = Some(table.clone());
         step.table = Some(table.clone());
 
-        let Some(top) = &step.shape.top else { return Ok(()) };
+        let Some(top) = &step.options.top else { return Ok(()) };
         let heading = &step.source.heading;
         let output = Output::Summary { count_by: None, top: Some(top.clone()) };
-        let listed = Stored { columns: heading.columns(&step.shape.columns), ..table };
+        let listed = StoredTable { columns: heading.columns(&step.options.columns), ..table };
         let is_in_table = from_columns(heading, &listed, &output).is_some();
         let summed =
             Summed { stages: add_derived(self.graph, "rank", &step, &output)?, after: None };
@@ -91,28 +91,28 @@ impl<'a> Tables<'a> {
 
     /// Adds the parts of a step's table, and returns the stages that solve its rows. If the run
     /// has `solved` them with fewer columns it goes on so, and the table's parts are copies.
-    fn add_rows(&mut self, step: &Step, solved: &Step) -> Result<Stored> {
+    fn add_rows(&mut self, step: &Step, solved: &Step) -> Result<StoredTable> {
         let recipe = step.table_recipe();
-        let home = self.home("", &self.first.table_recipe().definition);
+        let identity = self.identity("", &self.first.table_recipe().definition);
         // A table with drafts is quickly made again from its last round.
-        if solved.shape.columns != step.shape.columns && step.source.drafts.is_empty() {
-            let hidden = Home { name: None, ..home.clone() };
+        if solved.options.columns != step.options.columns && step.source.drafts.is_empty() {
+            let hidden = TableIdentity { name: None, ..identity.clone() };
             let parts = add_parts(self.graph, "table", &solved.table_recipe(), &hidden)?;
-            let table = Stored {
+            let table = StoredTable {
                 settled_by: parts.add_settle(self.graph, &solved.table_recipe(), &hidden),
                 stages: parts.solved.clone(),
-                columns: solved.source.heading.columns(&solved.shape.columns),
+                columns: solved.source.heading.columns(&solved.options.columns),
             };
-            if add_copies(self.graph, step, &table, &home)? {
-                let settled_by = parts.add_settle(self.graph, &recipe, &home);
-                return Ok(Stored { settled_by, ..table });
+            if add_copies(self.graph, step, &table, &identity)? {
+                let settled_by = parts.add_settle(self.graph, &recipe, &identity);
+                return Ok(StoredTable { settled_by, ..table });
             }
         }
-        let parts = add_parts(self.graph, "table", &recipe, &home)?;
-        Ok(Stored {
-            settled_by: parts.add_settle(self.graph, &recipe, &home),
+        let parts = add_parts(self.graph, "table", &recipe, &identity)?;
+        Ok(StoredTable {
+            settled_by: parts.add_settle(self.graph, &recipe, &identity),
             stages: parts.solved,
-            columns: step.source.heading.columns(&step.shape.columns),
+            columns: step.source.heading.columns(&step.options.columns),
         })
     }
 
@@ -120,21 +120,21 @@ impl<'a> Tables<'a> {
     fn add_counted(&mut self, step: &Step, groups: &[String]) -> Result<()> {
         self.graph.past.set_earlier_columns(&step.name, None);
         // One pass gives both the counts and the greatest rows.
-        let top_of_rows = step.shape.top.clone().filter(|top| top.by != COUNT);
+        let top_of_rows = step.options.top.clone().filter(|top| top.by != COUNT);
         let output = Output::Summary { count_by: Some(groups.to_vec()), top: top_of_rows.clone() };
         let recipe = step.recipe(output);
-        let home = self.home("", &recipe.definition);
-        let parts = add_parts(self.graph, "count", &recipe, &home)?;
-        let after = parts.add_settle(self.graph, &recipe, &home);
+        let identity = self.identity("", &recipe.definition);
+        let parts = add_parts(self.graph, "count", &recipe, &identity)?;
+        let after = parts.add_settle(self.graph, &recipe, &identity);
         let mut summed = Summed { stages: parts.solved, after };
-        if step.shape.time_limit.is_some() {
+        if step.options.time_limit.is_some() {
             // The unsolved rows are counted too.
             summed.stages.extend(summed.after.take());
         }
-        let counts = self.add_counts(step, groups, &summed, &home);
+        let counts = self.add_counts(step, groups, &summed, &identity);
         if let Some(top) = &top_of_rows {
             self.first.top = Some(self.add_top(&step.source.heading, top, &summed, false));
-        } else if let Some(top) = &step.shape.top {
+        } else if let Some(top) = &step.options.top {
             let heading = Heading::of_stored(&counts.columns);
             let output = Output::Summary { count_by: None, top: Some(top.clone()) };
             let ranking = from_columns(&heading, &counts, &output)
@@ -149,14 +149,14 @@ impl<'a> Tables<'a> {
     fn add_further(&mut self, suffix: &str, source: Source) -> Result<()> {
         let names = Vec::from_iter(source.heading.own.iter().map(|own| own.column.name.clone()));
         let recipe = Recipe::new(&Arc::new(source), &[], Output::Table(names));
-        let home = self.home(&format!("_{suffix}"), &recipe.definition);
-        add_parts(self.graph, suffix, &recipe, &home).map(drop)
+        let identity = self.identity(&format!("_{suffix}"), &recipe.definition);
+        add_parts(self.graph, suffix, &recipe, &identity).map(drop)
     }
 
-    fn home(&mut self, suffix: &str, definition: &Definition) -> Home {
+    fn identity(&mut self, suffix: &str, definition: &Definition) -> TableIdentity {
         let lineage = lineage(&self.first, suffix, definition);
         let twin = self.graph.past.twin(lineage, &self.first.name, self.steps);
-        Home { name: Some(format!("{}{suffix}", self.first.name)), lineage, twin }
+        TableIdentity { name: Some(format!("{}{suffix}", self.first.name)), lineage, twin }
     }
 
     fn add_counts(
@@ -164,28 +164,30 @@ impl<'a> Tables<'a> {
         step: &Step,
         groups: &[String],
         summed: &Summed,
-        home: &Home,
-    ) -> Stored {
+        identity: &TableIdentity,
+    ) -> StoredTable {
         let mut columns = step.source.heading.columns(groups);
-        columns.extend(step.shape.time_limit.map(|_| Column::new(UNSOLVED, Type::Text)));
+        columns.extend(step.options.time_limit.map(|_| Column::new(UNSOLVED, Type::Text)));
         columns.push(Column::new(COUNT, Type::Integer));
         let (shuffle, inputs) = self.graph.shuffle(&summed.stages);
         let counts = Counts { shuffle, columns: columns.clone() };
         let mut new = NewStage::new("table", Definition::new("counts"), inputs, counts);
         new.spec.preview = Some(Preview::Counts(self.fingerprints(summed)));
-        self.add_summary(home, new, columns, summed)
+        self.add_summary(identity, new, columns, summed)
     }
 
-    /// `is_in_table` says whether the step's own table has all that the ranking needs.
+    /// Adds `NAME_top`. `is_in_table` says whether the step's own table has all that the ranking
+    /// needs.
     fn add_top(
         &mut self,
         heading: &Heading,
         top: &Top,
         summed: &Summed,
         is_in_table: bool,
-    ) -> Stored {
+    ) -> StoredTable {
         let Top { by, per, n, .. } = top.clone();
-        let (ranking, columns) = (Ranking { by, per, n }, heading.columns(&top.columns));
+        let ranking = Ranking { by, per, n };
+        let columns = heading.columns(&top.columns);
         let (shuffle, inputs) = self.graph.shuffle(&summed.stages);
         let greatest = Greatest { shuffle, columns: columns.clone(), ranking: ranking.clone() };
         let mut new = NewStage::new("top", Definition::new("greatest"), inputs, greatest);
@@ -195,21 +197,21 @@ impl<'a> Tables<'a> {
             Preview::TopOfRecords(self.fingerprints(summed), ranking.clone())
         });
         let rows = self.first.table_recipe().definition;
-        let definition = rows.with("count_by", &self.first.shape.count_by).with("top", ranking);
-        let home = self.home("_top", &definition);
-        self.add_summary(&home, new, columns, summed)
+        let definition = rows.with("count_by", &self.first.options.count_by).with("top", ranking);
+        let identity = self.identity("_top", &definition);
+        self.add_summary(&identity, new, columns, summed)
     }
 
     fn add_summary(
         &mut self,
-        home: &Home,
+        identity: &TableIdentity,
         mut new: NewStage,
         columns: Vec<Column>,
         summed: &Summed,
-    ) -> Stored {
+    ) -> StoredTable {
         new.spec.columns.clone_from(&columns);
         new.spec.after.extend(summed.after);
-        Stored { stages: vec![self.graph.add(home.adopt(new))], columns, settled_by: None }
+        StoredTable { stages: vec![self.graph.add(identity.adopt(new))], columns, settled_by: None }
     }
 
     fn fingerprints(&self, summed: &Summed) -> Vec<Fingerprint> {

@@ -17,16 +17,16 @@ use crate::table::{Cell, Cells, Formula, Heading, LONGEST_TEXT, Row, Slot};
 #[derive(Clone, Copy)]
 enum Origin<'a> {
     Column(&'a str, Slot),
-    /// A place among the computed columns.
+    /// An index among the computed columns.
     Computed(usize),
 }
 
-/// A formula with its columns found in one heading.
+/// A formula whose variables have been matched to the columns of one heading.
 pub(super) struct Bound<'a> {
     formula: &'a Formula,
-    /// By the place of each variable that it uses.
+    /// The source of each variable that the formula uses, by the variable's index.
     origins: Vec<Option<Origin<'a>>>,
-    /// The columns that it reads in the end, through any that are computed.
+    /// The columns that it reads, directly or through computed columns.
     slots: Vec<Slot>,
     memo: RefCell<Memo>,
 }
@@ -47,30 +47,31 @@ impl<'a> Bound<'a> {
         Ok(Self { formula, origins, slots, memo: RefCell::default() })
     }
 
-    /// Whether all the columns that it reads are such.
-    pub fn reads_only(&self, is_such: impl Fn(Slot) -> bool) -> bool {
-        self.slots.iter().all(|&slot| is_such(slot))
+    /// Whether every column that the formula reads passes a test.
+    pub fn reads_only(&self, test: impl Fn(Slot) -> bool) -> bool {
+        self.slots.iter().all(|&slot| test(slot))
     }
 }
 
 /// A column of `with`.
 struct Computed<'a> {
     name: &'a str,
-    /// Among the heading's own columns.
+    /// Its index among the heading's own columns.
     place: usize,
     bound: Bound<'a>,
     is_output: bool,
     is_grouped_by: bool,
     is_number: bool,
-    /// Whether an unsolved row has it: it needs no answer, and no game that may take long.
+    /// Whether an unsolved row has this cell. It does if the formula needs no answer, and builds no
+    /// game, which might take long.
     is_known_unsolved: bool,
-    /// What it comes to in the row at hand.
+    /// Its value in the current row, once that has been computed.
     found: OnceCell<Quantity>,
 }
 
 pub(super) struct Calculator<'a> {
     computed: Vec<Computed<'a>>,
-    /// For positions in formulas, since the unit's own may be busy producing.
+    /// Formulas may name positions, and the unit's own library may be in use by the producer.
     library: Library,
     /// Whether the stage gives out any computed column.
     pub has_output: bool,
@@ -78,7 +79,8 @@ pub(super) struct Calculator<'a> {
 
 impl<'a> Calculator<'a> {
     pub fn new(heading: &'a Heading, output: &Output, library: Library) -> Result<Self> {
-        let (mut computed, columns) = (Vec::<Computed>::new(), output.columns());
+        let mut computed = Vec::<Computed>::new();
+        let columns = output.columns();
         for column in heading.computed() {
             let bound = Bound::new(column.formula, heading)?;
             let is_known = |origin: &Origin| match *origin {
@@ -151,7 +153,8 @@ impl Computed<'_> {
         if let Some(found) = self.found.get() {
             return Ok(found.clone());
         }
-        let (bound, memo) = (&self.bound, &mut self.bound.memo.borrow_mut());
+        let bound = &self.bound;
+        let memo = &mut self.bound.memo.borrow_mut();
         let columns = Columns { bound, computed, row };
         let found = bound.formula.expression.evaluate(arena, library, &columns, memo);
         let found = found.map_err(|fault| fault.at(|| format!("column `{}`", self.name)))?;

@@ -61,8 +61,8 @@ impl Collector {
         })
     }
 
-    /// Takes a row that stands for `weight` rows, and is unsolved if there is a `reason`. It leaves
-    /// no trace if it fails. Otherwise [`give`](Self::give) comes next.
+    /// Takes a row that stands for `weight` rows, and is unsolved if there is a `reason`. If this
+    /// fails, nothing is kept. If it succeeds, call [`give`](Self::give) next.
     #[inline]
     pub fn take(
         &mut self,

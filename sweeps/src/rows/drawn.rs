@@ -4,10 +4,10 @@ use anyhow::Result;
 use gamesweep_schemas::Size;
 
 use super::{
+    consumer::Consumer,
     producer::{Part, Producer, push_values},
     solver::Needs,
     source::Source,
-    taker::Rows,
 };
 use crate::{
     execution::{Estimate, Unit, mark},
@@ -52,7 +52,7 @@ impl Producer for Distinct {
         self.expected.unwrap_or(Estimate::at_most(self.shuffle.size(inputs).rows))
     }
 
-    fn produce(&self, unit: &mut Unit, _: &Needs, rows: &mut Rows) -> Result<()> {
+    fn produce(&self, unit: &mut Unit, _: &Needs, rows: &mut Consumer) -> Result<()> {
         if unit.arena.values() > VALUES_KEPT {
             unit.arena.clear();
         }

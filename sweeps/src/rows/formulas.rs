@@ -33,7 +33,7 @@ pub(super) fn add_computed(with: Item, heading: &mut Heading, library: &mut Libr
     Ok(())
 }
 
-/// The conditions of `where`. Those joined by `and` are parted, so that one which needs no value
+/// The conditions of `where`. A condition with `and` is split, so that a half which needs no value
 /// can rule a row out before it is solved.
 pub(super) fn conditions(
     list: Item,
@@ -65,14 +65,16 @@ pub(super) fn formula(
         }
     }
     let revisions = revisions_in(&expression, library)?;
-    Ok(Formula { text: evened_out(&item.entry()?), expression, inputs, revisions })
+    Ok(Formula { text: normalize_spaces(&item.entry()?), expression, inputs, revisions })
 }
 
-/// `mean<1` as `mean < 1`, so that the two are one step. Other spaces may matter.
-fn evened_out(text: &str) -> String {
+/// Rewrites `mean<1` as `mean < 1`, so that the two give one fingerprint. Other spaces may matter,
+/// and stay.
+fn normalize_spaces(text: &str) -> String {
     let text = text.trim();
     let rest = text.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
-    let (column, rest) = (&text[..text.len() - rest.len()], rest.trim_start());
+    let column = &text[..text.len() - rest.len()];
+    let rest = rest.trim_start();
     for (relation, _) in Relation::SPELLINGS {
         if let Some(operand) = rest.strip_prefix(relation) {
             return format!("{column} {relation} {}", operand.trim_start());

@@ -1,7 +1,7 @@
 //! A list whose entries have changed takes its old answers from the stages that found them.
 //!
-//! Its entries and those answers are shuffled by the hash of a row's name. That sorts the entries
-//! by their [`Standing`], and each sort is a part of the table.
+//! The entries and those answers are joined by a shuffle on the hash of a row's name. The entries
+//! then fall into three groups by their [`EntryState`], and each group is a part of the table.
 
 use anyhow::{Result, bail};
 use gamesweep_schemas::{
@@ -11,12 +11,12 @@ use hashbrown::HashMap;
 use serde::Serialize;
 
 use super::{
-    findings::{Findings, Gap, Memo},
+    consumer::Consumer,
     listing::Listing,
+    notes::{RowResult, UnitNotes, UnsolvedRow},
     producer::{Part, Producer},
     solver::Needs,
     source::Source,
-    taker::Rows,
 };
 use crate::{
     execution::{Combine, Estimate, Extent, Sorter, Stage, Unit, units_for},
@@ -46,7 +46,8 @@ impl Side {
     }
 }
 
-/// The parts that give a source's rows with the least work. `list` tells its stages from others.
+/// The parts that give a source's rows with the least work. `list` is the mark that all the stages
+/// of this list carry, whatever its entries were.
 pub(crate) fn grown_parts(
     graph: &mut Graph,
     source: &Source,
@@ -54,43 +55,44 @@ pub(crate) fn grown_parts(
 ) -> Result<Vec<Part>> {
     let Some(listing) = &source.listing else { return Ok(source.parts.clone()) };
     let entries = Fingerprint::of(listing.entries.fingerprint());
-    let lenders = graph.past.lenders(list, entries)?;
-    if lenders.is_empty() {
+    let earlier_answers = graph.past.answer_stages(list, entries)?;
+    if earlier_answers.is_empty() {
         return Ok(source.parts.clone());
     }
     let definition = |name| Definition::new(name).with("list", list);
-    let ask = Ask { listing: listing.clone(), heading: source.heading.clone() };
-    let asked = NewStage::new("ask", definition("ask").bound("entries", entries), Vec::new(), ask);
-    let mut scattered = vec![graph.add(asked)];
-    for lender in lenders {
-        let has_forms = lender.columns.iter().any(|column| column.name == "form");
+    let list_entries = ListEntries { listing: listing.clone(), heading: source.heading.clone() };
+    let listed =
+        NewStage::new("ask", definition("ask").bound("entries", entries), Vec::new(), list_entries);
+    let mut scattered = vec![graph.add(listed)];
+    for earlier in earlier_answers {
+        let has_forms = earlier.columns.iter().any(|column| column.name == "form");
         let table =
-            (lender.keeping == Keeping::Inherited && has_forms).then(|| lender.columns.clone());
-        let (recall, lent) =
-            (Recall { heading: source.heading.clone(), table }, graph.lend(lender));
+            (earlier.keeping == Keeping::Inherited && has_forms).then(|| earlier.columns.clone());
+        let recall = ListAnswers { heading: source.heading.clone(), table };
+        let earlier_stage = graph.add_earlier(earlier);
         let definition = definition("recall").bound("entries", entries);
-        scattered.push(graph.add(NewStage::new("recall", definition, vec![lent], recall)));
+        scattered.push(graph.add(NewStage::new("recall", definition, vec![earlier_stage], recall)));
     }
     let (shuffle, inputs) = graph.shuffle(&scattered);
-    let part = |standing: Standing| {
-        let (definition, stage) =
-            (definition("match").with("standing", standing), Match { shuffle, standing });
-        let matched = graph.add(NewStage::new("match", definition, inputs.clone(), stage));
-        let producer = Matched { listing: listing.clone(), standing };
-        Part::new(producer).reading(vec![matched]).within(standing, standing as u16)
+    let part = |state: EntryState| {
+        let definition = definition("match").with("standing", state);
+        let stage = Join { shuffle, state };
+        let joined = graph.add(NewStage::new("match", definition, inputs.clone(), stage));
+        let producer = JoinedRows { listing: listing.clone(), state };
+        Part::new(producer).reading(vec![joined]).within(state, state as u16)
     };
-    Ok([Standing::Solved, Standing::Unsolved, Standing::New].map(part).into())
+    Ok([EntryState::Solved, EntryState::Unsolved, EntryState::New].map(part).into())
 }
 
-/// How far earlier stages came with an entry.
+/// How far earlier stages got with an entry. The names are part of fingerprints.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
-enum Standing {
+enum EntryState {
     Solved,
     Unsolved,
     New,
 }
 
-impl Standing {
+impl EntryState {
     fn of(known: Option<&Known>) -> Self {
         match known {
             Some(Known::Dropped | Known::Solved { .. }) => Self::Solved,
@@ -104,7 +106,7 @@ impl Standing {
 enum Known {
     Dropped,
     Solved { form: Option<Vec<u8>>, found: Cells },
-    Unsolved(Gap),
+    Unsolved(UnsolvedRow),
 }
 
 impl Known {
@@ -116,7 +118,7 @@ impl Known {
                 form.clone().map_or(Cell::Null, Cell::Blob).encode(&mut bytes);
                 Cell::Blob(found.to_bytes()).encode(&mut bytes);
             }
-            Self::Unsolved(gap) => gap.encode(&mut bytes),
+            Self::Unsolved(unsolved_row) => unsolved_row.encode(&mut bytes),
         }
         bytes
     }
@@ -128,16 +130,16 @@ impl Known {
                 let form = if let Cell::Blob(form) = form { Some(form.clone()) } else { None };
                 Self::Solved { form, found: Cells::from_bytes(found)? }
             }
-            _ => Self::Unsolved(Gap::decode(cells)?),
+            _ => Self::Unsolved(UnsolvedRow::decode(cells)?),
         })
     }
 
-    /// An answer beats an attempt, and a generous attempt a mean one.
+    /// An answer is better than a failed attempt, and of two attempts the one with more time is
+    /// better.
     fn is_better_than(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Unsolved(own), Self::Unsolved(other)) => {
-                (own.allowance.time, own.allowance.memory)
-                    > (other.allowance.time, other.allowance.memory)
+                (own.budget.time, own.budget.memory) > (other.budget.time, other.budget.memory)
             }
             (_, other) => matches!(other, Self::Unsolved(_)),
         }
@@ -145,12 +147,12 @@ impl Known {
 }
 
 /// Gives a record of each entry's cells.
-struct Ask {
+struct ListEntries {
     listing: Listing,
     heading: Heading,
 }
 
-impl Extent for Ask {
+impl Extent for ListEntries {
     fn units(&self, _: &[Size]) -> u64 {
         units_for(self.listing.entries.len(), 500_000)
     }
@@ -160,14 +162,14 @@ impl Extent for Ask {
     }
 }
 
-impl Stage for Ask {
+impl Stage for ListEntries {
     fn run(&self, unit: &mut Unit, out: &mut EachBatch) -> Result<()> {
         let mut sorter = Sorter::short(Combine::Add);
         self.listing.each(unit.share(self.listing.entries.len()), |place, mut cells| {
-            // What fails here fails again where the row is solved, and is dealt with there.
+            // An entry that fails here fails again when its row is solved, and is reported then.
             let _ =
                 unit.arena.with_room(|_| self.listing.solver.complete(unit.library, &mut cells));
-            let key = self.heading.key(&|asked| asked.give_from(&cells));
+            let key = self.heading.key(&|request| request.give_from(&cells));
             sorter.append(Raw {
                 key,
                 bytes: &cells.to_bytes(),
@@ -180,13 +182,13 @@ impl Stage for Ask {
 }
 
 /// Gives a record of each row that an earlier stage knows of.
-struct Recall {
+struct ListAnswers {
     heading: Heading,
     /// The columns of an inherited stage. That took no notes, so its rows are read instead.
     table: Option<Vec<Column>>,
 }
 
-impl Extent for Recall {
+impl Extent for ListAnswers {
     fn units(&self, inputs: &[Size]) -> u64 {
         inputs[0].units.div_ceil(64).max(1)
     }
@@ -196,7 +198,7 @@ impl Extent for Recall {
     }
 }
 
-impl Stage for Recall {
+impl Stage for ListAnswers {
     fn run(&self, unit: &mut Unit, out: &mut EachBatch) -> Result<()> {
         let mut sorter = Sorter::short(Combine::Add);
         let mut give = |key: u128, known: Known| {
@@ -207,25 +209,24 @@ impl Stage for Recall {
             })?;
             sorter.flush_if_full(out)
         };
-        let key = |cells: &Cells| self.heading.key(&|asked| asked.give_from(cells));
+        let key = |cells: &Cells| self.heading.key(&|request| request.give_from(cells));
         for span in unit.spans() {
-            Findings::read(unit.inputs, &span, false, |findings| {
-                let forms = findings.forms()?;
-                for (key, memo) in findings.memos()? {
-                    match memo {
-                        Memo::Dropped => give(key, Known::Dropped)?,
-                        // Its form was too much to keep.
-                        Memo::Kept { id: Some(id), .. } if !forms.contains_key(&id) => {}
-                        Memo::Kept { id, found } => give(
+            UnitNotes::read(unit.inputs, &span, false, |notes| {
+                let forms = notes.forms()?;
+                for (key, result) in notes.results()? {
+                    match result {
+                        RowResult::Dropped => give(key, Known::Dropped)?,
+                        // The unit had no room for this form, so the row is solved again.
+                        RowResult::Kept { id: Some(id), .. } if !forms.contains_key(&id) => {}
+                        RowResult::Kept { id, found } => give(
                             key,
                             Known::Solved { form: id.map(|id| forms[&id].clone()), found },
                         )?,
                     }
                 }
-                findings
-                    .gaps()?
-                    .into_iter()
-                    .try_for_each(|gap| give(key(&gap.cells), Known::Unsolved(gap)))
+                notes.unsolved_rows()?.into_iter().try_for_each(|unsolved_row| {
+                    give(key(&unsolved_row.cells), Known::Unsolved(unsolved_row))
+                })
             })?;
             let Some(columns) = &self.table else { continue };
             let reader = StoredRows::new(columns, &self.heading, |_| true);
@@ -243,24 +244,24 @@ impl Stage for Recall {
     }
 }
 
-/// Gives the entries of one standing, each followed by what is known.
-struct Match {
+/// Gives the entries that are in one state, each followed by what is known of it.
+struct Join {
     shuffle: Shuffle,
-    standing: Standing,
+    state: EntryState,
 }
 
-impl Extent for Match {
+impl Extent for Join {
     fn units(&self, inputs: &[Size]) -> u64 {
         small_buckets(self.shuffle.size(inputs))
     }
 
     fn rows(&self, inputs: &[Size]) -> Estimate {
-        // Before it is run, all are guessed to be solved.
-        Estimate::at_most(if self.standing == Standing::Solved { inputs[0].rows } else { 0 })
+        // For planning, all the entries are taken to be solved.
+        Estimate::at_most(if self.state == EntryState::Solved { inputs[0].rows } else { 0 })
     }
 }
 
-impl Stage for Match {
+impl Stage for Join {
     fn run(&self, unit: &mut Unit, out: &mut EachBatch) -> Result<()> {
         let mut answers = HashMap::<u128, Known>::new();
         self.shuffle.read(unit.inputs, unit.bucket(), |raw| {
@@ -276,7 +277,7 @@ impl Stage for Match {
         self.shuffle.read(unit.inputs, unit.bucket(), |raw| {
             let Side::Entry(index) = Side::of(raw) else { return Ok(()) };
             let known = answers.get(&raw.key);
-            if Standing::of(known) != self.standing {
+            if EntryState::of(known) != self.state {
                 return Ok(());
             }
             let mut bytes = Vec::new();
@@ -289,18 +290,18 @@ impl Stage for Match {
     }
 }
 
-/// The rows of the entries that a [`Match`] gives.
-struct Matched {
+/// The rows of the entries that a [`Join`] gives.
+struct JoinedRows {
     listing: Listing,
-    standing: Standing,
+    state: EntryState,
 }
 
-impl Producer for Matched {
+impl Producer for JoinedRows {
     fn units(&self, inputs: &[Size], _: &Needs) -> u64 {
         let Size { rows, bytes, .. } = inputs[0];
-        let units = match self.standing {
-            Standing::Solved => units_for(rows, 50_000),
-            Standing::Unsolved | Standing::New => self.listing.units_for(rows),
+        let units = match self.state {
+            EntryState::Solved => units_for(rows, 50_000),
+            EntryState::Unsolved | EntryState::New => self.listing.units_for(rows),
         };
         units.max(bytes >> 22)
     }
@@ -311,19 +312,20 @@ impl Producer for Matched {
 
     fn remark(&self, inputs: &[Size]) -> Option<String> {
         let rows = |noun| counted(inputs[0].rows, noun);
-        match self.standing {
-            Standing::Solved => {
+        match self.state {
+            EntryState::Solved => {
                 Some(format!("kept {} from before its entries changed", rows("row")))
             }
-            Standing::Unsolved if inputs[0].rows == 0 => None,
-            Standing::Unsolved => Some(format!("taking over {}", rows("unsolved row"))),
-            Standing::New => Some(format!("computing {}", rows("new row"))),
+            EntryState::Unsolved if inputs[0].rows == 0 => None,
+            EntryState::Unsolved => Some(format!("taking over {}", rows("unsolved row"))),
+            EntryState::New => Some(format!("computing {}", rows("new row"))),
         }
     }
 
-    fn produce(&self, unit: &mut Unit, needs: &Needs, rows: &mut Rows) -> Result<()> {
-        let (share, solver) = (unit.share(unit.inputs.sizes[0].rows), &*self.listing.solver);
-        // They are read first, since a slow row must not hold up a stream.
+    fn produce(&self, unit: &mut Unit, needs: &Needs, rows: &mut Consumer) -> Result<()> {
+        let share = unit.share(unit.inputs.sizes[0].rows);
+        let solver = &*self.listing.solver;
+        // The records are all read first, so that a slow row does not hold the connection open.
         let mut records = Vec::new();
         unit.inputs.records(0, &Selection::Rows(share), |raw| {
             records.push(raw.bytes.to_vec());
@@ -342,9 +344,12 @@ impl Producer for Matched {
                 Known::Solved { form, found } => {
                     rows.recall(unit.arena, &cells, form.as_deref(), &found)?
                 }
-                Known::Unsolved(gap) => {
-                    rows.retry(unit.arena, unit.library, Gap { cells, ..gap }, needs)?
-                }
+                Known::Unsolved(unsolved_row) => rows.retry(
+                    unit.arena,
+                    unit.library,
+                    UnsolvedRow { cells, ..unsolved_row },
+                    needs,
+                )?,
             }
         }
         Ok(())

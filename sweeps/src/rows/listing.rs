@@ -6,9 +6,9 @@ use anyhow::Result;
 use gamesweep_schemas::Size;
 
 use super::{
+    consumer::Consumer,
     producer::{Part, Producer},
     solver::{Needs, Solver},
-    taker::Rows,
 };
 use crate::{
     execution::{Estimate, Unit, units_for},
@@ -16,7 +16,7 @@ use crate::{
     table::{Cells, Own, Text},
 };
 
-/// Entries that someone picked may each take long, so up to this many have a unit each.
+/// Entries that were picked by hand may each take long, so up to this many get a unit each.
 const OWN_UNITS: u64 = 256;
 
 #[derive(Clone)]
@@ -31,7 +31,7 @@ pub(crate) struct Listing {
 }
 
 impl Listing {
-    /// The part that solves them all.
+    /// The part that solves all the entries.
     pub(super) fn whole(&self) -> Part {
         Part::new(self.clone()).within(self.entries.fingerprint(), 0)
     }
@@ -40,7 +40,7 @@ impl Listing {
         units_for(entries, self.per_unit).max(entries.min(OWN_UNITS))
     }
 
-    /// Calls `each` with some places, and the cells that name their rows.
+    /// Calls `each` with every index in a range, and with the cells that name that entry's row.
     pub(super) fn each(
         &self,
         places: Range<u64>,
@@ -66,7 +66,7 @@ impl Producer for Listing {
         Estimate::exact(self.entries.len())
     }
 
-    fn produce(&self, unit: &mut Unit, needs: &Needs, rows: &mut Rows) -> Result<()> {
+    fn produce(&self, unit: &mut Unit, needs: &Needs, rows: &mut Consumer) -> Result<()> {
         self.each(unit.share(self.entries.len()), |_, cells| {
             Ok(rows.solve_named(unit.arena, unit.library, &*self.solver, cells, needs)?)
         })

@@ -13,7 +13,7 @@ pub(crate) struct Top {
     pub columns: Vec<String>,
 }
 
-/// This is part of definitions, so its names never change.
+/// What a stage gives. It is hashed into fingerprints, so its names must never change.
 #[derive(Clone, Serialize)]
 pub(crate) enum Output {
     Table(Vec<String>),
@@ -51,7 +51,8 @@ impl Output {
         count_by.into_iter().chain(per).flatten()
     }
 
-    /// Whether it groups by a column that holds games, which stored text cannot stand in for.
+    /// Whether it groups by a column of games. A game's stored text is not enough for that, since
+    /// it may be NULL.
     pub(super) fn needs_games(&self) -> bool {
         self.groups().any(|name| ValueColumn::find(name).is_some_and(ValueColumn::holds_games))
     }

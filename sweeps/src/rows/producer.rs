@@ -8,7 +8,7 @@ use gamesweep_schemas::{Duty, Size};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{solver::Needs, taker::Rows};
+use super::{consumer::Consumer, solver::Needs};
 use crate::{
     execution::{Estimate, Mark, Trimmer, Unit, ValueRecord, ValueSorter, name_of},
     graph::StageId,
@@ -19,9 +19,9 @@ use crate::{
 pub(crate) trait Producer: Send + Sync {
     fn units(&self, inputs: &[Size], needs: &Needs) -> u64;
     fn rows(&self, inputs: &[Size]) -> Estimate;
-    fn produce(&self, unit: &mut Unit, needs: &Needs, rows: &mut Rows) -> Result<()>;
+    fn produce(&self, unit: &mut Unit, needs: &Needs, rows: &mut Consumer) -> Result<()>;
 
-    /// What people may want to know when it starts.
+    /// A message for the log when the stage starts, if there is one.
     fn remark(&self, _inputs: &[Size]) -> Option<String> {
         None
     }
@@ -31,10 +31,10 @@ pub(crate) trait Producer: Send + Sync {
 #[derive(Clone)]
 pub(crate) struct Part {
     pub producer: Arc<dyn Producer>,
-    /// Which rows it has, as far as the step's definition and its inputs do not say.
+    /// Says which rows the part has, where the step's definition and the part's inputs do not.
     pub bounds: Value,
     pub inputs: Vec<StageId>,
-    /// Its files are named in this order, from 0 to 900. Its bounds must settle it.
+    /// The files of a table sort by this number, from 0 to 900. It must depend only on the bounds.
     pub rank: u16,
     pub duty: Duty,
 }
@@ -59,19 +59,19 @@ impl Part {
     }
 }
 
-/// Gives a row for each value, with its mark in a column.
+/// Gives a row for each value, and puts the value's mark in `column`.
 pub(crate) fn push_values<M: Mark>(
     values: &mut ValueSorter<M>,
     column: Own<i64>,
     unit: &mut Unit,
-    rows: &mut Rows,
+    rows: &mut Consumer,
 ) -> Result<()> {
     let mut trimmer = Trimmer::new(unit.memory);
     for ValueRecord { id, form, mark } in values.sorted() {
         trimmer.before_row(unit.arena);
         let pushed = unit.arena.with_room(|arena| {
             let game = Some(arena.read_form(form)?);
-            rows.push(arena, Row { own: &|asked| asked.give(column, || mark), game })
+            rows.push(arena, Row { own: &|request| request.give(column, || mark), game })
         });
         pushed.map_err(|fault: Fault| fault.at(|| name_of(id)))?;
     }

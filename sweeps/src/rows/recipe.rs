@@ -11,17 +11,17 @@ use gamesweep_schemas::{Column, Duty, EachBatch, Size, Type};
 use super::{
     calculator::{Bound, Calculator},
     collector::Collector,
+    consumer::{Consumer, Forms, SolvePolicy},
     formulas::Condition,
     output::Output,
     producer::Part,
-    rounds::Rounds,
+    shared_search::SharedSearch,
     solver::{Needs, Solver},
     source::Source,
-    taker::{Forms, Rows, Terms},
 };
 use crate::{
     execution::{Estimate, Extent, Stage, Unit},
-    graph::{Allowance, Definition, NewStage},
+    graph::{Budget, Definition, NewStage},
     table::{Heading, Role, Slot, UNSOLVED},
 };
 
@@ -34,34 +34,34 @@ pub(crate) struct Solving {
     pub solver: Arc<dyn Solver>,
     pub limit: Option<Duration>,
     /// Whether its answers are noted, for when its list changes.
-    pub memoizes: bool,
+    pub notes_answers: bool,
     pub has_warned: Arc<AtomicBool>,
 }
 
-/// What is to be made of each part of a source.
+/// Says what to make of each part of a source: which rows to keep, and what to give for them.
 #[derive(Clone)]
 pub(crate) struct Recipe {
     pub source: Arc<Source>,
-    /// Covers neither the part nor the `time_limit`.
+    /// The definition that all the parts share. It leaves out the `time_limit`.
     pub definition: Definition,
-    /// Without it, a row that fails fails its unit.
+    /// If this is `None`, a row that fails makes its whole unit fail.
     pub solving: Option<Solving>,
     /// Whether a table ends with the column `unsolved`.
-    pub is_flagged: bool,
+    pub has_unsolved_column: bool,
     conditions: Arc<[Condition]>,
     output: Output,
     needs: Needs,
 }
 
 impl Recipe {
-    /// Reads the rows where they are stored, if that gives all that is needed.
+    /// Makes a recipe. It reads imported rows from their files, if those have all that is needed.
     pub fn new(source: &Arc<Source>, conditions: &[Condition], output: Output) -> Self {
-        if let Some(stored) = &source.borrowed.stored
+        if let Some(stored) = &source.origin.stored
             && let Some(recipe) = Self::from_stored(stored, conditions, &output)
         {
             return recipe;
         }
-        let conditions = [&source.borrowed.conditions, conditions].concat();
+        let conditions = [&source.origin.conditions, conditions].concat();
         let inputs = conditions.iter().flat_map(|it| &it.inputs).map(|input| input.name.clone());
         let columns = source.heading.underlying(output.columns().into_iter().chain(inputs));
         let mut definition = Definition::new("rows")
@@ -85,14 +85,14 @@ impl Recipe {
             source: source.clone(),
             definition,
             solving: None,
-            is_flagged: false,
+            has_unsolved_column: false,
             conditions: conditions.into(),
             output,
             needs,
         }
     }
 
-    /// For stored rows, if they have all that is needed.
+    /// The recipe for stored rows, or `None` if they lack something that is needed.
     pub fn from_stored(
         stored: &Arc<Source>,
         conditions: &[Condition],
@@ -106,11 +106,11 @@ impl Recipe {
         is_enough.then_some(recipe)
     }
 
-    /// The columns of its stages: none, if they give records.
+    /// The columns of its stages. There are none if the stages give records.
     pub fn columns(&self) -> Vec<Column> {
         let Output::Table(names) = &self.output else { return Vec::new() };
         let mut columns = self.source.heading.columns(names);
-        if self.is_flagged {
+        if self.has_unsolved_column {
             columns.push(Column::new(UNSOLVED, Type::Text));
         }
         columns
@@ -119,62 +119,66 @@ impl Recipe {
     /// The stage for one part.
     pub fn stage(&self, role: &str, part: &Part) -> NewStage {
         let definition = self.definition.clone().bound("part", (part.duty, &part.bounds));
-        let shaped = Shaped { recipe: self.clone(), part: part.clone() };
-        let mut new = NewStage::new(role, definition, part.inputs.clone(), shaped);
-        (new.spec.columns, new.spec.rank, new.spec.duty) = (self.columns(), part.rank, part.duty);
+        let stage = PartStage { recipe: self.clone(), part: part.clone() };
+        let mut new = NewStage::new(role, definition, part.inputs.clone(), stage);
+        new.spec.columns = self.columns();
+        new.spec.rank = part.rank;
+        new.spec.duty = part.duty;
         new
     }
 
-    /// What shares its hard rows among the threads, if they can be shared.
-    pub fn rounds(&self) -> Option<Rounds> {
+    /// The means to share a hard row among many threads, or `None` if the rows cannot be shared.
+    pub fn shared_search(&self) -> Option<SharedSearch> {
         let searcher = self.source.searcher.clone().filter(|_| self.source.listing.is_some())?;
-        let (wanted, limit) = (searcher.wanted(&self.needs), self.solving.as_ref()?.limit);
-        Some(Rounds { searcher, wanted, limit })
+        let wanted = searcher.wanted(&self.needs);
+        let limit = self.solving.as_ref()?.limit;
+        Some(SharedSearch { searcher, wanted, limit })
     }
 
-    /// How long a row is tried before it is left to the rounds, unless its limit comes first.
-    fn patience(&self) -> Option<Duration> {
-        let limit = self.rounds()?.limit;
-        let patience = Rounds::patience(self.source.listing.as_ref()?.entries.len(), limit);
-        limit.is_none_or(|limit| patience < limit).then_some(patience)
+    /// How long one thread tries a row before it is shared. `None` if rows are not shared, or if
+    /// the `time_limit` comes first.
+    fn solo_time(&self) -> Option<Duration> {
+        let limit = self.shared_search()?.limit;
+        let solo_time = SharedSearch::solo_time(self.source.listing.as_ref()?.entries.len(), limit);
+        limit.is_none_or(|limit| solo_time < limit).then_some(solo_time)
     }
 
     fn heading(&self) -> &Heading {
         &self.source.heading
     }
 
-    fn terms(&self, unit: &Unit, duty: Duty) -> Option<Terms<'_>> {
-        let Solving { solver, limit, memoizes, has_warned } = self.solving.as_ref()?;
+    fn policy(&self, unit: &Unit, duty: Duty) -> Option<SolvePolicy<'_>> {
+        let Solving { solver, limit, notes_answers, has_warned } = self.solving.as_ref()?;
         let lacks_forms = matches!(&self.output, Output::Table(names) if !names.iter().any(|name| name == "form"));
         // A table's rows cannot be solved again if that takes cells which it does not have.
         let is_hidden = self.heading().own_with(|role| role == Role::Hidden).next().is_some();
         let forms = match (lacks_forms, is_hidden) {
-            (true, true) if self.is_flagged || unit.is_revived => Forms::All,
-            _ if *memoizes => Forms::Most,
+            (true, true) if self.has_unsolved_column || unit.are_forms_wanted => Forms::All,
+            _ if *notes_answers => Forms::Most,
             (_, true) => Forms::None,
-            (true, _) if unit.is_revived => Forms::Most,
+            (true, _) if unit.are_forms_wanted => Forms::Most,
             (true, _) => Forms::Few,
             (false, _) => Forms::None,
         };
-        let allowance = Allowance { time: *limit, memory: unit.memory as u64 };
-        let patience = self.patience().filter(|_| duty == Duty::Compute);
-        Some(Terms {
+        let budget = Budget { time: *limit, memory: unit.memory as u64 };
+        let solo_time = self.solo_time().filter(|_| duty == Duty::Compute);
+        Some(SolvePolicy {
             solver: &**solver,
-            allowance,
-            patience,
+            budget,
+            solo_time,
             forms,
-            memoizes: *memoizes,
+            notes_answers: *notes_answers,
             has_warned,
         })
     }
 }
 
-struct Shaped {
+struct PartStage {
     recipe: Recipe,
     part: Part,
 }
 
-impl Extent for Shaped {
+impl Extent for PartStage {
     fn units(&self, inputs: &[Size]) -> u64 {
         let units = self.part.producer.units(inputs, &self.recipe.needs);
         // An empty table still has a file, which gives its columns.
@@ -200,17 +204,18 @@ impl Extent for Shaped {
     }
 }
 
-impl Stage for Shaped {
+impl Stage for PartStage {
     fn run(&self, unit: &mut Unit, out: &mut EachBatch) -> Result<()> {
-        let (recipe, heading) = (&self.recipe, self.recipe.heading());
+        let recipe = &self.recipe;
+        let heading = self.recipe.heading();
         let mut filters = Vec::new();
         for condition in recipe.conditions.iter() {
             filters.push(Bound::new(condition, heading)?);
         }
         let collector = Collector::new(&recipe.output, heading, &recipe.columns(), unit.flush)?;
-        let terms = recipe.terms(unit, self.part.duty).filter(|_| self.part.duty != Duty::Settle);
+        let policy = recipe.policy(unit, self.part.duty).filter(|_| self.part.duty != Duty::Settle);
         let calculator = Calculator::new(heading, &recipe.output, unit.library.sibling())?;
-        let mut rows = Rows::new(heading, filters, calculator, collector, terms, out);
+        let mut rows = Consumer::new(heading, filters, calculator, collector, policy, out);
         let produced = self.part.producer.produce(unit, &recipe.needs, &mut rows);
         unit.notes = rows.finish(produced)?;
         Ok(())

@@ -20,7 +20,7 @@ use crate::{
 
 /// A step's formulas, over the columns of its rows.
 pub(crate) struct Scoring {
-    /// With the columns of `with`, and then the score.
+    /// The heading, with the columns of `with` and then the score added.
     heading: Heading,
     conditions: Vec<Condition>,
 }
@@ -50,11 +50,14 @@ impl Scoring {
         Ok(Self { heading, conditions })
     }
 
-    /// Adds all that the verdicts depend on: not the columns of `with` that nothing here reads.
+    /// Adds the formulas that decide a search's course. A column of `with` that they do not read is
+    /// left out.
     pub fn define(&self, definition: Definition) -> Definition {
         let mut waiting =
             Vec::from_iter(self.heading.formula(SCORE).into_iter().chain(&self.conditions));
-        let (mut definition, mut texts, mut seen) = (definition, Vec::new(), Vec::new());
+        let mut definition = definition;
+        let mut texts = Vec::new();
+        let mut seen = Vec::new();
         while let Some(formula) = waiting.pop() {
             definition = definition.revisions(&formula.revisions);
             texts.push(&formula.text);
@@ -74,7 +77,8 @@ impl Scoring {
     pub fn scorer(&self, library: Library) -> Result<Scorer<'_>> {
         let heading = &self.heading;
         let is_given = |slot: Slot| heading.role(slot).is_some_and(Role::is_known_at_once);
-        let (mut early, mut late) = (Vec::new(), Vec::new());
+        let mut early = Vec::new();
+        let mut late = Vec::new();
         for condition in &self.conditions {
             let bound = Bound::new(condition, heading)?;
             if bound.reads_only(is_given) { early.push(bound) } else { late.push(bound) }
@@ -90,7 +94,7 @@ pub(crate) struct Scorer<'a> {
     /// The conditions that can be judged before a row is solved, and the others.
     early: Vec<Bound<'a>>,
     late: Vec<Bound<'a>>,
-    /// Its place among the own columns.
+    /// The index of the score among the heading's own columns.
     score: usize,
 }
 

@@ -60,17 +60,16 @@ pub fn top_of_table(
     out: &mut EachBatch,
 ) -> Result<()> {
     let names = Vec::from_iter(columns.iter().map(|column| column.name.clone()));
-    // A ranking of rows passes over the unsolved, and one of counts does not.
+    // A ranking of rows skips the unsolved ones, and a ranking of counts does not.
     let flag =
         table.iter().position(|column| column.name == UNSOLVED && !names.contains(&column.name));
     let top =
         Top { by: ranking.by.clone(), per: ranking.per.clone(), n: ranking.n, columns: names };
     let heading = Heading::of_stored(table);
-    let (reader, mut summary) = (
-        StoredRows::new(table, &heading, |_| true),
-        Summary::new(&heading, None, Some(&top), Flush::Early)?,
-    );
-    let (arena, mut leaders) = (&mut Arena::default(), Vec::<RecordBatch>::new());
+    let reader = StoredRows::new(table, &heading, |_| true);
+    let mut summary = Summary::new(&heading, None, Some(&top), Flush::Early)?;
+    let arena = &mut Arena::default();
+    let mut leaders = Vec::<RecordBatch>::new();
     let keep = &mut |batch| {
         leaders.push(batch);
         Ok(())
@@ -80,7 +79,7 @@ pub fn top_of_table(
             if flag.is_none_or(|place| *stored.own.at(place) == Cell::Null) {
                 summary.push(
                     arena,
-                    Row { own: &|asked| asked.give_from(&stored.own), game: None },
+                    Row { own: &|request| request.give_from(&stored.own), game: None },
                     1,
                     None,
                 )?;

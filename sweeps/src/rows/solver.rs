@@ -1,4 +1,5 @@
-//! Rows that may be costly, or fail: each is named by its cells, and can be solved from them alone.
+//! Solving rows that may be costly, or may fail. Each is named by its cells, and can be solved from
+//! them alone.
 
 use gamesweep_games::{
     Arena, Error, Fault, Game,
@@ -7,7 +8,7 @@ use gamesweep_games::{
 
 use crate::table::Cells;
 
-/// What a stage reads of its source's rows, so that the rest can be left out.
+/// What a stage reads of its source's rows, so that a producer can skip computing the rest.
 #[derive(Clone, Default)]
 pub(crate) struct Needs {
     /// The columns that are read.
@@ -38,16 +39,16 @@ impl Answer {
     }
 }
 
-/// A kind that has one takes `time_limit`, keeps the rows beside one that fails, and tries that one
-/// again when it may succeed.
+/// Solves a row from the cells that name it. A kind that has a solver takes `time_limit`, keeps the
+/// other rows when one fails, and tries that one again when it may succeed.
 pub(crate) trait Solver: Send + Sync {
-    /// Adds to the cells that name a row the others that are known before it is solved, and
-    /// brings the name to its usual spelling.
+    /// Brings a row's name to its usual spelling, and adds the other cells that are known before
+    /// the row is solved.
     fn complete(&self, _library: &mut Library, _cells: &mut Cells) -> Result<(), Fault> {
         Ok(())
     }
 
-    /// If the arena runs out of memory, it is called again in an empty one.
+    /// Solves a row. If the arena runs out of memory, this is called again with an empty one.
     fn solve(
         &self,
         arena: &mut Arena,
@@ -66,7 +67,7 @@ pub(crate) trait Searcher: Solver {
 
     fn sum(&self, arena: &mut Arena, library: &mut Library, cells: &Cells) -> Result<Sum, Fault>;
 
-    /// As [`Solver::solve`], from what has been proved already.
+    /// Solves a row as [`Solver::solve`] does, but starts from what has been proved already.
     fn answer(
         &self,
         arena: &mut Arena,
@@ -76,7 +77,7 @@ pub(crate) trait Searcher: Solver {
     ) -> Result<Answer, Fault>;
 }
 
-/// `None` where the mathematics gives no value.
+/// Turns the error for a value that is mathematically undefined into `None`.
 pub(crate) fn if_defined(value: Result<Game, Fault>) -> Result<Option<Game>, Fault> {
     match value {
         Err(fault) if fault.engine_error().is_some_and(Error::is_undefined) => Ok(None),

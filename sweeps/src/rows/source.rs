@@ -15,44 +15,46 @@ use crate::{
 
 #[derive(Clone)]
 pub(crate) struct Source {
-    /// All that its rows depend on, but for its pools and the bounds of its parts.
+    /// Everything that the rows depend on, except the pools and the bounds of the parts.
     pub definition: Definition,
     pub heading: Heading,
     pub parts: Vec<Part>,
     /// Whether it may gain parts, so that the summaries of those that it has are worth keeping.
     pub grows: bool,
-    /// Earlier states of its rows, in order. Until its table is finished, the latest stands for it.
+    /// Earlier states of the rows, in order. Until the table is finished, the latest one is shown
+    /// in its place.
     pub drafts: Vec<Part>,
-    /// Whether its kind has seen to `where`.
+    /// Whether the kind has applied `where` itself.
     pub is_filtered: bool,
     /// Whether all its values are known to be born by day four.
     pub is_born_by_day_four: bool,
     pub solver: Option<Arc<dyn Solver>>,
-    /// Its solver again, if that is one.
+    /// The same solver, if a hard row can be shared among threads. Otherwise `None`.
     pub searcher: Option<Arc<dyn Searcher>>,
-    /// Its entries, if its one part is a list. When they change, the old answers are used again.
+    /// The entries, if the rows are listed one by one. When they change, the old answers are used
+    /// again.
     pub listing: Option<Listing>,
-    pub borrowed: Borrowed,
+    pub origin: ImportOrigin,
 }
 
-/// What comes with rows from another run.
+/// What the planner must know about rows that are imported from another run.
 #[derive(Clone, Default)]
-pub(crate) struct Borrowed {
-    /// Conditions that they have to meet before those of the step.
+pub(crate) struct ImportOrigin {
+    /// The other run's conditions, which the rows must meet before those of this step.
     pub conditions: Vec<Condition>,
-    /// The columns that they had there.
+    /// The columns that the rows had in the other run.
     pub columns: Option<Vec<String>>,
-    /// The same rows, read and not computed, for stages that need only the columns that it has.
+    /// The same rows as they are stored. A stage reads these if it needs no other column.
     pub stored: Option<Arc<Source>>,
 }
 
 impl Source {
-    /// Rows in one part.
+    /// A source whose rows are one part.
     pub fn new(definition: Definition, heading: Heading, part: Part) -> Self {
         Self { grows: false, ..Self::in_parts(definition, heading, vec![part]) }
     }
 
-    /// Rows in at least one part, and more when a bound is raised.
+    /// A source with at least one part, which gains more when a bound is raised.
     pub fn in_parts(definition: Definition, heading: Heading, parts: Vec<Part>) -> Self {
         Self {
             definition,
@@ -65,11 +67,11 @@ impl Source {
             solver: None,
             searcher: None,
             listing: None,
-            borrowed: Borrowed::default(),
+            origin: ImportOrigin::default(),
         }
     }
 
-    /// A row for each entry.
+    /// A source with a row for each entry of a list.
     pub fn listed(definition: Definition, heading: Heading, listing: Listing) -> Self {
         let source = Self::in_parts(definition, heading, vec![listing.whole()]);
         Self { solver: Some(listing.solver.clone()), listing: Some(listing), ..source }
@@ -79,7 +81,7 @@ impl Source {
     /// another run, the stored rows gain the computed columns that they are enough for.
     pub fn define_computed(&mut self) {
         self.definition = with_formulas(self.definition.clone(), self.heading.computed());
-        if let Some(stored) = self.borrowed.stored.as_mut().map(Arc::make_mut) {
+        if let Some(stored) = self.origin.stored.as_mut().map(Arc::make_mut) {
             stored.heading.add_computable(&self.heading);
             stored.define_computed();
         }

@@ -8,16 +8,16 @@ use gamesweep_schemas::{Column, EachBatch, Selection, Size, fitted};
 use hashbrown::HashMap;
 
 use super::{
-    findings::Findings,
+    consumer::Consumer,
+    notes::UnitNotes,
     producer::{Part, Producer},
     solver::{Answer, Needs, Solver},
     source::{Source, with_formulas},
-    taker::Rows,
 };
 use crate::{
     execution::{Estimate, Extent, Span, Stage, Trimmer, Unit, units_for},
     graph::{Definition, StageId},
-    table::{Asked, Heading, Role, Row, StoredRow, StoredRows},
+    table::{CellRequest, Heading, Role, Row, StoredRow, StoredRows},
 };
 
 fn units_to_read(inputs: &[Size]) -> u64 {
@@ -56,13 +56,13 @@ impl Producer for TableRows {
         Estimate::exact(Size::total(inputs).rows)
     }
 
-    fn produce(&self, unit: &mut Unit, needs: &Needs, rows: &mut Rows) -> Result<()> {
+    fn produce(&self, unit: &mut Unit, needs: &Needs, rows: &mut Consumer) -> Result<()> {
         let reader = StoredRows::new(&self.columns, &self.heading, |name| needs.has(name));
         for Span { input, units } in unit.spans() {
             let selection = Selection::Table { units, columns: reader.places.clone() };
             unit.inputs.read(input, &selection, &mut |batch| {
                 reader.each(&batch, |stored| {
-                    let row = Row { own: &|asked| asked.give_from(&stored.own), game: None };
+                    let row = Row { own: &|request| request.give_from(&stored.own), game: None };
                     Ok(rows.push(unit.arena, row)?)
                 })
             })?;
@@ -71,27 +71,28 @@ impl Producer for TableRows {
     }
 }
 
-/// Stored rows with their values back, for a stage that needs more than the table's columns. A
-/// value comes from its `form`, or from the unit's notes, and only failing both from the solver.
-pub(crate) struct Revival {
+/// Stored rows with their values restored, for a stage that needs more than the table's columns. A
+/// value comes from its `form` or from the unit's notes, and only failing both from the solver.
+pub(crate) struct RestoredRows {
     columns: Vec<Column>,
     heading: Heading,
     solver: Option<Arc<dyn Solver>>,
 }
 
-impl Revival {
+impl RestoredRows {
     /// The rows of some stages that were made from `original`, and whose columns start with these.
     pub fn source(original: &Source, stages: &[StageId], columns: &[Column]) -> Source {
-        let (heading, solver) = (original.heading.clone(), original.solver.clone());
-        let revival = Self { columns: columns.to_vec(), heading: heading.clone(), solver };
+        let heading = original.heading.clone();
+        let solver = original.solver.clone();
+        let restored = Self { columns: columns.to_vec(), heading: heading.clone(), solver };
         let mut definition = Definition::new("revival");
         // The inputs' fingerprints cover the formulas of the columns that they have.
         let added =
-            Vec::from_iter(heading.computed().filter(|column| !revival.is_stored(column.name)));
+            Vec::from_iter(heading.computed().filter(|column| !restored.is_stored(column.name)));
         if !added.is_empty() {
             definition = with_formulas(definition, added);
         }
-        Source::new(definition, heading, Part::new(revival).reading(stages.to_vec()))
+        Source::new(definition, heading, Part::new(restored).reading(stages.to_vec()))
     }
 
     fn is_stored(&self, name: &str) -> bool {
@@ -113,8 +114,8 @@ impl Revival {
     ) -> Result<HashMap<u128, Vec<u8>>> {
         let mut forms = HashMap::new();
         if !self.is_stored("form") {
-            Findings::read(unit.inputs, &Span { input, units }, false, |findings| {
-                forms.extend(findings.forms()?);
+            UnitNotes::read(unit.inputs, &Span { input, units }, false, |notes| {
+                forms.extend(notes.forms()?);
                 Ok(())
             })?;
         }
@@ -126,35 +127,35 @@ impl Revival {
     }
 }
 
-/// What a stage needs of each stored row beyond its cells.
-struct Lacking<'a> {
+/// What a stage needs of each stored row that is not among its cells.
+struct Missing<'a> {
     needs: &'a Needs,
     given: bool,
     found: bool,
     forms: HashMap<u128, Vec<u8>>,
 }
 
-impl Revival {
+impl RestoredRows {
     fn answer(
         &self,
         arena: &mut Arena,
         library: &mut Library,
         row: &mut StoredRow,
-        lacking: &Lacking,
+        missing: &Missing,
     ) -> Result<Answer, Fault> {
-        if lacking.given {
+        if missing.given {
             self.solver()?.complete(library, &mut row.own)?;
         }
-        let form = row.form.as_ref().or_else(|| lacking.forms.get(&row.id?));
+        let form = row.form.as_ref().or_else(|| missing.forms.get(&row.id?));
         match (form, row.id) {
-            (Some(form), _) if !lacking.found => Ok(Answer::value(Some(arena.read_form(form)?))),
-            (None, None) if !lacking.found => Ok(Answer::value(None)),
-            _ => self.solver()?.solve(arena, library, &row.own, lacking.needs),
+            (Some(form), _) if !missing.found => Ok(Answer::value(Some(arena.read_form(form)?))),
+            (None, None) if !missing.found => Ok(Answer::value(None)),
+            _ => self.solver()?.solve(arena, library, &row.own, missing.needs),
         }
     }
 }
 
-impl Producer for Revival {
+impl Producer for RestoredRows {
     fn units(&self, inputs: &[Size], _: &Needs) -> u64 {
         units_to_read(inputs)
     }
@@ -163,14 +164,14 @@ impl Producer for Revival {
         Estimate::exact(Size::total(inputs).rows)
     }
 
-    fn produce(&self, unit: &mut Unit, needs: &Needs, rows: &mut Rows) -> Result<()> {
+    fn produce(&self, unit: &mut Unit, needs: &Needs, rows: &mut Consumer) -> Result<()> {
         let reader = StoredRows::new(&self.columns, &self.heading, |_| true);
-        let (given, found) =
-            (self.lacks(needs, Role::is_known_at_once), self.lacks(needs, Role::is_found));
+        let given = self.lacks(needs, Role::is_known_at_once);
+        let found = self.lacks(needs, Role::is_found);
         let mut trimmer = Trimmer::new(unit.memory);
         for Span { input, units } in unit.spans() {
             for index in units {
-                let lacking = Lacking {
+                let missing = Missing {
                     needs,
                     given,
                     found,
@@ -183,10 +184,10 @@ impl Producer for Revival {
                         trimmer.before_row(unit.arena);
                         let task = |arena: &mut Arena| {
                             let Answer { game, found } =
-                                self.answer(arena, unit.library, stored, &lacking)?;
-                            let own = |asked: &mut Asked| {
-                                asked.give_from(&stored.own);
-                                asked.give_from(&found);
+                                self.answer(arena, unit.library, stored, &missing)?;
+                            let own = |request: &mut CellRequest| {
+                                request.give_from(&stored.own);
+                                request.give_from(&found);
                             };
                             rows.push(arena, Row { own: &own, game })
                         };
@@ -205,15 +206,15 @@ impl Producer for Revival {
     }
 }
 
-/// A copy of its input that has gained or lost the column `unsolved`, as its step has a
-/// `time_limit` or not.
-pub(crate) struct Refitted {
+/// Copies its input with the column `unsolved` added or dropped, for a step that has gained or lost
+/// its `time_limit`.
+pub(crate) struct CopyRows {
     /// How many columns the input has.
     pub from: usize,
     pub columns: Vec<Column>,
 }
 
-impl Extent for Refitted {
+impl Extent for CopyRows {
     fn units(&self, inputs: &[Size]) -> u64 {
         inputs[0].rows.div_ceil(1 << 21).min(inputs[0].units).max(1)
     }
@@ -223,7 +224,7 @@ impl Extent for Refitted {
     }
 }
 
-impl Stage for Refitted {
+impl Stage for CopyRows {
     fn run(&self, unit: &mut Unit, out: &mut EachBatch) -> Result<()> {
         let units = unit.share(unit.inputs.sizes[0].units);
         let selection = Selection::Table { units, columns: (0..self.from).collect() };

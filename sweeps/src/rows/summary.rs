@@ -30,8 +30,8 @@ const LEADER_BYTES: usize = 64;
 const COUNTED: u8 = b'c';
 const GREATEST: u8 = b't';
 
-/// The greatest rows of one group so far, the worst on top. Ties go to the lesser encoding, which
-/// starts with the id.
+/// The greatest rows of one group so far, in a heap with the worst on top. A tie goes to the row
+/// with the lesser encoding, which starts with the id.
 #[derive(Default)]
 struct Leaders(BinaryHeap<(Reverse<i64>, Vec<u8>)>);
 
@@ -131,8 +131,8 @@ impl Summary {
         })
     }
 
-    /// Leaves no trace if it fails. A row that is unsolved for some `reason` is counted apart, and
-    /// is not ranked.
+    /// Adds a row, or changes nothing if that fails. A row that is unsolved for some `reason` is
+    /// counted apart, and is not ranked.
     #[inline]
     pub fn push(
         &mut self,
@@ -168,8 +168,9 @@ impl Summary {
         Ok(())
     }
 
-    /// The group and rank of a row that may be among the greatest, which is left in `self.row`.
-    /// Its cells are computed only for as long as it still may be.
+    /// The group and the rank of a row that may be among the greatest, whose encoding is left in
+    /// `self.row`. Returns `None`, and computes no more cells, as soon as the row is known not to
+    /// be.
     fn contender(&mut self, arena: &mut Arena, row: Row) -> Result<Option<(u128, i64)>, Fault> {
         let Some(top) = &self.top else { return Ok(None) };
         let Some(rank) = top.by.cell(arena, row)?.rank() else { return Ok(None) };
@@ -252,7 +253,7 @@ impl Counts {
         give_sorted(columns, rows, &Vec::from_iter(0..columns.len()), out)
     }
 
-    /// The group of solved rows lacks the cell for `unsolved`.
+    /// One row of the table. A group of solved rows has no cell for `unsolved`, so it gets a NULL.
     fn row(columns: &[Column], mut group: Vec<Cell>, count: i64) -> Vec<Cell> {
         group.resize(columns.len() - 1, Cell::Null);
         group.push(Cell::Integer(count));

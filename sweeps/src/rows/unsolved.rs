@@ -1,7 +1,7 @@
 //! What becomes of unsolved rows: they are tried again, listed, or refused.
 //!
-//! A result never changes once it is stored. So its unsolved rows are in its notes and not among
-//! its rows, and later stages add them to the table: with their values, or in the end without.
+//! A result never changes once it is stored. So a unit puts its unsolved rows in its notes and not
+//! among its rows. Later stages add them to the table, with their values or in the end without.
 
 use std::sync::Arc;
 
@@ -10,10 +10,10 @@ use gamesweep_games::Error;
 use gamesweep_schemas::{Class, Duty, EachBatch, Selection, Size, counted, records::Raw};
 
 use super::{
-    findings::{Findings, Gap, Reason},
+    consumer::Consumer,
+    notes::{Reason, UnitNotes, UnsolvedRow},
     producer::{Part, Producer},
     solver::{Needs, Solver},
-    taker::Rows,
 };
 use crate::{
     execution::{Combine, Estimate, Extent, Sorter, Stage, Unit},
@@ -32,19 +32,19 @@ fn units_to_read(inputs: &[Size]) -> u64 {
 }
 
 /// Calls `each` with the unsolved rows of a unit's share of its inputs.
-fn each_gap(unit: &Unit, mut each: impl FnMut(Gap) -> Result<()>) -> Result<()> {
+fn each_unsolved(unit: &Unit, mut each: impl FnMut(UnsolvedRow) -> Result<()>) -> Result<()> {
     for span in unit.spans() {
-        Findings::read(unit.inputs, &span, true, |findings| {
-            findings.gaps()?.into_iter().try_for_each(&mut each)
+        UnitNotes::read(unit.inputs, &span, true, |notes| {
+            notes.unsolved_rows()?.into_iter().try_for_each(&mut each)
         })?;
     }
     Ok(())
 }
 
 /// Gives a record for each unsolved row of its input, so that they can be shared out evenly.
-pub(crate) struct GapList;
+pub(crate) struct ListUnsolved;
 
-impl Extent for GapList {
+impl Extent for ListUnsolved {
     fn units(&self, inputs: &[Size]) -> u64 {
         units_to_read(inputs)
     }
@@ -54,12 +54,13 @@ impl Extent for GapList {
     }
 }
 
-impl Stage for GapList {
+impl Stage for ListUnsolved {
     fn run(&self, unit: &mut Unit, out: &mut EachBatch) -> Result<()> {
-        let (mut sorter, mut place) = (Sorter::short(Combine::Add), 0);
-        each_gap(unit, |gap| {
+        let mut sorter = Sorter::short(Combine::Add);
+        let mut place = 0;
+        each_unsolved(unit, |unsolved_row| {
             let mut bytes = Vec::new();
-            gap.encode(&mut bytes);
+            unsolved_row.encode(&mut bytes);
             sorter.append(Raw { key: place, bytes: &bytes, number: 0 })?;
             place += 1;
             sorter.flush_if_full(out)
@@ -71,9 +72,14 @@ impl Stage for GapList {
 pub(crate) struct Retry;
 
 impl Retry {
-    /// `gaps` is the [`GapList`] of `earlier`.
-    pub fn part(gaps: StageId, earlier: StageId) -> Part {
-        Part { duty: Duty::Retry, rank: 990, ..Part::new(Self).reading(vec![gaps, earlier]) }
+    /// The part that tries again the rows in `unsolved_rows`, which is the [`ListUnsolved`] of
+    /// `earlier`.
+    pub fn part(unsolved_rows: StageId, earlier: StageId) -> Part {
+        Part {
+            duty: Duty::Retry,
+            rank: 990,
+            ..Part::new(Self).reading(vec![unsolved_rows, earlier])
+        }
     }
 }
 
@@ -91,14 +97,16 @@ impl Producer for Retry {
             .then(|| format!("trying {} again", counted(inputs[0].rows, "unsolved row")))
     }
 
-    fn produce(&self, unit: &mut Unit, needs: &Needs, rows: &mut Rows) -> Result<()> {
-        let (share, mut gaps) =
-            (Selection::Rows(unit.share(unit.inputs.sizes[0].rows)), Vec::new());
+    fn produce(&self, unit: &mut Unit, needs: &Needs, rows: &mut Consumer) -> Result<()> {
+        let share = Selection::Rows(unit.share(unit.inputs.sizes[0].rows));
+        let mut unsolved_rows = Vec::new();
         unit.inputs.records(0, &share, |raw| {
-            gaps.push(Gap::decode(&Cell::decode_all(raw.bytes)?)?);
+            unsolved_rows.push(UnsolvedRow::decode(&Cell::decode_all(raw.bytes)?)?);
             Ok(())
         })?;
-        Ok(gaps.into_iter().try_for_each(|gap| rows.retry(unit.arena, unit.library, gap, needs))?)
+        Ok(unsolved_rows.into_iter().try_for_each(|unsolved_row| {
+            rows.retry(unit.arena, unit.library, unsolved_row, needs)
+        })?)
     }
 }
 
@@ -109,22 +117,22 @@ pub(crate) struct Settle {
 }
 
 impl Settle {
-    /// `last` are the stages whose unsolved rows nothing tries again.
+    /// The part that settles the rows that the stages in `last` left unsolved.
     pub fn part(solver: Arc<dyn Solver>, is_limited: bool, last: Vec<StageId>) -> Part {
         let part = Part::new(Self { solver, is_limited }).within(is_limited, 999);
         Part { duty: Duty::Settle, ..part.reading(last) }
     }
 
-    fn refuse(&self, gap: &Gap, unsolved: u64) -> anyhow::Error {
+    fn refuse(&self, unsolved_row: &UnsolvedRow, unsolved: u64) -> anyhow::Error {
         let way_out =
             "With a `time_limit`, such a row is written as unsolved and the run completes";
-        let (class, cause) = match &gap.reason {
+        let (class, cause) = match &unsolved_row.reason {
             Reason::Input(message) => (Class::BadInput, message.clone()),
             Reason::Bug(message) => (Class::Bug, message.clone()),
             Reason::Memory => (Class::Resources, format!("{}. {way_out}", Error::OutOfMemory)),
             Reason::Time => (Class::Resources, Error::OutOfTime.to_string()),
         };
-        let row = self.solver.describe(&gap.cells);
+        let row = self.solver.describe(&unsolved_row.cells);
         class.error(format!(
             "{row}: {cause} ({} of the step without a value)",
             counted(unsolved, "row")
@@ -141,15 +149,16 @@ impl Producer for Settle {
         Estimate::exact(Size::total(inputs).unsolved)
     }
 
-    fn produce(&self, unit: &mut Unit, _: &Needs, rows: &mut Rows) -> Result<()> {
-        let (inputs, unsolved) = (unit.inputs, Size::total(unit.inputs.sizes).unsolved);
+    fn produce(&self, unit: &mut Unit, _: &Needs, rows: &mut Consumer) -> Result<()> {
+        let inputs = unit.inputs;
+        let unsolved = Size::total(unit.inputs.sizes).unsolved;
         for span in unit.spans() {
-            Findings::read(inputs, &span, true, |findings| {
-                for gap in findings.gaps()? {
-                    if !self.is_limited || gap.reason.failure().is_some() {
-                        return Err(self.refuse(&gap, unsolved));
+            UnitNotes::read(inputs, &span, true, |notes| {
+                for unsolved_row in notes.unsolved_rows()? {
+                    if !self.is_limited || unsolved_row.reason.failure().is_some() {
+                        return Err(self.refuse(&unsolved_row, unsolved));
                     }
-                    unit.arena.with_room(|arena| rows.push_unsolved(arena, &gap))?;
+                    unit.arena.with_room(|arena| rows.push_unsolved(arena, &unsolved_row))?;
                 }
                 Ok(())
             })?;

@@ -9,7 +9,7 @@ use super::cell::Cell;
 /// In a table, the text of a value is NULL past this many characters.
 pub(crate) const LONGEST_TEXT: usize = 4096;
 
-/// Numbers are stored as doubles, and games as text.
+/// The stored type of a column. Numbers are stored as doubles, and games as text.
 pub(crate) fn column_of(fact: &ValueColumn) -> Column {
     let kind = match fact.compute {
         Compute::Boolean(_) => Type::Boolean,

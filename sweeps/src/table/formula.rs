@@ -22,7 +22,7 @@ pub(crate) struct Formula {
     pub text: String,
     pub expression: Expression,
     pub inputs: Vec<Input>,
-    /// Of the rulesets and facts that it calls, and of its notation.
+    /// The revisions of the rulesets and value columns that it calls, and of its notation.
     pub revisions: Vec<(String, u32)>,
 }
 
@@ -32,7 +32,8 @@ pub(crate) struct Input {
     /// Its place among the expression's variables.
     pub variable: usize,
     pub name: String,
-    /// Whether a stored cell says all of it. A game's text does not, nor the double for 1/3.
+    /// Whether a stored cell holds the exact value. A game's text does not, and nor does the double
+    /// for 1/3.
     pub is_stored_whole: bool,
 }
 

@@ -14,13 +14,13 @@ use super::{
     cell::Cell,
     columns::{COLUMNS, Compute, ValueColumn, cell_of, column_of},
     formula::{Formula, SCORE},
-    own::{Asked, CellValue, Cells, Own, OwnCells},
+    own::{CellRequest, CellValue, Cells, Own, OwnCells},
 };
 
-/// What an own column is to its row, and when tables have it.
+/// What one of a kind's own columns means for its row, and when tables have it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
-    /// With the other such columns, it says which row this is. Tables always have it.
+    /// Together with the other such columns, it identifies the row. Tables always have it.
     Name,
     /// It is known before the row is solved. Tables always have it.
     Given,
@@ -53,7 +53,7 @@ impl Role {
 pub(crate) struct OwnColumn {
     pub column: Column,
     pub role: Role,
-    /// If it is computed.
+    /// The formula, if the column is computed.
     formula: Option<Arc<Formula>>,
 }
 
@@ -84,7 +84,7 @@ pub(crate) struct Values {
 #[derive(Clone, Default)]
 pub(crate) struct Heading {
     pub own: Vec<OwnColumn>,
-    /// With these, the rows have the value columns too, and make a pool.
+    /// If this is set, the rows have the value columns too, and make a pool.
     pub values: Option<Values>,
 }
 
@@ -106,7 +106,7 @@ impl Slot {
     #[inline]
     pub fn cell(self, arena: &mut Arena, row: Row) -> Result<Cell, Fault> {
         match (self, row.game) {
-            (Self::Own(place, _), _) => Ok(Asked::of(row.own, place)),
+            (Self::Own(place, _), _) => Ok(CellRequest::of(row.own, place)),
             (Self::Value(column), Some(game)) => cell_of(column, arena, game),
             (Self::Value(_), None) => Ok(Cell::Null),
         }
@@ -135,12 +135,12 @@ impl Slot {
 }
 
 impl Heading {
-    /// For rows that have values.
+    /// A heading for rows that have values.
     pub fn of_values(order: Order) -> Self {
         Self { own: Vec::new(), values: Some(Values { order, widest: None }) }
     }
 
-    /// For stored rows, whose every column is taken as it is.
+    /// A heading for stored rows, which takes every column as it is.
     pub fn of_stored(columns: &[Column]) -> Self {
         let own = |column: &Column| OwnColumn {
             column: column.clone(),
@@ -176,7 +176,7 @@ impl Heading {
         self.own.push(OwnColumn { column, role: Role::Computed, formula: Some(formula) });
     }
 
-    /// Each comes after those that it reads.
+    /// The computed columns. Each comes after those that it reads.
     pub fn computed(&self) -> impl Iterator<Item = ComputedColumn<'_>> {
         self.own.iter().enumerate().filter_map(|(place, own)| {
             Some(ComputedColumn { name: &own.column.name, place, formula: own.formula.as_ref()? })
@@ -187,9 +187,10 @@ impl Heading {
         self.computed().find(|column| column.name == name).map(|column| &**column.formula)
     }
 
-    /// These columns, with those that a computed one reads in its place.
+    /// The named columns, with each computed one replaced by the columns that it reads.
     pub fn underlying(&self, names: impl IntoIterator<Item = String>) -> Vec<String> {
-        let (mut waiting, mut seen) = (Vec::from_iter(names), Vec::new());
+        let mut waiting = Vec::from_iter(names);
+        let mut seen = Vec::new();
         while let Some(name) = waiting.pop() {
             if !seen.contains(&name) {
                 let inputs = self.formula(&name).into_iter().flat_map(|formula| &formula.inputs);
@@ -228,7 +229,7 @@ impl Heading {
         self.role(slot).is_some_and(|role| !role.is_found())
     }
 
-    /// The places and columns of those of its own whose role is wanted.
+    /// The own columns whose role is wanted, each with its index.
     pub fn own_with(
         &self,
         wanted: impl Fn(Role) -> bool,
@@ -256,7 +257,7 @@ impl Heading {
     pub fn key(&self, own: OwnCells) -> u128 {
         let mut bytes = Vec::with_capacity(64);
         for (place, _) in self.own_with(|role| role == Role::Name) {
-            Asked::of(own, place).encode(&mut bytes);
+            CellRequest::of(own, place).encode(&mut bytes);
         }
         xxh3_128(&bytes)
     }
@@ -264,7 +265,7 @@ impl Heading {
     pub fn cells_known_at_once(&self, own: OwnCells) -> Cells {
         let mut cells = Cells::default();
         for (place, _) in self.own_with(Role::is_known_at_once) {
-            cells.put(place, Asked::of(own, place));
+            cells.put(place, CellRequest::of(own, place));
         }
         cells
     }
@@ -289,7 +290,7 @@ impl Heading {
     }
 }
 
-/// Numbers are stored as doubles, and games as text.
+/// The stored type of a column. Numbers are stored as doubles, and games as text.
 fn stored_type(kind: notation::Type) -> Type {
     match kind {
         notation::Type::Boolean => Type::Boolean,

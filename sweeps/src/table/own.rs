@@ -59,18 +59,18 @@ impl<T> Own<T> {
 }
 
 /// A request for one cell of a row. If nobody gives it, it is NULL.
-pub(crate) struct Asked {
+pub(crate) struct CellRequest {
     place: usize,
     cell: Cell,
 }
 
-impl Asked {
+impl CellRequest {
     /// Asks a row for the cell at a place among its own columns.
     #[inline]
     pub fn of(own: OwnCells, place: usize) -> Cell {
-        let mut asked = Self { place, cell: Cell::Null };
-        own(&mut asked);
-        asked.cell
+        let mut request = Self { place, cell: Cell::Null };
+        own(&mut request);
+        request.cell
     }
 
     /// Makes the cell, if it is of this column.
@@ -100,12 +100,12 @@ impl Asked {
 }
 
 /// A row's own cells, each made only if it is asked for.
-pub(crate) type OwnCells<'a> = &'a dyn Fn(&mut Asked);
+pub(crate) type OwnCells<'a> = &'a dyn Fn(&mut CellRequest);
 
-/// Those of a kind with no columns of its own.
+/// The cells of a kind that has no columns of its own.
 pub(crate) const NO_CELLS: OwnCells = &|_| {};
 
-/// Own cells that are held. Any that has not been set is NULL.
+/// A row's own cells, held in memory. Any that has not been set is NULL.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Cells(Vec<Cell>);
 
@@ -127,7 +127,7 @@ impl Cells {
         self.get(column).map_or("", |text| text)
     }
 
-    /// For code that serves every kind, and so goes by place.
+    /// The cell at an index, for code that serves every kind and so has no typed handle.
     pub fn at(&self, place: usize) -> &Cell {
         self.0.get(place).unwrap_or(&Cell::Null)
     }

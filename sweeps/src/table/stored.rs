@@ -10,7 +10,7 @@ use super::{
     own::Cells,
 };
 
-/// A stored row, as rows of some heading have it.
+/// A stored row, with its cells at the indices that some heading gives them.
 #[derive(Default)]
 pub(crate) struct StoredRow {
     pub own: Cells,
@@ -22,7 +22,7 @@ pub(crate) struct StoredRow {
 pub(crate) struct StoredRows {
     /// The places in the table that are read. There is at least one, so that rows can be counted.
     pub places: Vec<usize>,
-    /// For each of those, where its cells go.
+    /// Where the cells of each of those columns go.
     slots: Vec<Option<Slot>>,
 }
 
@@ -51,7 +51,8 @@ impl StoredRows {
     ) -> Result<()> {
         let mut stored = StoredRow::default();
         for row in 0..batch.num_rows() {
-            (stored.id, stored.form) = (None, None);
+            stored.id = None;
+            stored.form = None;
             for (slot, array) in self.slots.iter().zip(batch.columns()) {
                 let Some(slot) = slot else { continue };
                 match (slot, Cell::from_array(array, slot.kind(), row)?) {

@@ -15,7 +15,7 @@ const USUAL_HEADERS: &str =
     "game value position board input expression graph graph6 sparse6 strip row heap entry";
 
 pub(super) struct Header {
-    /// `None` in a workbook.
+    /// The delimiter between cells. A workbook has none.
     pub delimiter: Option<u8>,
     pub row: Row,
     /// The place of the entries' column.

@@ -102,7 +102,8 @@ impl Entries {
     ) -> Result<()> {
         ensure!(places.end <= self.len, "there are only {} entries", self.len);
         let first = self.blocks.partition_point(|block| block.place <= places.start);
-        let (mut buffer, mut parameters) = (Vec::new(), Vec::new());
+        let mut buffer = Vec::new();
+        let mut parameters = Vec::new();
         for index in first.saturating_sub(1)..self.blocks.len() {
             let mut place = self.blocks[index].place;
             if place >= places.end {
@@ -135,7 +136,7 @@ impl Entries {
         }
     }
 
-    /// The same for the same entries, however their file was saved.
+    /// A hash of the entries, which does not depend on how their file was saved.
     pub fn fingerprint(&self) -> String {
         let Digest { texts, ends, parameters, .. } = &*self.digest;
         let hashes = [texts, ends].into_iter().chain(parameters);
@@ -158,9 +159,9 @@ fn take_entry<'a>(bytes: &mut &'a [u8], parameters: &mut Vec<Option<i64>>) -> Op
 /// The hashes of the entries so far. Stored runs depend on the first two.
 #[derive(Default)]
 struct Digest {
-    /// Of the texts, end to end.
+    /// The hash of all the texts, end to end.
     texts: Xxh3Default,
-    /// Of where each text ends, modulo 2^32.
+    /// The hash of the offsets at which the texts end, modulo 2^32.
     ends: Xxh3Default,
     end: u32,
     parameters: Option<Xxh3Default>,

@@ -34,7 +34,7 @@ use crate::file::{
     text::TextFile,
 };
 
-/// What reading entries takes.
+/// The files and settings with which a step's entries are read.
 pub(crate) struct Loader<'a> {
     pub files: &'a dyn Files,
     /// Whether to check each entry of a file. Those of a stored run have been checked.

@@ -13,7 +13,7 @@ use crate::file::released;
 /// What is wrong in a file.
 #[derive(Debug)]
 pub(super) struct Mistake {
-    /// `None` for the file as a whole.
+    /// The line of the mistake, or `None` if it concerns the whole file.
     pub line: Option<u64>,
     pub cause: String,
 }

@@ -50,7 +50,8 @@ impl<'a> Family<'a> {
             );
         }
         let parameters = Parameter::parse_all(&declared, &mut library)?;
-        let (mut first_tuple, mut tuples) = (Vec::new(), 0);
+        let mut first_tuple = Vec::new();
+        let mut tuples = 0;
         Walk::each(&parameters, library.sibling(), |tuple| {
             if tuples == 0 {
                 first_tuple = tuple.to_vec();
@@ -144,7 +145,8 @@ impl<'a> Family<'a> {
         item: Item,
         templates: &mut Templates,
     ) -> Result<bool> {
-        let (mut has_templates, mut varying) = (false, 0u64);
+        let mut has_templates = false;
+        let mut varying = 0u64;
         let mut is_used = vec![false; self.parameters.len()];
         written.each(0..written.len(), |_, entry| {
             if let Some(template) = templates.parse(entry.text).map_err(|why| item.error(why))? {
@@ -199,7 +201,9 @@ impl<'a> Family<'a> {
         templates: &mut Templates,
         is_checked: bool,
     ) -> Result<Entries> {
-        let (mut members, mut bytes, mut cells) = (Entries::default(), 0, Vec::new());
+        let mut members = Entries::default();
+        let mut bytes = 0;
+        let mut cells = Vec::new();
         let noun = templates.grammar.subject.noun();
         let items = item.list();
         written.each(0..written.len(), |place, Entry { text, .. }| {

@@ -18,7 +18,7 @@ pub(crate) struct Parameters {
 }
 
 impl Parameters {
-    /// Reads a game in which they are variables.
+    /// Reads a game in which the parameters are variables.
     pub fn parse_game(&self, text: &str, library: &mut Library) -> Result<Expression, Fault> {
         let variables = variables(self.names.iter().map(String::as_str));
         Expression::parse_game(text, &variables, library).map_err(|error| error.to_string().into())
@@ -30,7 +30,8 @@ impl Parameters {
         games: &Entries,
         library: &mut Library,
     ) -> Result<BTreeSet<(String, u32)>> {
-        let (mut revisions, mut last) = (BTreeSet::new(), String::new());
+        let mut revisions = BTreeSet::new();
+        let mut last = String::new();
         games.each(0..games.len(), |_, entry| {
             // The members of a family share their text.
             let is_member = !entry.parameters.is_empty();
@@ -43,7 +44,7 @@ impl Parameters {
         Ok(revisions)
     }
 
-    /// Their numbers in a row. An entry that uses none has none.
+    /// The values of the parameters in a row. An entry that uses no parameter has none.
     pub fn tuple(&self, cells: &Cells) -> Vec<i64> {
         self.columns.iter().filter_map(|&column| cells.get(column).copied()).collect()
     }

@@ -13,9 +13,10 @@ use crate::inputs::entries::Grammar;
 /// How parameters appear in entries.
 #[derive(Clone, Copy)]
 pub(crate) enum Syntax {
-    /// As variables. The text stays as it is.
+    /// Parameters are variables of an expression, and the text stays as it is.
     Games,
-    /// In repeats and after `$`. The text is written out, with this between repeats.
+    /// Parameters appear in repeats and after `$`. The text is written out, with `separator`
+    /// between repeats.
     Patterns { separator: &'static str },
 }
 
@@ -38,7 +39,7 @@ impl Templates<'_, '_> {
         }
     }
 
-    /// `None` for an entry that stands for itself.
+    /// Reads an entry as a template. Returns `None` if it stands only for itself.
     pub fn parse(&mut self, text: &str) -> Result<Option<Expression>, String> {
         if !self.may_be_one(text) {
             return Ok(None);

@@ -97,9 +97,10 @@ pub(super) struct Walk<'a> {
     arena: Arena,
     library: Library,
     tuple: Vec<i64>,
-    /// How many tuples have been met, with those that a later parameter gave no value to finish.
+    /// How many tuples have been met, including those that stayed unfinished because a later
+    /// parameter had no value.
     tried: u64,
-    /// The length of the longest of those.
+    /// The length of the longest tuple that has been met.
     deepest: usize,
 }
 

@@ -13,8 +13,8 @@ use super::row::{Columns, Wanted};
 use crate::{
     execution::{Estimate, Unit, units_for},
     file::document::Item,
-    rows::{Needs, Part, Producer, Rows},
-    table::Asked,
+    rows::{Consumer, Needs, Part, Producer},
+    table::CellRequest,
 };
 
 /// A slice has at most this many units, so that a coordinator's memory does not grow with it.
@@ -24,7 +24,7 @@ pub(super) const MOST_UNITS: u64 = 1 << 16;
 #[derive(Clone, Copy)]
 pub(super) struct Slice(AllRules);
 
-/// The key within `all`, and a slice for each size.
+/// Returns the key that is given within `all`, and a slice for each size.
 pub(super) fn parse(item: Item<'_>) -> Result<(&str, Vec<Slice>)> {
     const SORTS: [&str; 2] = ["octal_digits", "largest_move"];
     let keys = item.keys()?;
@@ -67,7 +67,8 @@ pub(super) struct Census {
 
 impl Producer for Census {
     fn units(&self, _: &[Size], needs: &Needs) -> u64 {
-        let (rules, splits) = (self.slice.len(), self.slice.splits());
+        let rules = self.slice.len();
+        let splits = self.slice.splits();
         let speed_up = if splits || Wanted::by(needs).sequence { 1 } else { 8 };
         let per_unit = speed_up * self.columns.reach.rules_per_unit(splits);
         // Most slices are tiny, and the largest keeps every core busy.
@@ -78,10 +79,11 @@ impl Producer for Census {
         Estimate::exact(self.slice.len())
     }
 
-    fn produce(&self, unit: &mut Unit, needs: &Needs, rows: &mut Rows) -> Result<()> {
-        let (columns, wanted) = (&*self.columns, Wanted::by(needs));
+    fn produce(&self, unit: &mut Unit, needs: &Needs, rows: &mut Consumer) -> Result<()> {
+        let columns = &*self.columns;
+        let wanted = Wanted::by(needs);
         for rules in self.slice.rules(unit.share(self.slice.len())) {
-            let own = |asked: &mut Asked| asked.give(columns.rules, || rules.to_string());
+            let own = |request: &mut CellRequest| request.give(columns.rules, || rules.to_string());
             let solved = rows.solve(unit.arena, &own, |arena| {
                 if rules.splits() {
                     watch::name(|| rules.to_string());

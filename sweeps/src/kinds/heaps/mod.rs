@@ -92,7 +92,7 @@ fn plan_list(
     let entries = Arc::new(family.entries(planner.loader(), item, syntax, &mut grammar)?);
     let definition = definition("heaps", reach).with("for", &parameters.names);
 
-    // A row's time is that of one unit, so a limited row is not cut into pieces.
+    // A `time_limit` is measured within one unit, so a row that has one is not cut into pieces.
     if keys.get("time_limit").is_none()
         && let Some(long) = LongRule::plan(planner.graph(), &entries, reach)?
     {

@@ -19,17 +19,18 @@ use crate::{
     execution::{Estimate, Extent, Stage, Unit},
     graph::{Definition, Graph, NewStage, Round, StageId, Stop},
     inputs::entries::Entries,
-    rows::{Needs, Producer, Rows},
+    rows::{Consumer, Needs, Producer},
     table::{Cells, Own},
 };
 
-/// A longer list has a unit or more for each core anyway, and would need thousands of stages.
+/// A longer list is not cut into pieces. It has a unit for each core anyway, and would need
+/// thousands of stages.
 const MOST_RULES: u64 = 32;
 const PIECES_PER_DOUBLING: usize = 8;
 const TERMS_PER_RECORD: usize = 1 << 16;
 
-/// An entry of a short list, with the pieces of its sequence. One that does not split heaps has
-/// none, since it takes only seconds to fill the memory.
+/// An entry of a short list, with the pieces of its sequence. A rule that does not split heaps has
+/// none, since its sequence fills the memory in seconds.
 #[derive(Clone)]
 pub(super) struct LongRule {
     pub rules: HeapRules,
@@ -105,7 +106,7 @@ pub(super) fn failure(fault: impl Into<Fault>, rules: &HeapRules, reach: Reach) 
 struct Piece {
     rules: HeapRules,
     heaps: Range<usize>,
-    /// It decides only whether the sequence is refused.
+    /// The step's bound, which decides only whether the sequence is refused as too large.
     reach: Reach,
 }
 
@@ -138,7 +139,8 @@ impl Stage for Piece {
     }
 }
 
-/// A row for each rule, from a unit each. Its inputs are the pieces of all the rules in turn.
+/// Gives a row for each rule, each from a unit of its own. Its inputs are the pieces of all the
+/// rules in turn.
 pub(super) struct LongRows {
     pub long: Vec<LongRule>,
     pub columns: Arc<Columns>,
@@ -154,8 +156,9 @@ impl Producer for LongRows {
         Estimate::exact(self.long.len() as u64)
     }
 
-    fn produce(&self, unit: &mut Unit, needs: &Needs, rows: &mut Rows) -> Result<()> {
-        let (place, columns) = (unit.index as usize, &*self.columns);
+    fn produce(&self, unit: &mut Unit, needs: &Needs, rows: &mut Consumer) -> Result<()> {
+        let place = unit.index as usize;
+        let columns = &*self.columns;
         let LongRule { rules, parameters, pieces } = &self.long[place];
         let first: usize = self.long[..place].iter().map(|rule| rule.pieces.len()).sum();
         let mut sequence = load(unit, first..first + pieces.len(), rules, columns.reach)?;
@@ -164,7 +167,7 @@ impl Producer for LongRows {
         for (&column, &parameter) in self.parameters.iter().zip(parameters) {
             cells.set_if_any(column, parameter);
         }
-        let solved = rows.solve(unit.arena, &|asked| asked.give_from(&cells), |arena| {
+        let solved = rows.solve(unit.arena, &|request| request.give_from(&cells), |arena| {
             columns.answer(&mut sequence, Wanted::by(needs), arena)
         });
         Ok(solved.map_err(|fault| failure(fault, rules, columns.reach))?)

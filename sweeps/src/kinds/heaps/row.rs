@@ -14,7 +14,7 @@ use crate::{
     table::{Cells, Heading, Own, Role, Text},
 };
 
-/// A sequence that splits heaps, and is not proved by so many, is *long*.
+/// A sequence is *long* if its rules split heaps and no period is proved within this many.
 pub(super) const SHORT: usize = 1 << 17;
 
 pub(super) fn read_rules(text: &str) -> Result<HeapRules, Fault> {
@@ -28,8 +28,8 @@ pub(super) struct Reach {
 }
 
 impl Reach {
-    /// Takes a sequence on to `end`. A long one that could not go the whole way is stopped at
-    /// once, and not after the hours that would fill the memory.
+    /// Extends a sequence to `end`. A long one that could not reach the step's bound fails at once,
+    /// and not after the hours that would fill the memory.
     pub fn extend(self, sequence: &mut Sequence, end: usize, arena: &Arena) -> Result<(), Error> {
         let resources = Resources::with_bytes(arena.budget());
         if Sequence::bytes_for(self.heaps) > resources.bytes
@@ -44,7 +44,8 @@ impl Reach {
 
     /// How errors name a rule's sequence.
     pub fn describe(self, rules: &str) -> String {
-        let (rules, heaps) = (excerpt(rules), grouped(self.heaps as u64));
+        let rules = excerpt(rules);
+        let heaps = grouped(self.heaps as u64);
         let megabytes = grouped(Sequence::bytes_for(self.heaps).div_ceil(1_000_000) as u64);
         format!("`{rules}` to {heaps} `heaps`, which take {megabytes} MB on one thread")
     }
@@ -58,10 +59,10 @@ impl Reach {
     }
 }
 
-/// What a stage reads that takes time to find.
+/// Which of the costly columns a stage reads.
 #[derive(Clone, Copy)]
 pub(super) struct Wanted {
-    /// Anything that needs the sequence itself, which a subtraction game's outcomes do not.
+    /// Whether any column needs the Grundy values. The outcomes of a subtraction game do not.
     pub sequence: bool,
     outcomes: bool,
     largest: bool,
@@ -120,16 +121,17 @@ impl Columns {
         if wanted.sequence || (wanted.outcomes && !is_subtraction) {
             self.reach.extend(sequence, heaps, arena)?;
         }
-        let outcomes = match wanted.outcomes {
-            true if is_subtraction => {
-                outcome_period(sequence.rules(), heaps, Resources::with_bytes(arena.budget()))?
-            }
-            true => sequence.outcome_period(),
-            false => None,
+        let outcomes = if !wanted.outcomes {
+            None
+        } else if is_subtraction {
+            outcome_period(sequence.rules(), heaps, Resources::with_bytes(arena.budget()))?
+        } else {
+            sequence.outcome_period()
         };
         let largest = if wanted.largest { sequence.largest() } else { None };
-        let (period, mut found) = (sequence.period(), Cells::default());
-        // The last column first, so that the cells are allocated once.
+        let period = sequence.period();
+        let mut found = Cells::default();
+        // The last column is set first, so that the cells are allocated only once.
         for (column, number) in [
             (self.largest_move, Some(sequence.rules().largest_move())),
             (self.heaps, Some(sequence.terms().len()).filter(|_| wanted.sequence)),

@@ -15,8 +15,8 @@ use crate::{
     execution::{Estimate, Unit},
     graph::Definition,
     inputs::entries::Entries,
-    rows::{Needs, Part, Producer, Rows, Source},
-    table::{Asked, Heading, Own, Role, Row, Text},
+    rows::{Consumer, Needs, Part, Producer, Source},
+    table::{CellRequest, Heading, Own, Role, Row, Text},
 };
 
 const ROWS_PER_UNIT: u64 = 1 << 21;
@@ -73,7 +73,8 @@ impl ValueTable {
                     Part::new(table(subjects)).within(bounds, 0)
                 }
                 Subjects::Long(long) => {
-                    let (bounds, pieces) = ((long.rules.to_string(), place), long.pieces.clone());
+                    let bounds = (long.rules.to_string(), place);
+                    let pieces = long.pieces.clone();
                     Part::new(table(subjects)).reading(pieces).within(bounds, place)
                 }
             });
@@ -86,17 +87,19 @@ impl ValueTable {
         mut sequence: Sequence,
         heaps: Range<u64>,
         unit: &mut Unit,
-        rows: &mut Rows,
+        rows: &mut Consumer,
     ) -> Result<()> {
-        let (reach, columns, text) = (self.reach, self.columns, sequence.rules().to_string());
+        let reach = self.reach;
+        let columns = self.columns;
+        let text = sequence.rules().to_string();
         let extended = reach.extend(&mut sequence, heaps.end as usize, unit.arena);
         extended.map_err(|error| failure(error, sequence.rules(), reach))?;
         for heap in heaps.start as usize..heaps.end as usize {
-            let own = |asked: &mut Asked| {
-                asked.give(columns.rules, || text.clone());
-                asked.give(columns.heap, || heap as i64);
-                asked.give_if_any(columns.grundy, || sequence.grundy(heap).map(i64::from));
-                asked
+            let own = |request: &mut CellRequest| {
+                request.give(columns.rules, || text.clone());
+                request.give(columns.heap, || heap as i64);
+                request.give_if_any(columns.grundy, || sequence.grundy(heap).map(i64::from));
+                request
                     .give_if_any(columns.outcome, || Some(sequence.outcome(heap)?.letter().into()));
             };
             rows.push(unit.arena, Row { own: &own, game: None })?;
@@ -120,8 +123,9 @@ impl Producer for ValueTable {
         Estimate::exact(self.subjects.len().saturating_mul(self.reach.heaps as u64))
     }
 
-    fn produce(&self, unit: &mut Unit, _: &Needs, rows: &mut Rows) -> Result<()> {
-        let (places, heaps) = (unit.share(self.subjects.len()), self.reach.heaps as u64);
+    fn produce(&self, unit: &mut Unit, _: &Needs, rows: &mut Consumer) -> Result<()> {
+        let places = unit.share(self.subjects.len());
+        let heaps = self.reach.heaps as u64;
         let mut push_all = |rules: HeapRules| self.push(Sequence::new(rules), 0..heaps, unit, rows);
         match &self.subjects {
             Subjects::Slice(slice) => slice.rules(places).try_for_each(push_all),

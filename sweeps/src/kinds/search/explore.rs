@@ -1,4 +1,4 @@
-//! The units of a round, each of which goes on from a hand of positions.
+//! The units of a round, each of which explores from one group of the population.
 
 use std::sync::Arc;
 
@@ -14,16 +14,16 @@ use hashbrown::HashMap;
 
 use super::{
     Search,
-    standings::{Find, Pile, Piles, Standings, Verdict, read_hands},
+    leaderboard::{Candidate, Leaderboard, Section, SectionWriter, Verdict, read_groups},
 };
 use crate::{
     execution::{Estimate, Extent, Precision, Stage, Unit},
     inputs::entries::{Entries, Entry, excerpt},
     rows::Scorer,
-    table::{Asked, Row},
+    table::{CellRequest, Row},
 };
 
-/// Gives the members that it ends with, and its best finds. Its input is the round before.
+/// Gives the members that a unit ends with, and its best candidates. Its input is the round before.
 pub(super) struct Explore {
     pub search: Arc<Search>,
     pub round: u64,
@@ -32,8 +32,8 @@ pub(super) struct Explore {
 impl Extent for Explore {
     fn units(&self, _: &[Size]) -> u64 {
         match self.round {
-            0 => self.search.hands.min(self.search.starts.len()),
-            _ => self.search.hands,
+            0 => self.search.groups.min(self.search.starts.len()),
+            _ => self.search.groups,
         }
     }
 
@@ -48,18 +48,19 @@ impl Extent for Explore {
 
 impl Stage for Explore {
     fn run(&self, unit: &mut Unit, out: &mut EachBatch) -> Result<()> {
-        let (search, inputs) = (&*self.search, unit.inputs);
+        let search = &*self.search;
+        let inputs = unit.inputs;
         // What it finds depends on which positions it solves in time.
         unit.notes.is_progress = search.limit.is_some();
         let rules = unit.library.open(&search.rules)?;
         let starts = unit.share(search.starts.len());
-        let mut judge = Judge {
+        let mut evaluator = Evaluator {
             search,
             round: self.round,
             scorer: search.scoring.scorer(unit.library.sibling())?,
             arena: unit.arena,
-            floors: HashMap::new(),
-            standings: Standings::new(search.keep),
+            thresholds: HashMap::new(),
+            leaderboard: Leaderboard::new(search.keep),
         };
         let mut members = MemberList::default();
         if self.round == 0 {
@@ -67,23 +68,28 @@ impl Stage for Explore {
                 let start = rules.position(text)?;
                 let size = start.size()?;
                 let difficulty = start.difficulty()?;
-                let fitness = judge.fitness(&start)?.unwrap_or_else(|| Fitness::unknown(text));
+                let fitness = evaluator.fitness(&start)?.unwrap_or_else(|| Fitness::unknown(text));
                 members.push(&Member { position: text.to_owned(), size, difficulty, fitness })
             })?;
         } else {
-            Pile::Floors
-                .finds(inputs, 0, |floor| _ = judge.floors.insert(floor.size, floor.score()))?;
-            let mut hand = Vec::new();
-            read_hands(inputs, 0, unit.index..=unit.index, |member| hand.push(member))?;
+            Section::Thresholds.candidates(inputs, 0, |threshold| {
+                _ = evaluator.thresholds.insert(threshold.size, threshold.score())
+            })?;
+            let mut group = Vec::new();
+            read_groups(inputs, 0, unit.index..=unit.index, |member| group.push(member))?;
             let dice = Dice::new(&[search.seed, self.round, unit.index]);
-            let best =
-                records::explore(&rules, hand, search.sizes, dice, &mut |it| judge.fitness(it))?;
+            let best = records::explore(&rules, group, search.sizes, dice, &mut |it| {
+                evaluator.fitness(it)
+            })?;
             best.iter().try_for_each(|member| members.push(member))?;
         }
-        let mut piles = Piles::new(out);
-        judge.standings.finds().try_for_each(|find| piles.add_find(Pile::Best, find))?;
-        members.each(|member| piles.add_member(unit.index, member))?;
-        piles.finish()
+        let mut sections = SectionWriter::new(out);
+        evaluator
+            .leaderboard
+            .candidates()
+            .try_for_each(|candidate| sections.add_candidate(Section::Best, candidate))?;
+        members.each(|member| sections.add_member(unit.index, member))?;
+        sections.finish()
     }
 }
 
@@ -122,20 +128,21 @@ impl MemberList {
 }
 
 /// Scores positions, and keeps those that may be rows.
-struct Judge<'a> {
+struct Evaluator<'a> {
     search: &'a Search,
     round: u64,
     scorer: Scorer<'a>,
     arena: &'a mut Arena,
     /// The score to beat at each size, from the rounds before.
-    floors: HashMap<u32, Option<f64>>,
-    standings: Standings,
+    thresholds: HashMap<u32, Option<f64>>,
+    leaderboard: Leaderboard,
 }
 
-impl Judge<'_> {
-    /// `None` if the position passes the time limit.
+impl Evaluator<'_> {
+    /// Scores a position. Returns `None` if it passes the time limit.
     fn fitness(&mut self, position: &Position) -> Result<Option<Fitness>, Fault> {
-        let (size, limit) = (position.size()?, self.search.limit);
+        let size = position.size()?;
+        let limit = self.search.limit;
         let is_wanted = self.search.sizes.sizes().contains(&size);
         let (fitness, verdict) =
             match watch::within(limit, || self.solve(position, size, is_wanted)) {
@@ -154,7 +161,7 @@ impl Judge<'_> {
                 },
             };
         if let Some(verdict) = verdict.filter(|_| is_wanted) {
-            self.standings.add(Find {
+            self.leaderboard.add(Candidate {
                 position: position.text(),
                 size,
                 round: self.round,
@@ -171,19 +178,19 @@ impl Judge<'_> {
         size: u32,
         is_wanted: bool,
     ) -> Result<(Fitness, Option<Verdict>), Fault> {
-        let own = &|asked: &mut Asked| self.search.columns.give(asked, position, size);
-        let floor = self.standings.floor(size).and_then(Find::score);
-        let floor = floor.or(self.floors.get(&size).copied().flatten());
+        let own = &|request: &mut CellRequest| self.search.columns.give(request, position, size);
+        let threshold = self.leaderboard.threshold(size).and_then(Candidate::score);
+        let threshold = threshold.or(self.thresholds.get(&size).copied().flatten());
         self.arena.with_room(|arena| {
             if !self.scorer.may_count(arena, own)? {
                 return Ok((Fitness::unknown(&position.text()), None));
             }
             let game = position.value(arena)?;
             let row = Row { own, game: Some(game) };
-            let (score, is_allowed) =
-                (self.scorer.score(arena, row)?, self.scorer.is_allowed(arena, row)?);
+            let score = self.scorer.score(arena, row)?;
+            let is_allowed = self.scorer.is_allowed(arena, row)?;
             let fitness = Fitness::new(arena, game, score, is_allowed)?;
-            let Some(score) = score.filter(|_| is_wanted && is_allowed && score > floor) else {
+            let Some(score) = score.filter(|_| is_wanted && is_allowed && score > threshold) else {
                 return Ok((fitness, None));
             };
             let mut form = Vec::new();

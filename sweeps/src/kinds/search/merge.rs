@@ -1,4 +1,4 @@
-//! The end of a round: the new standings, and the next hands.
+//! The end of a round, which updates the leaderboard and splits the population into new groups.
 
 use std::sync::Arc;
 
@@ -11,14 +11,14 @@ use gamesweep_schemas::{EachBatch, Size};
 
 use super::{
     Search,
-    standings::{Find, Pile, Piles, Standings, read_hands},
+    leaderboard::{Candidate, Leaderboard, Section, SectionWriter, read_groups},
 };
 use crate::{
     execution::{Estimate, Extent, Precision, Stage, Unit},
     inputs::entries::excerpt,
 };
 
-/// The inputs: what the round's units found, and after round 0 the standings before.
+/// The inputs are what the round's units found and, after round 0, the result of the round before.
 const FOUND: usize = 0;
 const BEFORE: usize = 1;
 
@@ -34,7 +34,7 @@ impl Extent for Merge {
 
     fn rows(&self, _: &[Size]) -> Estimate {
         let search = &self.search;
-        let of_a_size = search.hands * GROUP_SIZE as u64 + search.keep as u64;
+        let of_a_size = search.groups * GROUP_SIZE as u64 + search.keep as u64;
         Estimate {
             rows: of_a_size * u64::from(search.sizes.greatest()),
             precision: Precision::About,
@@ -44,38 +44,47 @@ impl Extent for Merge {
 
 impl Stage for Merge {
     fn run(&self, unit: &mut Unit, out: &mut EachBatch) -> Result<()> {
-        let (search, inputs) = (&*self.search, unit.inputs);
-        let (mut standings, mut records) = (Standings::new(search.keep), Vec::new());
+        let search = &*self.search;
+        let inputs = unit.inputs;
+        let mut leaderboard = Leaderboard::new(search.keep);
+        let mut records = Vec::new();
         if self.round > 0 {
-            Pile::Best.finds(inputs, BEFORE, |find| standings.add(find))?;
-            Pile::Records.finds(inputs, BEFORE, |find| records.push(find))?;
+            Section::Best.candidates(inputs, BEFORE, |candidate| leaderboard.add(candidate))?;
+            Section::Records.candidates(inputs, BEFORE, |candidate| records.push(candidate))?;
         }
-        Pile::Best.finds(inputs, FOUND, |find| standings.add(find))?;
+        Section::Best.candidates(inputs, FOUND, |candidate| leaderboard.add(candidate))?;
 
-        let mut piles = Piles::new(out);
-        for size in standings.sizes() {
-            if let Some(best) = standings.best(size).filter(|best| best.round == self.round) {
+        let mut sections = SectionWriter::new(out);
+        for size in leaderboard.sizes() {
+            if let Some(best) = leaderboard.best(size).filter(|best| best.round == self.round) {
                 unit.notes.news.push(announcement(best));
                 records.push(best.clone());
             }
-            standings.floor(size).map_or(Ok(()), |floor| piles.add_find(Pile::Floors, floor))?;
+            if let Some(threshold) = leaderboard.threshold(size) {
+                sections.add_candidate(Section::Thresholds, threshold)?;
+            }
         }
-        standings.finds().try_for_each(|find| piles.add_find(Pile::Best, find))?;
-        records.iter().try_for_each(|find| piles.add_find(Pile::Records, find))?;
+        for candidate in leaderboard.candidates() {
+            sections.add_candidate(Section::Best, candidate)?;
+        }
+        for record in &records {
+            sections.add_candidate(Section::Records, record)?;
+        }
 
-        let (hands, dice) = (search.hands as usize, &mut Dice::new(&[search.seed, self.round]));
-        let mut population = Population::new(hands * GROUP_SIZE, dice);
-        read_hands(inputs, FOUND, 0..=search.hands, |member| population.add(member))?;
-        for (index, hand) in (0..).zip(population.split_into_groups(hands, dice)) {
-            hand.into_iter().try_for_each(|member| piles.add_member(index, member))?;
+        let groups = search.groups as usize;
+        let dice = &mut Dice::new(&[search.seed, self.round]);
+        let mut population = Population::new(groups * GROUP_SIZE, dice);
+        read_groups(inputs, FOUND, 0..=search.groups, |member| population.add(member))?;
+        for (index, group) in (0..).zip(population.split_into_groups(groups, dice)) {
+            group.into_iter().try_for_each(|member| sections.add_member(index, member))?;
         }
-        piles.finish()
+        sections.finish()
     }
 }
 
-fn announcement(record: &Find) -> String {
+fn announcement(record: &Candidate) -> String {
     let score = record.score().unwrap_or_default();
-    // Long digits are those of a fraction such as 1/3, rounded.
+    // A score with a huge denominator is a rounded fraction such as 1/3, and is shown as a decimal.
     let exact = Dyadic::from_f64(score).filter(|exact| exact.parts().1 <= 32);
     format!(
         "new record at size {} in round {}: {} for {}",

@@ -1,11 +1,11 @@
 //! `search`: the best positions of each size, where there are too many to list.
 //!
-//! In each round every unit explores from a hand of positions. Then one unit merges what they
-//! found into the standings, and deals the next hands.
+//! Each round splits the population into groups of 32, and a unit explores from each group. Then
+//! one unit merges what they found into the leaderboard, and forms the next groups.
 
 mod explore;
+mod leaderboard;
 mod merge;
-mod standings;
 mod starts;
 mod tables;
 
@@ -25,7 +25,7 @@ use crate::{
     inputs::{entries::Entries, rules},
     kind::{Kind, Planning},
     positions::PositionColumns,
-    rows::{Scoring, Shape, Source},
+    rows::{Scoring, Source, TableOptions},
     table::{Heading, Order},
 };
 
@@ -55,15 +55,15 @@ const USUAL_POPULATION: u64 = 512;
 /// One unit holds the population of all the sizes.
 const MOST_HELD: u64 = 2_000_000;
 
-/// What all the stages of a search know.
+/// The settings that all the stages of a search share.
 struct Search {
     rules: String,
     sizes: Bounds,
     seed: u64,
     starts: Arc<Entries>,
     keep: usize,
-    /// The units of a round.
-    hands: u64,
+    /// How many groups the population is split into. A round has a unit for each.
+    groups: u64,
     scoring: Scoring,
     columns: PositionColumns,
     limit: Option<Duration>,
@@ -83,17 +83,17 @@ fn plan(keys: Keys, planner: &mut dyn Planning) -> Result<Source> {
         seed: keys.required("seed")?.number(0..=u64::MAX)?,
         starts: Arc::new(starts_of(keys, planner, &rules)?),
         keep: keys.number("keep", 1..=MOST_KEPT.min(most))?.unwrap_or(USUAL_KEEP) as usize,
-        hands: population.div_ceil(GROUP_SIZE as u64),
-        limit: Shape::time_limit(keys)?,
+        groups: population.div_ceil(GROUP_SIZE as u64),
+        limit: TableOptions::time_limit(keys)?,
         rules: name,
         sizes,
         columns,
     });
     let definition = search.definition(&rules);
     let rounds = keys.required("rounds")?.number(0..=MOST_ROUNDS)?;
-    let standings = add_rounds(planner.graph(), &search, &definition, rounds);
-    planner.add_table("records", tables::records(&definition, &search, &standings));
-    Ok(tables::best(&definition, &search, heading, &standings))
+    let leaderboard = add_rounds(planner.graph(), &search, &definition, rounds);
+    planner.add_table("records", tables::records(&definition, &search, &leaderboard));
+    Ok(tables::best(&definition, &search, heading, &leaderboard))
 }
 
 impl Search {
@@ -104,7 +104,7 @@ impl Search {
             .with("seed", self.seed)
             .with_long_list("start", self.starts.clone())
             .with("keep", self.keep)
-            .with("hands", self.hands)
+            .with("hands", self.groups)
             .bound("time_limit", self.limit)
             .revision(&self.rules, rules.revision())
             .revision("hunt", records::REVISION);
@@ -112,7 +112,7 @@ impl Search {
     }
 }
 
-/// Returns the stage with the standings after each round. Round 0 only scores the starts.
+/// Returns the stages that hold the leaderboard after each round. Round 0 only scores the starts.
 fn add_rounds(
     graph: &mut Graph,
     search: &Arc<Search>,
@@ -127,7 +127,7 @@ fn add_rounds(
         let merge = NewStage::new("merge", Definition::new("merge"), Vec::new(), merge);
         Round { split: None, work, merge: Some(merge) }
     };
-    let mut standings = Vec::new();
-    graph.add_rounds(&[], &mut standings, Stop::Never, (0..=rounds).map(round));
-    standings
+    let mut leaderboard = Vec::new();
+    graph.add_rounds(&[], &mut leaderboard, Stop::Never, (0..=rounds).map(round));
+    leaderboard
 }

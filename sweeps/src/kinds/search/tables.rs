@@ -1,4 +1,4 @@
-//! The tables of a search, from the standings after any round.
+//! The tables of a search, which can be made from the leaderboard after any round.
 
 use std::sync::Arc;
 
@@ -8,25 +8,25 @@ use gamesweep_schemas::Size;
 
 use super::{
     Search,
-    standings::{Find, Pile, Verdict},
+    leaderboard::{Candidate, Section, Verdict},
 };
 use crate::{
     execution::{Estimate, Precision, Unit},
     graph::{Definition, StageId},
     inputs::entries::excerpt,
-    rows::{Answer, Needs, Part, Producer, Rows, Solver, Source},
-    table::{Asked, Cells, Heading, Own, Role, Row, SCORE, Text},
+    rows::{Answer, Consumer, Needs, Part, Producer, Solver, Source},
+    table::{CellRequest, Cells, Heading, Own, Role, Row, SCORE, Text},
 };
 
-/// Rows that the last round gives, and that each earlier one gives a draft of.
+/// A source whose rows come from the last round. Each earlier round gives a draft of them.
 fn by_rounds(
     definition: Definition,
     heading: Heading,
     producer: impl Producer + 'static,
-    standings: &[StageId],
+    leaderboard: &[StageId],
 ) -> Source {
     let part = Part::new(producer);
-    let mut drafts = Vec::from_iter(standings.iter().map(|&it| part.clone().reading(vec![it])));
+    let mut drafts = Vec::from_iter(leaderboard.iter().map(|&it| part.clone().reading(vec![it])));
     let last = drafts.pop().unwrap_or(part);
     Source { drafts, is_filtered: true, ..Source::new(definition, heading, last) }
 }
@@ -36,11 +36,12 @@ pub(super) fn best(
     definition: &Definition,
     search: &Arc<Search>,
     mut heading: Heading,
-    standings: &[StageId],
+    leaderboard: &[StageId],
 ) -> Source {
-    let (score, round) = (heading.add(SCORE, Role::Given), heading.add("round", Role::Given));
+    let score = heading.add(SCORE, Role::Given);
+    let round = heading.add("round", Role::Given);
     let best = Best { search: search.clone(), score, round };
-    by_rounds(definition.clone(), heading, best.clone(), standings).solved_by(Arc::new(best))
+    by_rounds(definition.clone(), heading, best.clone(), leaderboard).solved_by(Arc::new(best))
 }
 
 #[derive(Clone)]
@@ -61,19 +62,20 @@ impl Producer for Best {
         Estimate::at_most((lists * keep * sizes.sizes().count()) as u64)
     }
 
-    fn produce(&self, unit: &mut Unit, _: &Needs, rows: &mut Rows) -> Result<()> {
-        let (rules, mut finds) = (unit.library.open(&self.search.rules)?, Vec::new());
-        Pile::Best.finds(unit.inputs, 0, |find| finds.push(find))?;
-        for find in finds {
+    fn produce(&self, unit: &mut Unit, _: &Needs, rows: &mut Consumer) -> Result<()> {
+        let rules = unit.library.open(&self.search.rules)?;
+        let mut candidates = Vec::new();
+        Section::Best.candidates(unit.inputs, 0, |candidate| candidates.push(candidate))?;
+        for candidate in candidates {
             let mut cells = Cells::default();
-            cells.set(self.search.columns.size, find.size);
-            cells.set_if_any(self.score, find.score());
-            cells.set(self.round, find.round.cast_signed());
-            self.search.columns.complete(&rules.position(&find.position)?, &mut cells)?;
+            cells.set(self.search.columns.size, candidate.size);
+            cells.set_if_any(self.score, candidate.score());
+            cells.set(self.round, candidate.round.cast_signed());
+            self.search.columns.complete(&rules.position(&candidate.position)?, &mut cells)?;
             let mut pass_over = |error: Error| {
-                rows.solve(unit.arena, &|asked| asked.give_from(&cells), |_| Err(error.into()))
+                rows.solve(unit.arena, &|request| request.give_from(&cells), |_| Err(error.into()))
             };
-            match &find.verdict {
+            match &candidate.verdict {
                 Verdict::OutOfTime => pass_over(Error::OutOfTime)?,
                 Verdict::OutOfMemory => pass_over(Error::OutOfMemory)?,
                 Verdict::Scored { form, .. } => {
@@ -93,7 +95,7 @@ impl Solver for Best {
         cells: &Cells,
         _: &Needs,
     ) -> Result<Answer, Fault> {
-        // More memory does not bring back a position that the search has gone on without.
+        // The search has gone on without this position, so it stays unsolved even with more memory.
         if cells.get(self.score).is_none() {
             return Err(Error::OutOfMemory.into());
         }
@@ -107,7 +109,7 @@ impl Solver for Best {
 }
 
 /// Each position that was the best of its size at the end of the round that met it.
-pub(super) fn records(definition: &Definition, search: &Search, standings: &[StageId]) -> Source {
+pub(super) fn records(definition: &Definition, search: &Search, leaderboard: &[StageId]) -> Source {
     let mut heading = Heading::default();
     let records = Records {
         sizes: search.sizes.sizes().count() as u64,
@@ -116,7 +118,7 @@ pub(super) fn records(definition: &Definition, search: &Search, standings: &[Sta
         score: heading.add(SCORE, Role::Given),
         position: heading.add("position", Role::Given),
     };
-    by_rounds(definition.clone(), heading, records, standings)
+    by_rounds(definition.clone(), heading, records, leaderboard)
 }
 
 struct Records {
@@ -136,15 +138,15 @@ impl Producer for Records {
         Estimate { rows: 3 * self.sizes, precision: Precision::About }
     }
 
-    fn produce(&self, unit: &mut Unit, _: &Needs, rows: &mut Rows) -> Result<()> {
-        let mut finds = Vec::<Find>::new();
-        Pile::Records.finds(unit.inputs, 0, |find| finds.push(find))?;
-        for find in finds {
-            let own = |asked: &mut Asked| {
-                asked.give(self.round, || find.round.cast_signed());
-                asked.give(self.size, || find.size);
-                asked.give_if_any(self.score, || find.score());
-                asked.give(self.position, || find.position.clone());
+    fn produce(&self, unit: &mut Unit, _: &Needs, rows: &mut Consumer) -> Result<()> {
+        let mut candidates = Vec::<Candidate>::new();
+        Section::Records.candidates(unit.inputs, 0, |candidate| candidates.push(candidate))?;
+        for candidate in candidates {
+            let own = |request: &mut CellRequest| {
+                request.give(self.round, || candidate.round.cast_signed());
+                request.give(self.size, || candidate.size);
+                request.give_if_any(self.score, || candidate.score());
+                request.give(self.position, || candidate.position.clone());
             };
             rows.push(unit.arena, Row { own: &own, game: None })?;
         }

@@ -1,4 +1,5 @@
-//! Taking a producer's rows one by one, so that one which is too hard, or fails, costs only itself.
+//! The consumer of a producer's rows. It takes them one by one, so that a row which is too hard, or
+//! fails, costs only itself.
 
 use std::{
     sync::atomic::{AtomicBool, Ordering},
@@ -13,16 +14,16 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::{
     calculator::{Bound, Calculator},
     collector::Collector,
-    findings::{Gap, Memo, Notebook, Reason},
+    notes::{NotesWriter, Reason, RowResult, UnsolvedRow},
     solver::{Answer, Needs, Solver},
 };
 use crate::{
-    graph::Allowance,
-    table::{Asked, Cell, Cells, Heading, Own, OwnCells, Role, Row, Slot},
+    graph::Budget,
+    table::{Cell, CellRequest, Cells, Heading, Own, OwnCells, Role, Row, Slot},
 };
 
-/// When the rows that failed take this much to note, the unit fails instead.
-const MOST_GAP_BYTES: usize = 16 << 20;
+/// If the notes on failed rows pass this size, the whole unit fails.
+const MOST_UNSOLVED_BYTES: usize = 16 << 20;
 
 /// How many of its values' forms a unit keeps in its notes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,25 +31,26 @@ pub(super) enum Forms {
     None,
     /// As many as add little to the table, in case a step that is added later wants them.
     Few,
-    /// All, within reason. A row whose form is missing is solved again.
+    /// All of them, up to 8 MiB. A row whose form is missing is solved again.
     Most,
     All,
 }
 
 /// How a stage treats the rows that it solves.
-pub(super) struct Terms<'a> {
+pub(super) struct SolvePolicy<'a> {
     pub solver: &'a dyn Solver,
-    pub allowance: Allowance,
-    /// A row that takes longer is noted as unsolved, for later stages to share out.
-    pub patience: Option<Duration>,
+    pub budget: Budget,
+    /// A row that takes longer than this is noted as unsolved, and later stages share it among
+    /// threads.
+    pub solo_time: Option<Duration>,
     pub forms: Forms,
     /// Whether it notes each row's answer, for a list that may change.
-    pub memoizes: bool,
+    pub notes_answers: bool,
     pub has_warned: &'a AtomicBool,
 }
 
-/// Takes a producer's rows.
-pub(crate) struct Rows<'a, 'b> {
+/// Takes a producer's rows, solves and filters them, and passes them on to the unit's output.
+pub(crate) struct Consumer<'a, 'b> {
     heading: &'a Heading,
     /// The conditions that can be judged before a row is solved, and the others.
     early: Vec<Bound<'a>>,
@@ -56,11 +58,11 @@ pub(crate) struct Rows<'a, 'b> {
     calculator: Calculator<'a>,
     collector: Collector,
     out: &'a mut EachBatch<'b>,
-    /// Why `out` failed. A fault cannot carry that.
-    refusal: Option<anyhow::Error>,
-    /// Without them, a row that fails fails the unit.
-    terms: Option<Terms<'a>>,
-    notebook: Notebook,
+    /// The error that `out` returned, which is kept here because a `Fault` cannot carry it.
+    output_error: Option<anyhow::Error>,
+    /// If this is `None`, a row that fails makes the whole unit fail.
+    policy: Option<SolvePolicy<'a>>,
+    notes: NotesWriter,
     checks: Checks,
     attempts: u64,
 }
@@ -73,13 +75,13 @@ enum Novelty {
     Recalled,
 }
 
-impl<'a, 'b> Rows<'a, 'b> {
+impl<'a, 'b> Consumer<'a, 'b> {
     pub(super) fn new(
         heading: &'a Heading,
         filters: Vec<Bound<'a>>,
         calculator: Calculator<'a>,
         collector: Collector,
-        terms: Option<Terms<'a>>,
+        policy: Option<SolvePolicy<'a>>,
         out: &'a mut EachBatch<'b>,
     ) -> Self {
         let is_given = |slot: Slot| heading.role(slot).is_some_and(Role::is_known_at_once);
@@ -91,9 +93,9 @@ impl<'a, 'b> Rows<'a, 'b> {
             calculator,
             collector,
             out,
-            refusal: None,
-            terms,
-            notebook: Notebook::default(),
+            output_error: None,
+            policy,
+            notes: NotesWriter::default(),
             checks: Checks::default(),
             attempts: 0,
         }
@@ -126,20 +128,20 @@ impl<'a, 'b> Rows<'a, 'b> {
     ) -> Result<(), Fault> {
         if self.calculator.has_output {
             let computed = self.calculator.cells(arena, row, reason.is_none())?;
-            let own = |asked: &mut Asked| {
-                (row.own)(asked);
-                asked.give_from(&computed);
+            let own = |request: &mut CellRequest| {
+                (row.own)(request);
+                request.give_from(&computed);
             };
             self.collector.take(arena, Row { own: &own, ..row }, weight, reason)?;
         } else {
             self.collector.take(arena, row, weight, reason)?;
         }
-        self.collector
-            .give(self.out)
-            .map_err(|error| Fault::Machine(format!("{:#}", self.refusal.insert(error)).into()))
+        self.collector.give(self.out).map_err(|error| {
+            Fault::Machine(format!("{:#}", self.output_error.insert(error)).into())
+        })
     }
 
-    /// Whether a row of which only this column is known may be kept.
+    /// Whether a row may pass the conditions, judging by this one column alone.
     pub fn may_keep<T>(
         &mut self,
         arena: &mut Arena,
@@ -172,12 +174,12 @@ impl<'a, 'b> Rows<'a, 'b> {
         mut cells: Cells,
         needs: &Needs,
     ) -> Result<(), Fault> {
-        let limit = self.terms.as_ref().and_then(|terms| terms.allowance.time);
+        let limit = self.policy.as_ref().and_then(|policy| policy.budget.time);
         let solved = watch::within(limit, || {
             if let Err(fault) = arena.with_room(|_| solver.complete(library, &mut cells)) {
                 return self.fail(cells.clone(), fault);
             }
-            self.solve(arena, &|asked| asked.give_from(&cells), |arena| {
+            self.solve(arena, &|request| request.give_from(&cells), |arena| {
                 solver.solve(arena, library, &cells, needs)
             })
         });
@@ -192,44 +194,50 @@ impl<'a, 'b> Rows<'a, 'b> {
         form: Option<&[u8]>,
         found: &Cells,
     ) -> Result<(), Fault> {
-        self.attempt(arena, &|asked| asked.give_from(cells), Novelty::Recalled, |arena| {
+        self.attempt(arena, &|request| request.give_from(cells), Novelty::Recalled, |arena| {
             let game = form.map(|form| arena.read_form(form)).transpose()?;
             Ok(Answer { game, found: found.clone() })
         })
     }
 
-    /// Solves a row that was left unsolved, if it now has more of what it lacked.
+    /// Solves a row that was left unsolved, if it now has more of the time or memory that it
+    /// lacked.
     pub(super) fn retry(
         &mut self,
         arena: &mut Arena,
         library: &mut Library,
-        gap: Gap,
+        unsolved_row: UnsolvedRow,
         needs: &Needs,
     ) -> Result<(), Fault> {
-        match &self.terms {
-            Some(terms) if gap.may_close_with(terms.allowance) => {
-                self.solve_named(arena, library, terms.solver, gap.cells, needs)
+        match &self.policy {
+            Some(policy) if unsolved_row.may_succeed_with(policy.budget) => {
+                self.solve_named(arena, library, policy.solver, unsolved_row.cells, needs)
             }
             _ => {
-                self.notebook.add_gap(&gap);
+                self.notes.add_unsolved(&unsolved_row);
                 self.check(None);
                 Ok(())
             }
         }
     }
 
-    /// Lists or counts a row that stays unsolved. Whether it meets a condition on what was not
-    /// found is unknown, so such a condition does not drop it.
-    pub(super) fn push_unsolved(&mut self, arena: &mut Arena, gap: &Gap) -> Result<(), Fault> {
-        let (mut cells, heading) = (gap.cells.clone(), self.heading);
+    /// Lists or counts a row that stays unsolved. A condition on a cell that was not found cannot
+    /// be judged, so it does not drop the row.
+    pub(super) fn push_unsolved(
+        &mut self,
+        arena: &mut Arena,
+        unsolved_row: &UnsolvedRow,
+    ) -> Result<(), Fault> {
+        let mut cells = unsolved_row.cells.clone();
+        let heading = self.heading;
         for (place, _) in heading.own_with(|role| role == Role::Unsolved) {
-            cells.put(place, Cell::text(gap.reason.word()));
+            cells.put(place, Cell::text(unsolved_row.reason.word()));
         }
-        let row = Row { own: &|asked| asked.give_from(&cells), game: None };
+        let row = Row { own: &|request| request.give_from(&cells), game: None };
         let is_known = |slot: Slot| heading.is_known_unsolved(slot);
         let filters = self.late.iter().filter(|filter| filter.reads_only(is_known));
         if self.calculator.all_hold(filters, arena, row)? {
-            self.collect(arena, row, 1, Some(gap.reason.word()))?;
+            self.collect(arena, row, 1, Some(unsolved_row.reason.word()))?;
         }
         Ok(())
     }
@@ -242,28 +250,30 @@ impl<'a, 'b> Rows<'a, 'b> {
         novelty: Novelty,
         mut solve: impl FnMut(&mut Arena) -> Result<Answer, Fault>,
     ) -> Result<(), Fault> {
-        let limit = self.terms.as_ref().and_then(|terms| terms.allowance.time);
-        let patience = self.terms.as_ref().and_then(|terms| terms.patience);
+        let limit = self.policy.as_ref().and_then(|policy| policy.budget.time);
+        let solo_time = self.policy.as_ref().and_then(|policy| policy.solo_time);
         let task = |arena: &mut Arena| {
             if !self.calculator.all_hold(&self.early, arena, Row { own, game: None })? {
-                return Ok(Memo::Dropped);
+                return Ok(RowResult::Dropped);
             }
-            let answer = match patience {
-                Some(patience) => arena.within_time(patience, &mut solve)?,
+            let answer = match solo_time {
+                Some(solo_time) => arena.within_time(solo_time, &mut solve)?,
                 None => solve(arena)?,
             };
             self.keep(arena, own, answer)
         };
-        let memo = match watch::within(limit.filter(|_| novelty == Novelty::New), || {
+        let result = match watch::within(limit.filter(|_| novelty == Novelty::New), || {
             arena.with_room(task)
         }) {
-            Ok(memo) => memo,
+            Ok(result) => result,
             Err(fault) => return self.fail(self.heading.cells_known_at_once(own), fault),
         };
-        if novelty == Novelty::New && self.terms.as_ref().is_some_and(|terms| terms.memoizes) {
-            self.notebook.add_memo(self.heading.key(own), &memo);
+        if novelty == Novelty::New
+            && self.policy.as_ref().is_some_and(|policy| policy.notes_answers)
+        {
+            self.notes.add_result(self.heading.key(own), &result);
         }
-        self.check(Some(&memo));
+        self.check(Some(&result));
         Ok(())
     }
 
@@ -274,69 +284,71 @@ impl<'a, 'b> Rows<'a, 'b> {
         arena: &mut Arena,
         own: OwnCells,
         Answer { game, found }: Answer,
-    ) -> Result<Memo, Fault> {
-        let with_found = |asked: &mut Asked| {
-            own(asked);
-            asked.give_from(&found);
+    ) -> Result<RowResult, Fault> {
+        let with_found = |request: &mut CellRequest| {
+            own(request);
+            request.give_from(&found);
         };
         let row = Row { own: &with_found, game };
         if !self.calculator.all_hold(&self.late, arena, row)? {
-            return Ok(Memo::Dropped);
+            return Ok(RowResult::Dropped);
         }
         let mut id = None;
-        if let (Some(terms), Some(game)) = (&self.terms, game)
-            && (terms.forms != Forms::None || terms.allowance.time.is_some())
+        if let (Some(policy), Some(game)) = (&self.policy, game)
+            && (policy.forms != Forms::None || policy.budget.time.is_some())
         {
-            let room = match terms.forms {
+            let room = match policy.forms {
                 Forms::None => 0,
                 Forms::Few => ((256 << 10) + 16 * self.attempts as usize).min(4 << 20),
                 Forms::Most => 8 << 20,
                 Forms::All => usize::MAX,
             };
             let known = *id.insert(arena.id(game)?);
-            self.notebook.add_form(arena, game, known, room)?;
+            self.notes.add_form(arena, game, known, room)?;
         }
         self.collect(arena, row, 1, None)?;
-        Ok(Memo::Kept { id, found })
+        Ok(RowResult::Kept { id, found })
     }
 
     /// Notes a row as unsolved, or passes its fault on.
     #[cold]
     fn fail(&mut self, cells: Cells, fault: Fault) -> Result<(), Fault> {
-        let (Some(terms), Some(reason)) = (&self.terms, Reason::of(&fault)) else {
+        let (Some(policy), Some(reason)) = (&self.policy, Reason::of(&fault)) else {
             return Err(fault);
         };
-        let mut allowance = terms.allowance;
+        let mut budget = policy.budget;
         if reason == Reason::Time {
-            allowance.time = terms.patience.or(allowance.time);
+            budget.time = policy.solo_time.or(budget.time);
         }
-        let is_allowed = allowance.time.is_some() && reason.failure().is_none();
-        if !is_allowed && self.notebook.gap_bytes() > MOST_GAP_BYTES {
+        let is_allowed = budget.time.is_some() && reason.failure().is_none();
+        if !is_allowed && self.notes.unsolved_bytes() > MOST_UNSOLVED_BYTES {
             return Err(fault);
         }
-        if !is_allowed && !terms.has_warned.swap(true, Ordering::Relaxed) {
+        if !is_allowed && !policy.has_warned.swap(true, Ordering::Relaxed) {
             let cause = reason.failure().unwrap_or("out of memory");
             tracing::warn!(
                 "{}: {cause}; going on with the other rows",
-                terms.solver.describe(&cells)
+                policy.solver.describe(&cells)
             );
         }
 
-        self.notebook.add_gap(&Gap { cells, reason, allowance });
+        self.notes.add_unsolved(&UnsolvedRow { cells, reason, budget });
         self.check(None);
         Ok(())
     }
 
     fn is_timed(&self) -> bool {
-        self.terms.as_ref().is_some_and(|terms| terms.allowance.time.or(terms.patience).is_some())
+        self.policy.as_ref().is_some_and(|policy| policy.budget.time.or(policy.solo_time).is_some())
     }
 
     #[inline]
-    fn check(&mut self, memo: Option<&Memo>) {
+    fn check(&mut self, result: Option<&RowResult>) {
         if self.is_timed() {
-            let hash = memo.map(|memo| match memo {
-                Memo::Dropped => 0,
-                Memo::Kept { id, found } => xxh3_64(&found.to_bytes()) ^ id.unwrap_or(0) as u64,
+            let hash = result.map(|result| match result {
+                RowResult::Dropped => 0,
+                RowResult::Kept { id, found } => {
+                    xxh3_64(&found.to_bytes()) ^ id.unwrap_or(0) as u64
+                }
             });
             self.checks.add(self.attempts, hash);
         }
@@ -345,17 +357,15 @@ impl<'a, 'b> Rows<'a, 'b> {
 
     /// Gives out what is left, if the producer succeeded, and returns the unit's notes.
     pub(super) fn finish(mut self, produced: Result<()>) -> Result<Notes> {
-        if let Some(refusal) = self.refusal.take() {
-            return Err(refusal);
+        if let Some(output_error) = self.output_error.take() {
+            return Err(output_error);
         }
         produced?;
         self.collector.finish(self.out)?;
         let checks = self.is_timed().then_some(self.checks);
-        let unsolved = self.notebook.unsolved;
-        let body = self
-            .notebook
-            .into_body()
-            .map_err(|error| anyhow!("cannot note its findings: {error}"))?;
+        let unsolved = self.notes.unsolved;
+        let body =
+            self.notes.into_body().map_err(|error| anyhow!("cannot note its findings: {error}"))?;
         Ok(Notes { unsolved, checks, body, ..Notes::default() })
     }
 }

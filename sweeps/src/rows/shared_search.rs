@@ -18,74 +18,75 @@ use hashbrown::{HashMap, HashSet};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::{
-    findings::{Gap, Reason},
+    consumer::Consumer,
+    notes::{Reason, UnsolvedRow},
     producer::{Part, Producer},
     solver::{Needs, Searcher},
-    taker::Rows,
 };
 use crate::{
     execution::{Combine, Estimate, Extent, Inputs, Sorter, Stage, Unit},
-    graph::{Allowance, Definition, Graph, NewStage, Round, StageId, Stop},
+    graph::{Budget, Definition, Graph, NewStage, Round, StageId, Stop},
     table::{Cell, Cells},
 };
 
-/// Whatever is left after these is one thread's work.
+/// Whatever is left after this many rounds is done by one thread.
 const ROUNDS: u32 = 36;
 const LEAST_SLICE: Duration = Duration::from_secs(1);
 /// When a row's time is nearly up, it gets fewer tasks rather than shorter ones than this.
 const LAST_SLICE: Duration = Duration::from_millis(100);
-const MOST_PATIENCE: Duration = Duration::from_secs(60);
+const MOST_SOLO_TIME: Duration = Duration::from_secs(60);
 const MOST_UNITS: u64 = 1 << 16;
 
-/// What the stages of all rounds know.
+/// The settings that the stages of all the rounds share.
 #[derive(Clone)]
-pub(crate) struct Rounds {
+pub(crate) struct SharedSearch {
     pub(super) searcher: Arc<dyn Searcher>,
     pub(super) wanted: Wanted,
     pub(super) limit: Option<Duration>,
 }
 
-impl Rounds {
+impl SharedSearch {
     /// How long one thread tries a row before it is shared. Threads share no table, so sharing
     /// pays only if some would be idle; and under a limit, only if that is long.
-    pub(super) fn patience(entries: u64, limit: Option<Duration>) -> Duration {
+    pub(super) fn solo_time(entries: u64, limit: Option<Duration>) -> Duration {
         match limit {
-            Some(_) => MOST_PATIENCE,
-            None => Duration::from_secs(entries.max(1)).min(MOST_PATIENCE),
+            Some(_) => MOST_SOLO_TIME,
+            None => Duration::from_secs(entries.max(1)).min(MOST_SOLO_TIME),
         }
     }
 
-    /// Adds the rounds for the `gaps` that the stage `earlier` left, and returns the part that
-    /// makes their rows. `work` has the stages that have proved anything of them, and gains more.
+    /// Adds the rounds for the rows that the stage `earlier` left unsolved, and returns the part
+    /// that makes those rows. `work` has the stages that have proved something about them, and
+    /// gains more.
     pub fn add(
         &self,
         graph: &mut Graph,
-        gaps: StageId,
+        unsolved_rows: StageId,
         earlier: StageId,
         work: &mut Vec<StageId>,
     ) -> Part {
         let round = |round: u32| {
             let definition = Definition::new("split").with("round", round);
-            let split = Split { rounds: self.clone(), round };
+            let split = Split { shared: self.clone(), round };
             let split = NewStage::new("split", definition, Vec::new(), split);
             let search = Search(self.clone());
             let work = NewStage::new("search", Definition::new("search"), Vec::new(), search);
             Round { split: Some(split), work, merge: None }
         };
-        graph.add_rounds(&[gaps], work, Stop::AtEmptyResult, (0..ROUNDS).map(round));
+        graph.add_rounds(&[unsolved_rows], work, Stop::AtEmptyResult, (0..ROUNDS).map(round));
         let part = Part::new(Conclude(self.clone()));
         Part {
             duty: Duty::Retry,
             rank: 990,
-            ..part.reading([&[gaps], &work[..], &[earlier]].concat())
+            ..part.reading([&[unsolved_rows], &work[..], &[earlier]].concat())
         }
     }
 
     /// Whether a row lacked only time, and now has enough more to be worth sharing.
-    fn takes(&self, gap: &Gap) -> bool {
-        gap.reason == Reason::Time
-            && gap.may_close_with(Allowance { time: self.limit, memory: 0 })
-            && self.limit.is_none_or(|limit| limit > MOST_PATIENCE)
+    fn takes(&self, unsolved_row: &UnsolvedRow) -> bool {
+        unsolved_row.reason == Reason::Time
+            && unsolved_row.may_succeed_with(Budget { time: self.limit, memory: 0 })
+            && self.limit.is_none_or(|limit| limit > MOST_SOLO_TIME)
     }
 
     /// What some stages of work have found, by the key of each row.
@@ -94,7 +95,7 @@ impl Rounds {
         for input in work.filter(|&input| inputs.sizes[input].rows > 0) {
             inputs.all_records(input, |raw| {
                 let row = rows.entry(raw.key).or_insert_with(|| Progress::new(self.wanted));
-                // Findings that cannot be read are proved again, so their time is not counted.
+                // A proof that cannot be read is made again, so its time is not counted.
                 if !row.proof.add_bytes(raw.bytes)? {
                     return Ok(());
                 }
@@ -109,8 +110,8 @@ impl Rounds {
     }
 
     /// The time that a row may still take, over all its tasks.
-    fn time_left(&self, gap: &Gap, progress: &Progress) -> Duration {
-        let first_try = gap.allowance.time.unwrap_or_default().min(MOST_PATIENCE);
+    fn time_left(&self, unsolved_row: &UnsolvedRow, progress: &Progress) -> Duration {
+        let first_try = unsolved_row.budget.time.unwrap_or_default().min(MOST_SOLO_TIME);
         self.limit.map_or(Duration::MAX, |limit| limit.saturating_sub(progress.spent + first_try))
     }
 }
@@ -155,19 +156,19 @@ fn key_of(cells: &Cells) -> u128 {
 }
 
 /// Some of the unsolved rows, which are a unit's first input.
-fn gaps_of(inputs: Inputs, places: Range<u64>) -> Result<Vec<Gap>> {
-    let mut gaps = Vec::new();
+fn read_unsolved(inputs: Inputs, places: Range<u64>) -> Result<Vec<UnsolvedRow>> {
+    let mut unsolved_rows = Vec::new();
     inputs.records(0, &Selection::Rows(places), |raw| {
-        gaps.push(Gap::decode(&Cell::decode_all(raw.bytes)?)?);
+        unsolved_rows.push(UnsolvedRow::decode(&Cell::decode_all(raw.bytes)?)?);
         Ok(())
     })?;
-    Ok(gaps)
+    Ok(unsolved_rows)
 }
 
 struct Task {
     cells: Cells,
     node: Vec<u8>,
-    /// The findings that it starts from.
+    /// What has been proved so far, which the task starts from.
     known: Vec<u8>,
     slice: Duration,
 }
@@ -199,9 +200,10 @@ impl Task {
     }
 }
 
-/// Gives a record for each task of a round. Its inputs are the gaps, then all the work so far.
+/// Gives a record for each task of a round. Its inputs are the unsolved rows, and then all the work
+/// so far.
 struct Split {
-    rounds: Rounds,
+    shared: SharedSearch,
     round: u32,
 }
 
@@ -227,28 +229,33 @@ impl Extent for Split {
 
 impl Stage for Split {
     fn run(&self, unit: &mut Unit, out: &mut EachBatch) -> Result<()> {
-        let (rounds, inputs) = (&self.rounds, unit.inputs);
+        let shared = &self.shared;
+        let inputs = unit.inputs;
         // Its tasks depend on the `time_limit`, which may change.
         unit.notes.is_progress = true;
-        let progress = rounds.progress(inputs, 1..inputs.sizes.len())?;
-        let (untried, mut seen) = (Progress::new(rounds.wanted), HashSet::new());
-        let (mut sorter, mut place) = (Sorter::short(Combine::Add), 0);
-        for gap in gaps_of(inputs, 0..inputs.sizes[0].rows)? {
-            let row = progress.get(&key_of(&gap.cells)).unwrap_or(&untried);
-            let time_left = rounds.time_left(&gap, row);
-            if !rounds.takes(&gap)
+        let progress = shared.progress(inputs, 1..inputs.sizes.len())?;
+        let untried = Progress::new(shared.wanted);
+        let mut seen = HashSet::new();
+        let mut sorter = Sorter::short(Combine::Add);
+        let mut place = 0;
+        for unsolved_row in read_unsolved(inputs, 0..inputs.sizes[0].rows)? {
+            let row = progress.get(&key_of(&unsolved_row.cells)).unwrap_or(&untried);
+            let time_left = shared.time_left(&unsolved_row, row);
+            if !shared.takes(&unsolved_row)
                 || row.has_failed
                 || time_left.is_zero()
-                || !seen.insert(key_of(&gap.cells))
+                || !seen.insert(key_of(&unsolved_row.cells))
             {
                 continue;
             }
-            let (mut nodes, known) = (row.proof.tasks(), row.proof.for_task().to_bytes());
+            let mut nodes = row.proof.tasks();
+            let known = row.proof.for_task().to_bytes();
             nodes.truncate(time_left.div_duration_f64(LAST_SLICE).ceil() as usize);
             let tasks = u32::try_from(nodes.len().max(1))?;
             let slice = self.slice(row.spent, tasks).min((time_left / tasks).max(LAST_SLICE));
             for node in nodes.iter().map(Node::to_bytes) {
-                let task = Task { cells: gap.cells.clone(), node, known: known.clone(), slice };
+                let task =
+                    Task { cells: unsolved_row.cells.clone(), node, known: known.clone(), slice };
                 sorter.append(Raw { key: place, bytes: &task.to_bytes(), number: 0 })?;
                 sorter.flush_if_full(out)?;
                 place += 1;
@@ -259,7 +266,7 @@ impl Stage for Split {
 }
 
 /// Works on tasks, and gives a record of what each found.
-struct Search(Rounds);
+struct Search(SharedSearch);
 
 impl Extent for Search {
     fn units(&self, inputs: &[Size]) -> u64 {
@@ -290,8 +297,8 @@ impl Search {
 impl Stage for Search {
     fn run(&self, unit: &mut Unit, out: &mut EachBatch) -> Result<()> {
         unit.notes.is_progress = true;
-        let (share, mut tasks) =
-            (Selection::Rows(unit.share(unit.inputs.sizes[0].rows)), Vec::new());
+        let share = Selection::Rows(unit.share(unit.inputs.sizes[0].rows));
+        let mut tasks = Vec::new();
         unit.inputs.records(0, &share, |raw| {
             tasks.push(Task::from_bytes(raw.bytes)?);
             Ok(())
@@ -311,8 +318,9 @@ impl Stage for Search {
     }
 }
 
-/// Makes the rows. Its inputs are the gaps, the work, and the stage that left the gaps.
-struct Conclude(Rounds);
+/// Makes the rows. Its inputs are the list of unsolved rows, the work, and the stage that left them
+/// unsolved.
+struct Conclude(SharedSearch);
 
 impl Producer for Conclude {
     fn units(&self, inputs: &[Size], _: &Needs) -> u64 {
@@ -323,22 +331,24 @@ impl Producer for Conclude {
         Estimate::exact(inputs[0].rows)
     }
 
-    fn produce(&self, unit: &mut Unit, needs: &Needs, rows: &mut Rows) -> Result<()> {
-        let (rounds, inputs) = (&self.0, unit.inputs);
-        let progress = rounds.progress(inputs, 1..inputs.sizes.len() - 1)?;
-        let untried = Progress::new(rounds.wanted);
-        for gap in gaps_of(inputs, unit.share(inputs.sizes[0].rows))? {
-            if !rounds.takes(&gap) {
-                rows.retry(unit.arena, unit.library, gap, needs)?;
+    fn produce(&self, unit: &mut Unit, needs: &Needs, rows: &mut Consumer) -> Result<()> {
+        let shared = &self.0;
+        let inputs = unit.inputs;
+        let progress = shared.progress(inputs, 1..inputs.sizes.len() - 1)?;
+        let untried = Progress::new(shared.wanted);
+        for unsolved_row in read_unsolved(inputs, unit.share(inputs.sizes[0].rows))? {
+            if !shared.takes(&unsolved_row) {
+                rows.retry(unit.arena, unit.library, unsolved_row, needs)?;
                 continue;
             }
-            let row = progress.get(&key_of(&gap.cells)).unwrap_or(&untried);
-            let is_late = rounds.time_left(&gap, row).is_zero() && !row.proof.is_complete();
-            rows.solve(unit.arena, &|asked| asked.give_from(&gap.cells), |arena| {
+            let row = progress.get(&key_of(&unsolved_row.cells)).unwrap_or(&untried);
+            let is_late =
+                shared.time_left(&unsolved_row, row).is_zero() && !row.proof.is_complete();
+            rows.solve(unit.arena, &|request| request.give_from(&unsolved_row.cells), |arena| {
                 if is_late {
                     return Err(Error::OutOfTime.into());
                 }
-                rounds.searcher.answer(arena, unit.library, &gap.cells, &row.proof)
+                shared.searcher.answer(arena, unit.library, &unsolved_row.cells, &row.proof)
             })?;
         }
         Ok(())

@@ -21,17 +21,17 @@ const MAX_TOP: u64 = 100_000;
 const LONGEST_LIMIT: Duration = Duration::from_secs(366 * 86_400);
 
 #[derive(Clone)]
-pub(crate) struct Shape {
-    /// The columns of its rows, which are its table's unless they are counted.
+pub(crate) struct TableOptions {
+    /// The columns of the step's rows. They are its table's, unless the rows are counted.
     pub columns: Vec<String>,
     pub conditions: Vec<Condition>,
     pub count_by: Option<Vec<String>>,
     pub top: Option<Top>,
-    /// With it, its table gains the column `unsolved`, which none of these lists names.
+    /// With a limit, the table gains the column `unsolved`, which none of the lists above names.
     pub time_limit: Option<Duration>,
 }
 
-impl Shape {
+impl TableOptions {
     pub const KEYS: [&'static str; 6] = ["kind", "columns", "with", "where", "count_by", "top"];
 
     /// Gives the source the columns of `with`, and `unsolved` if the step has a `time_limit`.
@@ -50,7 +50,7 @@ impl Shape {
             |wanted: fn(Role) -> bool| heading.own_with(wanted).map(|(_, own)| own.name.clone());
         let mut columns = Vec::from_iter(heading.values.map(|_| "id".to_owned()));
         columns.extend(own(|role| matches!(role, Role::Name | Role::Given)));
-        let chosen = match (keys.get("columns"), &source.borrowed.columns) {
+        let chosen = match (keys.get("columns"), &source.origin.columns) {
             (Some(item), _) => names(item, heading, &known)?,
             (None, Some(defaults)) => defaults.clone(),
             (None, None) => {
@@ -73,10 +73,10 @@ impl Shape {
                 .required("count_by")?
                 .error("rows cannot be counted by a column named `count`"));
         }
-        let mut shape = Self { columns, conditions, count_by, top: None, time_limit };
-        shape.top =
-            keys.get("top").map(|item| shape.parse_top(item.keys()?, heading)).transpose()?;
-        Ok(shape)
+        let mut options = Self { columns, conditions, count_by, top: None, time_limit };
+        options.top =
+            keys.get("top").map(|item| options.parse_top(item.keys()?, heading)).transpose()?;
+        Ok(options)
     }
 
     pub fn time_limit(keys: Keys) -> Result<Option<Duration>> {
@@ -85,15 +85,15 @@ impl Shape {
 
     /// The shape of the same rows, listed with only these columns.
     pub fn with_only(&self, columns: &[String]) -> Self {
-        let mut shape = Self { columns: columns.to_vec(), ..self.clone() };
-        if let Some(top) = &mut shape.top {
+        let mut options = Self { columns: columns.to_vec(), ..self.clone() };
+        if let Some(top) = &mut options.top {
             top.columns = columns.to_vec();
             add_missing(&mut top.columns, top.per.iter().chain([&top.by]).cloned());
         }
-        shape
+        options
     }
 
-    /// What decides which of its source's rows it has.
+    /// The texts of the conditions that decide which rows the step keeps.
     pub fn selection(&self) -> Vec<&str> {
         self.conditions.iter().map(|condition| &*condition.text).collect()
     }
@@ -102,7 +102,8 @@ impl Shape {
         keys.allow(&["by", "per", "n"])?;
         let item = keys.required("by")?;
         let by = item.text()?.to_owned();
-        let (mut known, mut columns) = (heading.names(), self.columns.clone());
+        let mut known = heading.names();
+        let mut columns = self.columns.clone();
         match (&self.count_by, heading.slot(&by)) {
             (Some(groups), _) if by == COUNT => {
                 known = groups.iter().map(String::as_str).collect();
@@ -134,7 +135,8 @@ fn parse_limit(item: Item) -> Result<Duration> {
     })
 }
 
-/// The columns in a list, but for `unsolved` where that comes by itself.
+/// The columns that a list names. The `unsolved` of a `time_limit` is left out, since tables get it
+/// anyway.
 fn names(item: Item, heading: &Heading, known: &[&str]) -> Result<Vec<String>> {
     let mut names = Vec::new();
     for member in item.list() {

@@ -11,7 +11,7 @@ use crate::{
     table::Cell,
 };
 
-/// How a position has fared.
+/// What came of scoring a position.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Verdict {
     Scored { score: f64, form: Vec<u8> },
@@ -21,7 +21,7 @@ pub(super) enum Verdict {
 
 /// A position that may be a row.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Find {
+pub(super) struct Candidate {
     pub position: String,
     pub size: u32,
     /// The round that first met it.
@@ -29,7 +29,7 @@ pub(super) struct Find {
     pub verdict: Verdict,
 }
 
-impl Find {
+impl Candidate {
     pub fn score(&self) -> Option<f64> {
         match self.verdict {
             Verdict::Scored { score, .. } => Some(score),
@@ -38,26 +38,26 @@ impl Find {
     }
 }
 
-/// The key of a record: what it is for.
+/// The sections of a round's records. A record's key says which section it is in.
 #[derive(Clone, Copy)]
-pub(super) enum Pile {
-    /// A [`Find`] that is among the best of its size, or unsolved.
+pub(super) enum Section {
+    /// A [`Candidate`] that is among the best of its size, or unsolved.
     Best,
-    /// A find that was the best of its size when it was met.
+    /// A candidate that was the best of its size when it was met.
     Records,
-    /// The last find of a size that has all it keeps. A new one must beat that.
-    Floors,
+    /// The worst candidate of a size that already has `keep` of them. A new one must beat it.
+    Thresholds,
     /// A [`Member`] that the unit with this number has, or is to have.
-    Hand(u64),
+    Group(u64),
 }
 
-impl Pile {
+impl Section {
     fn key(self) -> u64 {
         match self {
             Self::Best => 0,
             Self::Records => 1,
-            Self::Floors => 2,
-            Self::Hand(unit) => 3 + unit,
+            Self::Thresholds => 2,
+            Self::Group(unit) => 3 + unit,
         }
     }
 
@@ -72,7 +72,12 @@ impl Pile {
         inputs.records(input, &all, |raw| each(Cell::decode_all(raw.bytes)?))
     }
 
-    pub fn finds(self, inputs: Inputs, input: usize, mut each: impl FnMut(Find)) -> Result<()> {
+    pub fn candidates(
+        self,
+        inputs: Inputs,
+        input: usize,
+        mut each: impl FnMut(Candidate),
+    ) -> Result<()> {
         self.read(self.key(), inputs, input, |cells| {
             use Cell::{Blob, Boolean, Double, Integer, Text};
             let verdict = match cells.get(3..) {
@@ -85,74 +90,85 @@ impl Pile {
             let [Text(position), Integer(size), Integer(round), ..] = &cells[..] else {
                 bail!("a find of a search is damaged");
             };
-            let (size, round) = ((*size).try_into()?, (*round).try_into()?);
-            each(Find { position: position.to_string(), size, round, verdict });
+            let size = (*size).try_into()?;
+            let round = (*round).try_into()?;
+            each(Candidate { position: position.to_string(), size, round, verdict });
             Ok(())
         })
     }
 }
 
-/// Reads the members in the hands of some units.
-pub(super) fn read_hands(
+/// Reads the members in the groups of some units.
+pub(super) fn read_groups(
     inputs: Inputs,
     input: usize,
     units: std::ops::RangeInclusive<u64>,
     mut each: impl FnMut(Member),
 ) -> Result<()> {
-    Pile::Hand(*units.start()).read(Pile::Hand(*units.end()).key(), inputs, input, |cells| {
-        use Cell::{Boolean, Double, Integer, Text};
-        let Ok(
-            [
-                Text(position),
-                Integer(size),
-                Integer(difficulty),
-                Boolean(counts),
-                score,
-                Integer(niche),
-            ],
-        ) = <[Cell; 6]>::try_from(cells)
-        else {
-            bail!("a position of a search is damaged");
-        };
-        let score = if let Double(score) = score { Some(score) } else { None };
-        let fitness = Fitness { counts, score, niche: niche.cast_unsigned() };
-        let (size, difficulty) = (size.try_into()?, difficulty.try_into()?);
-        each(Member { position: position.into_owned(), size, difficulty, fitness });
-        Ok(())
-    })
+    Section::Group(*units.start()).read(
+        Section::Group(*units.end()).key(),
+        inputs,
+        input,
+        |cells| {
+            use Cell::{Boolean, Double, Integer, Text};
+            let Ok(
+                [
+                    Text(position),
+                    Integer(size),
+                    Integer(difficulty),
+                    Boolean(counts),
+                    score,
+                    Integer(niche),
+                ],
+            ) = <[Cell; 6]>::try_from(cells)
+            else {
+                bail!("a position of a search is damaged");
+            };
+            let score = if let Double(score) = score { Some(score) } else { None };
+            let fitness = Fitness { counts, score, niche: niche.cast_unsigned() };
+            let size = size.try_into()?;
+            let difficulty = difficulty.try_into()?;
+            each(Member { position: position.into_owned(), size, difficulty, fitness });
+            Ok(())
+        },
+    )
 }
 
 /// A unit's records, as they are written.
-pub(super) struct Piles<'a, 'b> {
+pub(super) struct SectionWriter<'a, 'b> {
     sorter: Sorter,
     out: &'a mut EachBatch<'b>,
 }
 
-impl<'a, 'b> Piles<'a, 'b> {
+impl<'a, 'b> SectionWriter<'a, 'b> {
     pub fn new(out: &'a mut EachBatch<'b>) -> Self {
         Self { sorter: Sorter::short(Combine::Add), out }
     }
 
-    fn add(&mut self, pile: Pile, cells: &[Cell]) -> Result<()> {
+    fn add(&mut self, section: Section, cells: &[Cell]) -> Result<()> {
         let mut bytes = Vec::new();
         cells.iter().for_each(|cell| cell.encode(&mut bytes));
-        self.sorter.append(Raw { key: u128::from(pile.key()) << 64, bytes: &bytes, number: 0 })?;
+        self.sorter.append(Raw {
+            key: u128::from(section.key()) << 64,
+            bytes: &bytes,
+            number: 0,
+        })?;
         self.sorter.flush_if_full(self.out)
     }
 
-    pub fn add_find(&mut self, pile: Pile, find: &Find) -> Result<()> {
+    pub fn add_candidate(&mut self, section: Section, candidate: &Candidate) -> Result<()> {
         let mut cells = vec![
-            Cell::text(find.position.clone()),
-            Cell::Integer(find.size.into()),
-            Cell::Integer(find.round.try_into()?),
+            Cell::text(candidate.position.clone()),
+            Cell::Integer(candidate.size.into()),
+            Cell::Integer(candidate.round.try_into()?),
         ];
-        match &find.verdict {
+        match &candidate.verdict {
             Verdict::Scored { score, form } => {
                 cells.extend([Cell::Double(*score), Cell::Blob(form.clone())]);
             }
             verdict => cells.push(Cell::Boolean(*verdict == Verdict::OutOfTime)),
         }
-        self.add(pile, &cells)
+        self.add(section, &cells)
     }
 
     pub fn add_member(&mut self, unit: u64, member: &Member) -> Result<()> {
@@ -164,7 +180,7 @@ impl<'a, 'b> Piles<'a, 'b> {
             member.fitness.score.map_or(Cell::Null, Cell::Double),
             Cell::Integer(member.fitness.niche.cast_signed()),
         ];
-        self.add(Pile::Hand(unit), &cells)
+        self.add(Section::Group(unit), &cells)
     }
 
     pub fn finish(mut self) -> Result<()> {
@@ -172,33 +188,33 @@ impl<'a, 'b> Piles<'a, 'b> {
     }
 }
 
-/// The finds of one size, each list with the better first.
+/// The candidates of one size. In each list the better come first.
 #[derive(Default)]
-struct Podium {
-    scored: Vec<Find>,
-    unsolved: Vec<Find>,
+struct Ranking {
+    scored: Vec<Candidate>,
+    unsolved: Vec<Candidate>,
 }
 
-/// For each size, the `keep` best finds, and the first `keep` that were unsolved. Of two with one
-/// score, the one that was met first stays.
-pub(super) struct Standings {
+/// For each size, the `keep` best candidates, and the first `keep` that were unsolved. Of two with
+/// one score, the one that was met first stays.
+pub(super) struct Leaderboard {
     keep: usize,
-    sizes: BTreeMap<u32, Podium>,
+    sizes: BTreeMap<u32, Ranking>,
 }
 
-impl Standings {
+impl Leaderboard {
     pub fn new(keep: usize) -> Self {
         Self { keep, sizes: BTreeMap::new() }
     }
 
-    pub fn add(&mut self, find: Find) {
-        let Podium { scored, unsolved } = self.sizes.entry(find.size).or_default();
+    pub fn add(&mut self, candidate: Candidate) {
+        let Ranking { scored, unsolved } = self.sizes.entry(candidate.size).or_default();
         // Under a time limit a position may be solved by one unit and not by another.
-        if scored.iter().any(|known| known.position == find.position) {
+        if scored.iter().any(|known| known.position == candidate.position) {
             return;
         }
-        let tried = unsolved.iter().position(|known| known.position == find.position);
-        let list = match (find.score(), tried) {
+        let tried = unsolved.iter().position(|known| known.position == candidate.position);
+        let list = match (candidate.score(), tried) {
             (None, Some(_)) => return,
             (None, None) => unsolved,
             (Some(_), _) => {
@@ -206,18 +222,19 @@ impl Standings {
                 scored
             }
         };
-        let is_ahead =
-            |known: &Find| known.score().partial_cmp(&find.score()) != Some(Ordering::Less);
-        list.insert(list.partition_point(is_ahead), find);
+        let is_ahead = |known: &Candidate| {
+            known.score().partial_cmp(&candidate.score()) != Some(Ordering::Less)
+        };
+        list.insert(list.partition_point(is_ahead), candidate);
         list.truncate(self.keep);
     }
 
-    pub fn best(&self, size: u32) -> Option<&Find> {
+    pub fn best(&self, size: u32) -> Option<&Candidate> {
         self.sizes.get(&size)?.scored.first()
     }
 
-    /// The find that a new one must beat, if the size has all that it keeps.
-    pub fn floor(&self, size: u32) -> Option<&Find> {
+    /// The candidate that a new one must beat, or `None` if the size has fewer than `keep`.
+    pub fn threshold(&self, size: u32) -> Option<&Candidate> {
         self.sizes.get(&size)?.scored.get(self.keep - 1)
     }
 
@@ -225,8 +242,8 @@ impl Standings {
         self.sizes.keys().copied()
     }
 
-    /// By size, the better first.
-    pub fn finds(&self) -> impl Iterator<Item = &Find> {
-        self.sizes.values().flat_map(|podium| podium.scored.iter().chain(&podium.unsolved))
+    /// All the candidates, by size and with the better first.
+    pub fn candidates(&self) -> impl Iterator<Item = &Candidate> {
+        self.sizes.values().flat_map(|ranking| ranking.scored.iter().chain(&ranking.unsolved))
     }
 }

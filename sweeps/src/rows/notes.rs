@@ -1,6 +1,7 @@
 //! The body of a unit's notes: the rows that it left unsolved, and what it found for the others.
 //!
-//! It is three runs of cells, compressed. Stored runs depend on their layout.
+//! The body is three compressed runs of cells: unsolved rows, forms and answers. Stored runs depend
+//! on this layout.
 
 use anyhow::{Context, Result, bail};
 use bytes::Bytes;
@@ -10,17 +11,17 @@ use hashbrown::{HashMap, HashSet};
 
 use crate::{
     execution::{Inputs, Span},
-    graph::Allowance,
+    graph::Budget,
     table::{Cell, Cells},
 };
 
 /// A row that was left without a value.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Gap {
+pub(super) struct UnsolvedRow {
     pub cells: Cells,
     pub reason: Reason,
     /// The time and the memory that it had.
-    pub allowance: Allowance,
+    pub budget: Budget,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -33,7 +34,7 @@ pub(super) enum Reason {
 }
 
 impl Reason {
-    /// `None` if the fault is not the row's.
+    /// The reason for a fault, or `None` if the fault is the machine's and not the row's.
     pub fn of(fault: &Fault) -> Option<Self> {
         let message = || Classified::new(Class::BadInput, fault.to_string()).message;
         match (fault.engine_error(), fault.class()) {
@@ -63,15 +64,15 @@ impl Reason {
     }
 }
 
-impl Gap {
+impl UnsolvedRow {
     const CELLS: usize = 5;
 
-    pub fn may_close_with(&self, allowance: Allowance) -> bool {
+    pub fn may_succeed_with(&self, budget: Budget) -> bool {
         match self.reason {
             Reason::Time | Reason::Input(_) => {
-                allowance.has_more_time_than(self.allowance.milliseconds())
+                budget.has_more_time_than(self.budget.milliseconds())
             }
-            Reason::Memory => allowance.memory > self.allowance.memory,
+            Reason::Memory => budget.memory > self.budget.memory,
             Reason::Bug(_) => true,
         }
     }
@@ -80,9 +81,9 @@ impl Gap {
         let one = Unsolved { rows: 1, ..Unsolved::default() };
         match self.reason {
             Reason::Time | Reason::Input(_) => {
-                Unsolved { least_time: Some(self.allowance.milliseconds()), ..one }
+                Unsolved { least_time: Some(self.budget.milliseconds()), ..one }
             }
-            Reason::Memory => Unsolved { least_memory: Some(self.allowance.memory), ..one },
+            Reason::Memory => Unsolved { least_memory: Some(self.budget.memory), ..one },
             Reason::Bug(_) => Unsolved { bug: true, ..one },
         }
     }
@@ -91,8 +92,8 @@ impl Gap {
         Cell::Blob(self.cells.to_bytes()).encode(out);
         Cell::text(self.reason.word()).encode(out);
         Cell::text(self.reason.failure().unwrap_or_default().to_owned()).encode(out);
-        Cell::Integer(self.allowance.milliseconds().cast_signed()).encode(out);
-        Cell::Integer(self.allowance.memory.cast_signed()).encode(out);
+        Cell::Integer(self.budget.milliseconds().cast_signed()).encode(out);
+        Cell::Integer(self.budget.memory.cast_signed()).encode(out);
     }
 
     pub fn decode(cells: &[Cell]) -> Result<Self> {
@@ -108,15 +109,14 @@ impl Gap {
             "input" => Reason::Input(message.to_string()),
             _ => Reason::Bug(message.to_string()),
         };
-        let allowance =
-            Allowance::from_stored(milliseconds.cast_unsigned(), memory.cast_unsigned());
-        Ok(Self { cells: Cells::from_bytes(cells)?, reason, allowance })
+        let budget = Budget::from_stored(milliseconds.cast_unsigned(), memory.cast_unsigned());
+        Ok(Self { cells: Cells::from_bytes(cells)?, reason, budget })
     }
 }
 
 /// What is known of a row that was solved.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Memo {
+pub(super) enum RowResult {
     /// `where` does not keep it.
     Dropped,
     Kept {
@@ -125,24 +125,24 @@ pub(super) enum Memo {
     },
 }
 
-/// Findings as a unit makes them.
+/// Collects a unit's notes while it runs.
 #[derive(Default)]
-pub(super) struct Notebook {
+pub(super) struct NotesWriter {
     pub unsolved: Unsolved,
-    gaps: Vec<u8>,
+    unsolved_rows: Vec<u8>,
     forms: Vec<u8>,
     ids: HashSet<u128>,
-    memos: Vec<u8>,
+    results: Vec<u8>,
 }
 
-impl Notebook {
-    pub fn add_gap(&mut self, gap: &Gap) {
-        self.unsolved.add(gap.tally());
-        gap.encode(&mut self.gaps);
+impl NotesWriter {
+    pub fn add_unsolved(&mut self, unsolved_row: &UnsolvedRow) {
+        self.unsolved.add(unsolved_row.tally());
+        unsolved_row.encode(&mut self.unsolved_rows);
     }
 
-    pub fn gap_bytes(&self) -> usize {
-        self.gaps.len()
+    pub fn unsolved_bytes(&self) -> usize {
+        self.unsolved_rows.len()
     }
 
     /// Keeps a value's form, unless the forms already take `room` bytes.
@@ -165,18 +165,18 @@ impl Notebook {
     }
 
     /// `key` is a hash of the row's name.
-    pub fn add_memo(&mut self, key: u128, memo: &Memo) {
-        let (id, found) = match memo {
-            Memo::Dropped => (Cell::Null, Cell::Null),
-            Memo::Kept { id, found } => {
+    pub fn add_result(&mut self, key: u128, result: &RowResult) {
+        let (id, found) = match result {
+            RowResult::Dropped => (Cell::Null, Cell::Null),
+            RowResult::Kept { id, found } => {
                 (id.map_or(Cell::Null, Cell::Id), Cell::Blob(found.to_bytes()))
             }
         };
-        [Cell::Id(key), id, found].iter().for_each(|cell| cell.encode(&mut self.memos));
+        [Cell::Id(key), id, found].iter().for_each(|cell| cell.encode(&mut self.results));
     }
 
     pub fn into_body(self) -> Result<Bytes> {
-        let runs = [self.gaps, self.forms, self.memos];
+        let runs = [self.unsolved_rows, self.forms, self.results];
         if runs.iter().all(Vec::is_empty) {
             return Ok(Bytes::new());
         }
@@ -186,28 +186,28 @@ impl Notebook {
     }
 }
 
-/// Findings as they are read.
+/// A unit's notes, as a later unit reads them.
 #[derive(Default)]
-pub(super) struct Findings {
-    gaps: Vec<u8>,
+pub(super) struct UnitNotes {
+    unsolved_rows: Vec<u8>,
     forms: Vec<u8>,
-    memos: Vec<u8>,
+    results: Vec<u8>,
 }
 
-impl Findings {
+impl UnitNotes {
     fn from_body(body: &[u8]) -> Result<Self> {
         if body.is_empty() {
             return Ok(Self::default());
         }
         match <[Cell; 3]>::try_from(Cell::decode_all(&zstd::decode_all(body)?)?) {
-            Ok([Cell::Blob(gaps), Cell::Blob(forms), Cell::Blob(memos)]) => {
-                Ok(Self { gaps, forms, memos })
+            Ok([Cell::Blob(unsolved_rows), Cell::Blob(forms), Cell::Blob(results)]) => {
+                Ok(Self { unsolved_rows, forms, results })
             }
             _ => bail!("a unit's notes are damaged"),
         }
     }
 
-    /// Calls `each` with those of each unit of a span that has a result.
+    /// Calls `each` with the notes of every unit in a span that has a result.
     pub fn read(
         inputs: Inputs,
         span: &Span,
@@ -218,31 +218,36 @@ impl Findings {
         inputs.records(span.input, &selection, |raw| each(Self::from_body(raw.bytes)?))
     }
 
-    pub fn gaps(&self) -> Result<Vec<Gap>> {
-        Cell::decode_all(&self.gaps)?.chunks(Gap::CELLS).map(Gap::decode).collect()
+    pub fn unsolved_rows(&self) -> Result<Vec<UnsolvedRow>> {
+        Cell::decode_all(&self.unsolved_rows)?
+            .chunks(UnsolvedRow::CELLS)
+            .map(UnsolvedRow::decode)
+            .collect()
     }
 
     /// The forms of some of its values, by id.
     pub fn forms(&self) -> Result<HashMap<u128, Vec<u8>>> {
-        let (mut forms, mut cells) = (HashMap::new(), Cell::decode_all(&self.forms)?.into_iter());
+        let mut forms = HashMap::new();
+        let mut cells = Cell::decode_all(&self.forms)?.into_iter();
         while let (Some(Cell::Id(id)), Some(Cell::Blob(form))) = (cells.next(), cells.next()) {
             forms.insert(id, form);
         }
         Ok(forms)
     }
 
-    /// By the hash of each row's name.
-    pub fn memos(&self) -> Result<Vec<(u128, Memo)>> {
-        let memo = |cells: &[Cell]| match cells {
-            &[Cell::Id(key), _, Cell::Null] => Some((key, Memo::Dropped)),
+    /// The result of each solved row, with the hash of the row's name.
+    pub fn results(&self) -> Result<Vec<(u128, RowResult)>> {
+        let result = |cells: &[Cell]| match cells {
+            &[Cell::Id(key), _, Cell::Null] => Some((key, RowResult::Dropped)),
             [Cell::Id(key), id, Cell::Blob(found)] => {
                 let id = if let Cell::Id(id) = id { Some(*id) } else { None };
-                Some((*key, Memo::Kept { id, found: Cells::from_bytes(found).ok()? }))
+                Some((*key, RowResult::Kept { id, found: Cells::from_bytes(found).ok()? }))
             }
             _ => None,
         };
-        let memos = Cell::decode_all(&self.memos)?.chunks(3).map(memo).collect::<Option<Vec<_>>>();
-        memos.context("a unit's notes are damaged")
+        let results =
+            Cell::decode_all(&self.results)?.chunks(3).map(result).collect::<Option<Vec<_>>>();
+        results.context("a unit's notes are damaged")
     }
 }
 
@@ -251,24 +256,25 @@ mod tests {
     use super::*;
 
     #[test]
-    fn findings_come_back_as_they_were_noted() {
-        let (mut notebook, mut cells, arena) =
-            (Notebook::default(), Cells::default(), &mut Arena::default());
+    fn notes_come_back_as_they_were_written() {
+        let mut notes = NotesWriter::default();
+        let mut cells = Cells::default();
+        let arena = &mut Arena::default();
         cells.put(1, Cell::text("..|.."));
-        let gap = Gap {
+        let unsolved_row = UnsolvedRow {
             cells: cells.clone(),
             reason: Reason::Input("no".into()),
-            allowance: Allowance { time: None, memory: u64::MAX },
+            budget: Budget { time: None, memory: u64::MAX },
         };
-        let memos = [(1, Memo::Dropped), (2, Memo::Kept { id: Some(7), found: cells })];
-        notebook.add_gap(&gap);
-        notebook.add_form(arena, Game::ZERO, 7, 1).unwrap();
-        notebook.add_form(arena, Game::ZERO, 8, 1).unwrap();
-        memos.iter().for_each(|(key, memo)| notebook.add_memo(*key, memo));
-        let findings = Findings::from_body(&notebook.into_body().unwrap()).unwrap();
-        assert_eq!(findings.gaps().unwrap(), [gap]);
-        assert_eq!(findings.memos().unwrap(), memos);
-        let forms = findings.forms().unwrap();
+        let results = [(1, RowResult::Dropped), (2, RowResult::Kept { id: Some(7), found: cells })];
+        notes.add_unsolved(&unsolved_row);
+        notes.add_form(arena, Game::ZERO, 7, 1).unwrap();
+        notes.add_form(arena, Game::ZERO, 8, 1).unwrap();
+        results.iter().for_each(|(key, result)| notes.add_result(*key, result));
+        let notes = UnitNotes::from_body(&notes.into_body().unwrap()).unwrap();
+        assert_eq!(notes.unsolved_rows().unwrap(), [unsolved_row]);
+        assert_eq!(notes.results().unwrap(), results);
+        let forms = notes.forms().unwrap();
         assert_eq!((forms.len(), arena.read_form(&forms[&7])), (1, Ok(Game::ZERO)));
     }
 }
