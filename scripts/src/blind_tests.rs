@@ -32,6 +32,9 @@ struct Test {
     is_blind: bool,
     /// Whether it looks for something like a player's name in a part of the player's.
     has_lookalike: bool,
+    /// Whether it just compares the player with a constant. Passing that constant as the player
+    /// shows such a mistake at a position, which makes the better message.
+    is_plain: bool,
 }
 
 /// Describes the first such test.
@@ -175,7 +178,7 @@ fn test_at(
         && value == "player"
         && ends_a_condition(tokens, end)
     {
-        return Some(Test { line, is_blind: true, has_lookalike: false });
+        return Some(Test { line, is_blind: true, has_lookalike: false, is_plain: false });
     }
     let starts_a_condition = matches!(before, "if" | "elseif" | "and" | "or");
     let mut last = end;
@@ -205,7 +208,9 @@ fn test_at(
     let strings = tokens[mention..last].iter().filter_map(Token::string);
     let mut words = strings.map(|text| text.trim_matches(['^', '$']));
     let has_lookalike = value != "player" && words.any(resembles_a_player);
-    Some(Test { line, is_blind: is_blind(&condition)?, has_lookalike })
+    let comparison = format!("player {} {}", text_at(tokens, end), text_at(tokens, end + 1));
+    let is_plain = condition == comparison;
+    Some(Test { line, is_blind: is_blind(&condition)?, has_lookalike, is_plain })
 }
 
 /// The line of a test that shows that a function mistakes what the player is.
@@ -237,7 +242,7 @@ fn blind_line(tokens: &[Token], parameter: Holder, is_blind: &IsBlind) -> Option
         }
     }
     if !has_other_uses && tests.iter().all(|test| test.is_blind) {
-        return tests.first().map(|test| test.line);
+        return tests.iter().find(|test| !test.is_plain).map(|test| test.line);
     }
     // A line such as `if initial == "l" or initial == "L"` only takes care.
     let is_line_blind = |line| tests.iter().all(|test| test.line != line || test.is_blind);
