@@ -9,7 +9,7 @@ use std::{
 use crate::{clock::processor_time, rules::CheckTime};
 
 /// What a ruleset gets however short the run is. It is enough to check all of a small table.
-const HEAD_START: Duration = Duration::from_millis(120);
+const HEAD_START: Duration = Duration::from_millis(110);
 /// Beyond that, checks get this share of each thread's processor time.
 const PERCENT: u32 = 2;
 /// With less than this, loading a fresh copy of the rules would take much of the time.

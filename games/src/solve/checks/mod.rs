@@ -23,9 +23,12 @@ use crate::{
     rules::{CheckTime, Sample},
 };
 
-const TIME_FOR_SMALL_POSITIONS: Duration = Duration::from_millis(25);
+/// A usual script needs a tenth of these times, so which of its positions are checked does not
+/// depend on the machine.
+const TIME_TO_LIST: Duration = Duration::from_millis(20);
+const TIME_FOR_SMALL_POSITIONS: Duration = Duration::from_millis(100);
 const MEMORY_FOR_SMALL_POSITIONS: usize = 8 << 20;
-const SMALL_POSITIONS: usize = 200;
+const SMALL_POSITIONS: usize = 100;
 const LARGEST_SMALL_SIZE: u32 = 12;
 
 /// A user's rules have failed a check, so nothing that was computed with them can be trusted.
@@ -72,15 +75,14 @@ impl Checks {
         self.small_positions.call_once(|| {
             let arena = &mut Arena::with_budget(MEMORY_FOR_SMALL_POSITIONS);
             self.record(arena, checker, |arena| {
-                let time = CheckTime::from_now(TIME_FOR_SMALL_POSITIONS);
-                let mut listed =
-                    checker.listed(LARGEST_SMALL_SIZE, SMALL_POSITIONS, time.fraction(4));
+                let time = CheckTime::from_now(TIME_TO_LIST);
+                let mut listed = checker.listed(LARGEST_SMALL_SIZE, SMALL_POSITIONS, time);
                 // This copy of the rules meets them last first, and the fresh copy in their order.
                 listed.reverse();
                 let count = listed.len();
-                let mut positions =
-                    checker.followers(listed, 2 * SMALL_POSITIONS, time.fraction(4));
+                let mut positions = checker.followers(listed, SMALL_POSITIONS, time);
                 positions[..count].reverse();
+                let time = CheckTime::from_now(TIME_FOR_SMALL_POSITIONS);
                 checker.first_mistake(arena, &positions, Evaluation::OneMove, time)
             });
         });
