@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use hashbrown::HashSet;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
     answers::{Answer, Question, one_sided_option},
@@ -169,10 +170,15 @@ impl Checker<'_> {
                 (answer != *expected).then(|| fresh.mistake(message()))
             })
         };
-        // The positions too go in the opposite order, in case this copy has not met them yet.
-        let mut mistakes = Vec::from_iter(batch.iter().rev().filter_map(inconsistency));
-        mistakes.reverse();
-        mistakes
+        // The positions are shuffled, in case this copy has not met them yet. Then a cache that
+        // takes several for one is filled from another of them than the fresh copy's was.
+        let mut places = Vec::from_iter(0..batch.len());
+        places.sort_by_cached_key(|&place| xxh3_64(batch[place].position.as_bytes()));
+        let mut mistakes = vec![None; batch.len()];
+        for place in places {
+            mistakes[place] = inconsistency(&batch[place]);
+        }
+        mistakes.into_iter().flatten().collect()
     }
 
     fn false_claims(
