@@ -29,6 +29,9 @@ const TIME_TO_LIST: Duration = Duration::from_millis(20);
 const TIME_FOR_SMALL_POSITIONS: Duration = Duration::from_millis(100);
 const MEMORY_FOR_SMALL_POSITIONS: usize = 8 << 20;
 const SMALL_POSITIONS: usize = 100;
+/// A cache that takes several positions for one keeps the answer for the first that it meets, which
+/// often has no move. So each few small positions get a fresh copy of the rules.
+const POSITIONS_A_COPY: usize = 10;
 const LARGEST_SMALL_SIZE: u32 = 12;
 
 /// A user's rules have failed a check, so nothing that was computed with them can be trusted.
@@ -83,7 +86,8 @@ impl Checks {
                 let mut positions = checker.followers(listed, SMALL_POSITIONS, time);
                 positions[..count].reverse();
                 let time = CheckTime::from_now(TIME_FOR_SMALL_POSITIONS);
-                checker.first_mistake(arena, &positions, Evaluation::OneMove, time)
+                let mut groups = positions.chunks(POSITIONS_A_COPY).take_while(|_| !time.is_up());
+                groups.find_map(|it| checker.first_mistake(arena, it, Evaluation::OneMove, time))
             });
         });
     }
