@@ -13,22 +13,15 @@ use hashbrown::{HashMap, HashTable};
 
 use crate::{
     Dyadic, Error, Fault, Game, Leaf, Options, Player, Result,
-    stack::with_stack,
     values::{
         cache::PairCache,
         canonical::FormComparisons,
+        effort::Effort,
         known::Known,
         landmarks::{self, MaskCache},
         order_summary::OrderSummary,
     },
-    watch,
 };
-
-/// How many moves deep a computation may go.
-pub const MAX_DEPTH: u32 = 100_000;
-
-/// The time limit is checked once in this many steps, which take some tens of microseconds.
-const STEPS_PER_CHECK: usize = 4096;
 
 static EPOCHS: AtomicU64 = AtomicU64::new(1);
 
@@ -74,12 +67,7 @@ pub struct Arena {
     /// This thread's part of the memory that threads share. It stays when the arena is cleared.
     shared: usize,
     epoch: u64,
-    depth: u32,
-    steps_to_check: usize,
-    /// The counts of steps at which the limits were last checked, and at which they next will be.
-    last_check: u64,
-    next_check: u64,
-    step_limit: u64,
+    pub(super) effort: Effort,
     pub(crate) forms_made: u32,
     mask_cache: MaskCache,
     /// Caches the handles of the landmarks that are leaves. Past the first, zero means not made
@@ -111,11 +99,7 @@ impl Arena {
             charged: 0,
             shared: 0,
             epoch: EPOCHS.fetch_add(1, Ordering::Relaxed),
-            depth: 0,
-            steps_to_check: STEPS_PER_CHECK,
-            last_check: 0,
-            next_check: STEPS_PER_CHECK as u64,
-            step_limit: u64::MAX,
+            effort: Effort::default(),
             forms_made: 0,
             mask_cache: MaskCache::new(),
             landmarks: [Game::ZERO; 32],
@@ -189,7 +173,7 @@ impl Arena {
             + self.known.bytes()
             + self.charged
             + self.shared
-            + self.depth as usize * 512
+            + self.effort.stack_bytes()
     }
 
     /// Returns how many values the arena holds.
@@ -203,77 +187,6 @@ impl Arena {
             return Err(Error::OutOfMemory);
         }
         Ok(())
-    }
-
-    /// Counts small steps of work, and fails soon after a limit on time or steps has been passed.
-    #[inline(always)]
-    pub(crate) fn spend(&mut self, steps: usize) -> Result<()> {
-        match self.steps_to_check.checked_sub(steps) {
-            Some(left) => self.steps_to_check = left,
-            None => self.check_limits(steps)?,
-        }
-        Ok(())
-    }
-
-    #[cold]
-    fn check_limits(&mut self, steps: usize) -> Result<()> {
-        let now = self.steps() + steps as u64;
-        let since_last_check = now - std::mem::replace(&mut self.last_check, now);
-        self.steps_to_check = STEPS_PER_CHECK;
-        self.next_check = now + STEPS_PER_CHECK as u64;
-        if watch::should_stop(since_last_check) || now > self.step_limit {
-            return Err(Error::OutOfTime);
-        }
-        watch::check()
-    }
-
-    /// Brings the next check of the limits forward, so that a limit of this many steps is kept closely.
-    pub(crate) fn check_limits_within(&mut self, steps: usize) {
-        let sooner_by = self.steps_to_check.saturating_sub(steps);
-        self.steps_to_check -= sooner_by;
-        self.next_check -= sooner_by as u64;
-    }
-
-    /// Returns how many small steps of work the arena has done.
-    pub fn steps(&self) -> u64 {
-        self.next_check - self.steps_to_check as u64
-    }
-
-    /// Runs `task`, but gives up and returns `None` soon after it has taken `steps` steps.
-    pub fn within_steps<T>(
-        &mut self,
-        steps: u64,
-        task: impl FnOnce(&mut Self) -> Result<T, Fault>,
-    ) -> Result<Option<T>, Fault> {
-        let outer = self.step_limit;
-        let limit = self.steps().saturating_add(steps);
-        self.step_limit = limit.min(outer);
-        let result = task(self);
-        self.step_limit = outer;
-        let is_own_limit = limit < self.steps() && self.steps() <= outer;
-        match result {
-            Err(fault) if is_own_limit && fault.engine_error() == Some(Error::OutOfTime) => {
-                Ok(None)
-            }
-            result => result.map(Some),
-        }
-    }
-
-    /// Runs one level of a recursion over subpositions, minding the depth, the stack and the time.
-    #[inline]
-    pub(crate) fn descend<T, E: From<Error>>(
-        &mut self,
-        level: impl FnOnce(&mut Self) -> Result<T, E>,
-    ) -> Result<T, E> {
-        if self.depth >= MAX_DEPTH {
-            return Err(Error::TooDeep.into());
-        }
-        self.spend(1)?;
-        self.depth += 1;
-        // Sixteen levels fit well inside the margin that `with_stack` keeps.
-        let result = if self.depth % 16 == 1 { with_stack(|| level(self)) } else { level(self) };
-        self.depth -= 1;
-        result
     }
 
     pub fn leaf(&mut self, leaf: Leaf) -> Result<Game> {

@@ -6,6 +6,7 @@ mod birthday;
 pub(crate) mod cache;
 mod canonical;
 mod dyadic;
+mod effort;
 pub mod facts;
 mod feet;
 mod followers;
@@ -26,8 +27,9 @@ mod sum;
 mod thermograph;
 mod wall;
 
-pub use arena::{Arena, MAX_DEPTH};
+pub use arena::Arena;
 pub use dyadic::{Dyadic, Rational};
+pub use effort::MAX_DEPTH;
 pub use game::{Game, Options};
 pub use id::Id;
 pub use known::Report;
