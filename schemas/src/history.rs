@@ -36,8 +36,8 @@ pub struct History {
     pub inherited: Inheritance,
 }
 
-/// The columns that a table had before some were added. For a step with `count_by`, only the columns
-/// of `with` are listed.
+/// The columns that a table had before some were added. If its step stores only counts, just
+/// the columns of `with` are listed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct EarlierColumns {
     /// The columns that it was begun with, which its lineage covers.

@@ -355,6 +355,34 @@ fn a_count_gains_columns_without_being_counted_again() {
 }
 
 #[test]
+fn the_greatest_rows_of_a_count_gain_value_columns() {
+    let lab = Lab::new();
+    let sweep = |columns: &str| {
+        format!(
+            "[steps.regions]
+            kind = 'ruleset'
+            rules = 'domineering'
+            all = {{ cells = 6 }}
+            columns = [{columns}]
+            count_by = ['outcome']
+            top = {{ by = 'temperature', per = 'birthday', n = 2 }}"
+        )
+    };
+    let run = lab.sweep("s", &sweep("'outcome'"));
+    let first = run.contents();
+    let counts = stamps(&run, "tables/regions");
+    for columns in ["'temperature', 'outcome'", "'mean', 'outcome', 'value', 'birthday'"] {
+        lab.attempt(&sweep(columns), &[]).is(0, &["computed 1 unit in"]);
+        lab.is_as_if_fresh();
+        assert_eq!(stamps(&run, "tables/regions"), counts);
+    }
+    lab.gamesweep(&["resume", "runs/s"]).is(0, &["nothing to compute"]);
+    lab.attempt(&sweep("'outcome'"), &[]).is(0, &[]);
+    run.equals(&first);
+    lab.attempt(&sweep("'mean'"), &[]).is(2, &["--recompute"]);
+}
+
+#[test]
 fn a_count_is_made_again_if_its_greatest_rows_cannot_gain_a_column() {
     let lab = Lab::new();
     let sweep = |with: &str| {

@@ -11,8 +11,6 @@ use gamesweep_schemas::{
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::file::document::computed_columns_of;
-
 /// The time and the memory that one row may take.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Budget {
@@ -41,6 +39,21 @@ impl Budget {
             None => milliseconds > 0,
         }
     }
+}
+
+/// What a step must say of itself, so that its table can be found in a run after it has gained columns.
+pub(crate) trait GainsColumns {
+    /// Whether it has `count_by`.
+    fn is_counted(&self) -> bool;
+
+    /// Those of its columns that may have been added since the run was begun.
+    fn addable_columns(&self) -> Vec<String>;
+
+    /// The columns that the run shows it to have had, if `table` was its own table.
+    fn stored_columns(&self, run: &dyn StoredRun, table: &StageSpec) -> Vec<String>;
+
+    /// The lineage that its table would have with only these of its addable columns.
+    fn lineage_with(&self, columns: &[String]) -> Option<Fingerprint>;
 }
 
 struct Opening {
@@ -125,45 +138,44 @@ impl Past {
         owners.len() - 1
     }
 
-    /// The columns that a step's table had before, if the run holds that table with the `wanted`
-    /// columns or with fewer. `lineage_with` gives the lineage that it would have with only some.
-    /// For a step that `is_counted`, the columns are those of `with`, which its table need not show.
+    /// The columns that a step's table had before, if the run holds that table with the columns
+    /// that are now wanted, or with fewer.
     pub(crate) fn earlier_columns(
         &mut self,
-        step: &str,
+        name: &str,
         steps: &[String],
-        wanted: &[String],
-        is_counted: bool,
-        lineage_with: impl Fn(&[String]) -> Option<Fingerprint>,
+        step: &impl GainsColumns,
     ) -> Result<Option<EarlierColumns>> {
         let Some(run) = self.run() else {
-            return Ok(self.earlier.earlier_columns.get(step).cloned());
+            return Ok(self.earlier.earlier_columns.get(name).cloned());
         };
+        let wanted = step.addable_columns();
         let stages = run.stages();
         let mut tables = stages.clone();
-        tables.retain(|spec| spec.table.as_ref() == Some(&spec.step));
+        tables.retain(|spec| spec.table.as_ref() == Some(&spec.step) && spec.lineage.is_some());
         // The step's own table comes before any that it may have had under another name.
-        tables.sort_by_key(|spec| (spec.step != step, &spec.step));
+        tables.sort_by_key(|spec| (spec.step != name, &spec.step));
         tables.dedup_by_key(|spec| spec.step.clone());
         for table in tables {
-            let mut names = if is_counted {
-                computed_columns_of(run.sweep_text(), &table.step)
-            } else {
-                table.columns.iter().map(|column| column.name.clone()).collect()
-            };
-            names.retain(|name| wanted.contains(name));
-            let is_renamed = !steps.contains(&table.step) && names == wanted;
-            let mut columns = match self.earlier.earlier_columns.get(&table.step) {
-                Some(recorded) if table.step == step || is_renamed => recorded.clone(),
-                None if table.step == step => {
-                    EarlierColumns { first: names.clone(), solved: names }
+            let mut stored = step.stored_columns(&*run, table);
+            stored.retain(|column| wanted.contains(column));
+            let is_own = table.step == name;
+            let is_renamed = !steps.contains(&table.step) && stored == wanted;
+            let began_with = |columns: &[String]| step.lineage_with(columns) == table.lineage;
+            let found = match self.earlier.earlier_columns.get(&table.step) {
+                Some(recorded) if is_own || is_renamed => {
+                    began_with(&recorded.first).then(|| recorded.clone())
                 }
-                _ => continue,
+                // The last columns of `NAME_top` may be there only because it is ranked by them.
+                None if is_own => (0..=stored.len())
+                    .rev()
+                    .map(|count| stored[..count].to_vec())
+                    .find(|columns| began_with(columns))
+                    .map(|columns| EarlierColumns { first: columns.clone(), solved: columns }),
+                _ => None,
             };
-            if table.lineage.is_none() || lineage_with(&columns.first) != table.lineage {
-                continue;
-            }
-            if is_counted || columns.solved == wanted {
+            let Some(mut columns) = found else { continue };
+            if step.is_counted() || columns.solved == wanted {
                 return Ok(Some(columns));
             }
             for spec in stages.iter().filter(|spec| spec.lineage == table.lineage) {
@@ -172,7 +184,7 @@ impl Past {
                 }
             }
             // No row has been solved, so there is nothing to copy.
-            columns.solved = wanted.to_vec();
+            columns.solved = wanted;
             return Ok(Some(columns));
         }
         Ok(None)

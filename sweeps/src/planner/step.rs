@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use gamesweep_schemas::{Column, Fingerprint};
+use gamesweep_schemas::{Column, Fingerprint, StageSpec, StoredRun};
 
 use crate::{
-    graph::{NewStage, StageId},
+    file::document::computed_columns_of,
+    graph::{Definition, GainsColumns, NewStage, StageId},
     rows::{Output, Recipe, Solving, Source, TableOptions},
     table::{COUNT, Role},
 };
@@ -29,6 +30,11 @@ impl Step {
     /// A hash of the definitions of its source and of its pools, but of none of their bounds.
     pub fn lineage(&self) -> Fingerprint {
         self.source.definition.clone().with("pools", &self.pools).lineage()
+    }
+
+    /// The lineage of its table `NAME` + `suffix`, whose rows have this definition.
+    pub fn table_lineage(&self, suffix: &str, definition: &Definition) -> Fingerprint {
+        Fingerprint::of(format!("{} {} {suffix}", self.lineage(), definition.lineage()))
     }
 
     /// How its rows are first computed.
@@ -60,28 +66,30 @@ impl Step {
         self.recipe(Output::Summary { count_by, top: top.filter(|top| top.by != COUNT) })
     }
 
-    /// The columns that a run may add to it. If it counts its rows, those are the ones of `with`.
-    pub fn addable_columns(&self) -> Vec<String> {
-        let mut columns = self.options.columns.clone();
-        columns.retain(|name| self.is_addable(name));
-        columns
+    /// Whether any of its tables has rows with its `columns`. A step with `count_by` has such rows
+    /// only in `NAME_top`, and only if that does not rank the counts.
+    fn stores_rows(&self) -> bool {
+        !self.is_counted() || self.options.top.as_ref().is_some_and(|top| top.by != COUNT)
     }
 
-    fn is_addable(&self, column: &str) -> bool {
-        self.options.count_by.is_none() || self.source.heading.formula(column).is_some()
+    fn is_computed(&self, column: &str) -> bool {
+        self.source.heading.formula(column).is_some()
     }
 
     /// The step as it would be if it had only these of its [`addable_columns`](Self::addable_columns).
     /// Returns `None` if one of them is computed from a column of `with` that is left out.
     pub fn before_adding(&self, earlier: &[String]) -> Option<Self> {
-        if self.options.count_by.is_none() {
-            return self.with_only(earlier);
+        let was_there = |name: &String| !self.is_computed(name) || earlier.contains(name);
+        let mut step = if self.stores_rows() {
+            self.with_only(earlier)?
+        } else {
+            let mut columns = self.options.columns.clone();
+            columns.retain(was_there);
+            self.with_only(&columns)?
+        };
+        if let Some(groups) = &mut step.options.count_by {
+            groups.retain(was_there);
         }
-        let was_there = |name: &String| !self.is_addable(name) || earlier.contains(name);
-        let mut columns = self.options.columns.clone();
-        columns.retain(was_there);
-        let mut step = self.with_only(&columns)?;
-        step.options.count_by.as_mut()?.retain(was_there);
         Some(step)
     }
 
@@ -103,6 +111,37 @@ impl Step {
         }
         let options = self.options.with_only(columns);
         Some(Self { source: Arc::new(source), options, ..self.clone() })
+    }
+}
+
+impl GainsColumns for Step {
+    fn is_counted(&self) -> bool {
+        self.options.count_by.is_some()
+    }
+
+    /// If it stores no rows, only the columns of `with` make a difference.
+    fn addable_columns(&self) -> Vec<String> {
+        let mut columns = self.options.columns.clone();
+        columns.retain(|name| self.stores_rows() || self.is_computed(name));
+        columns
+    }
+
+    fn stored_columns(&self, run: &dyn StoredRun, table: &StageSpec) -> Vec<String> {
+        if !self.stores_rows() {
+            return computed_columns_of(run.sweep_text(), &table.step);
+        }
+        let top_name = Some(format!("{}_top", table.step));
+        let rows = if self.is_counted() {
+            run.stages().into_iter().find(|spec| spec.table == top_name)
+        } else {
+            Some(table)
+        };
+        rows.iter().flat_map(|rows| &rows.columns).map(|column| column.name.clone()).collect()
+    }
+
+    fn lineage_with(&self, columns: &[String]) -> Option<Fingerprint> {
+        let step = self.before_adding(columns)?;
+        Some(step.table_lineage("", &step.own_recipe().definition))
     }
 }
 

@@ -11,7 +11,7 @@ use super::{
     step::{Step, StoredTable},
 };
 use crate::{
-    graph::{Definition, Graph, NewStage, StageId},
+    graph::{Definition, GainsColumns, Graph, NewStage, StageId},
     rows::{Counts, Greatest, Output, Recipe, Source, Top},
     table::{COUNT, Heading, UNSOLVED},
 };
@@ -35,10 +35,6 @@ struct Summed {
     after: Option<StageId>,
 }
 
-fn lineage(step: &Step, suffix: &str, definition: &Definition) -> Fingerprint {
-    Fingerprint::of(format!("{} {} {suffix}", step.lineage(), definition.lineage()))
-}
-
 impl<'a> Tables<'a> {
     /// Adds a step's own tables and those in `further`. Returns the step as later steps see it.
     pub fn add(
@@ -47,14 +43,8 @@ impl<'a> Tables<'a> {
         step: Step,
         mut further: Vec<(&str, Source)>,
     ) -> Result<Step> {
-        let lineage_with = |columns: &[String]| {
-            let step = step.before_adding(columns)?;
-            Some(lineage(&step, "", &step.own_recipe().definition))
-        };
         let wanted = step.addable_columns();
-        let is_counted = step.options.count_by.is_some();
-        let earlier =
-            graph.past.earlier_columns(&step.name, steps, &wanted, is_counted, lineage_with)?;
+        let earlier = graph.past.earlier_columns(&step.name, steps, &step)?;
         let first = earlier.as_ref().and_then(|earlier| step.before_adding(&earlier.first));
         let solved = earlier.and_then(|earlier| step.before_adding(&earlier.solved));
         let mut tables =
@@ -65,7 +55,7 @@ impl<'a> Tables<'a> {
                 .try_for_each(|(suffix, source)| tables.add_further(suffix, source))?;
         }
         let solved = solved.unwrap_or_else(|| tables.first.clone());
-        let solved = if is_counted {
+        let solved = if step.is_counted() {
             tables.add_counted(&step, &solved)?
         } else {
             tables.add_listed(&step, &solved)?
@@ -129,9 +119,9 @@ impl<'a> Tables<'a> {
         })
     }
 
-    /// Adds the tables of a step with `count_by`, which the run has `counted` with some columns of
-    /// `with`. Those counts stand unless the groups have changed, and the greatest rows are copied.
-    /// Returns the columns of `with` that the rows are counted with from now on.
+    /// Adds the tables of a step with `count_by`, which the run has `counted` with some of its
+    /// columns. Those counts stand unless the groups have changed, and the greatest rows are copied.
+    /// Returns the columns that the rows are counted with from now on.
     fn add_counted(&mut self, step: &Step, counted: &Step) -> Result<Vec<String>> {
         if counted.options.count_by != step.options.count_by {
             return self.add_counted(step, step);
@@ -198,7 +188,7 @@ impl<'a> Tables<'a> {
     }
 
     fn identity(&mut self, suffix: &str, definition: &Definition) -> TableIdentity {
-        let lineage = lineage(&self.first, suffix, definition);
+        let lineage = self.first.table_lineage(suffix, definition);
         let step_number = self.graph.past.step_number(lineage, &self.first.name, self.steps);
         TableIdentity { name: Some(format!("{}{suffix}", self.first.name)), lineage, step_number }
     }
