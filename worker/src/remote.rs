@@ -38,6 +38,8 @@ use crate::{
 const UPLOADS: usize = 2;
 const MAX_BACKOFF: Duration = Duration::from_secs(2);
 const CALL_TIMEOUT: Duration = Duration::from_secs(20);
+/// The index in a failure that concerns a whole stage.
+const NO_UNIT: u64 = u64::MAX;
 
 /// Why a worker stops.
 #[derive(Debug)]
@@ -256,11 +258,11 @@ impl RemoteWorker {
             let Some(unit) = reply.unit else { continue };
             let stage = unit.stage.parse().ok().filter(|&stage| sweep.plan.find(stage).is_some());
             let (Some(stage), Ok(division)) = (stage, serde_json::from_str(&reply.division)) else {
-                // The channel reconnects by itself, perhaps to a coordinator with another sweep.
-                let same = self.sweep.lock().await.take().map(|(stored, _)| stored);
-                connection.mark_broken();
-                self.connected().await?;
-                if self.sweep.lock().await.as_ref().map(|(stored, _)| stored) == same.as_ref() {
+                // The channel reconnects by itself, perhaps to a coordinator with another sweep. So
+                // join afresh, and see whether the sweep is still the one that this thread had.
+                self.connection.get().iter().for_each(|latest| latest.mark_broken());
+                let (_, joined) = self.connected().await?;
+                if Arc::ptr_eq(&joined, &sweep) {
                     let cause = "incompatible build: this worker plans the sweep differently from its coordinator";
                     self.stop(StopReason::Failed(BadInput(cause.to_owned()).into()));
                 }
@@ -300,6 +302,7 @@ impl RemoteWorker {
                 }))
                 .await;
                 drop(sender);
+                // Never finish, so that `select!` ends only with the reply or with an error above.
                 std::future::pending::<std::io::Result<()>>().await
             };
             let mut client = connection.client();
@@ -324,7 +327,7 @@ impl RemoteWorker {
     }
 
     /// Hands back a unit that has no result, and says why.
-    async fn give_back(&self, unit: proto::Unit, error: Classified) {
+    async fn report_failure(&self, unit: proto::Unit, error: Classified) {
         self.release(&unit);
         let Some((connection, _)) = self.connected().await else { return };
         let request = proto::FailRequest {
@@ -355,8 +358,8 @@ impl Link for RemoteWorker {
     }
 
     fn refuse_rules(&self, stage: Fingerprint, error: anyhow::Error) {
-        let unit = proto::Unit { stage: stage.to_string(), index: u64::MAX };
-        self.runtime.block_on(self.give_back(unit, Classified::of(&error)));
+        let unit = proto::Unit { stage: stage.to_string(), index: NO_UNIT };
+        self.runtime.block_on(self.report_failure(unit, Classified::of(&error)));
     }
 
     fn read(&self, stage: Fingerprint, selection: &Selection, each: &mut EachBatch) -> Result<()> {
@@ -402,11 +405,11 @@ impl Link for RemoteWorker {
                     drop(permit);
                     match sent {
                         Ok(()) => this.release(&unit),
-                        Err(error) => this.give_back(unit, report(error)).await,
+                        Err(error) => this.report_failure(unit, report(error)).await,
                     }
                 });
             }
-            Err(error) => self.runtime.block_on(self.give_back(unit, report(error))),
+            Err(error) => self.runtime.block_on(self.report_failure(unit, report(error))),
         }
     }
 }

@@ -13,6 +13,8 @@ use crate::{
 
 /// How soon a unit that another shard has claimed is looked at again.
 const CLAIM_POLL: Duration = Duration::from_millis(100);
+/// Stands for the worker of a unit that another shard has done.
+const ANOTHER_SHARD: WorkerId = WorkerId::MAX;
 
 impl Coordinator {
     /// Records that a worker is connected, and has been heard from now.
@@ -94,7 +96,7 @@ impl Coordinator {
             }
             claims.release(stage, unit.index);
         }
-        self.shared.lock().scheduler.commit(WorkerId::MAX, unit, self.now());
+        self.shared.lock().scheduler.commit(ANOTHER_SHARD, unit, self.now());
         self.advance(unit.stage, store).map(|()| false)
     }
 

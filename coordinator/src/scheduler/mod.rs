@@ -182,6 +182,10 @@ impl Scheduler {
         leases.map(|(&(_, worker), &lease)| (worker, lease))
     }
 
+    fn is_held(&self, unit: Unit) -> bool {
+        self.holders(unit).next().is_some()
+    }
+
     /// Leases a unit to `worker`, if one is available now. It may be a copy of one that is overdue.
     pub fn lease(&mut self, worker: WorkerId, now: Time) -> Option<Unit> {
         self.lease_waiting(worker, now).or_else(|| {
@@ -281,10 +285,11 @@ impl Scheduler {
         self.last_heard.retain(|_, last_heard| *last_heard + self.lease_time > now);
         let lost = self.take_back(|_, lease| lease.expires <= now);
         let mut count = |unit: Unit| {
+            let is_held = self.is_held(unit);
             let queue = self.queue(unit.stage)?;
             let losses = queue.losses.entry(unit.index).or_default();
             *losses += 1;
-            Some((unit, *losses >= LOSSES && queue.given_up.insert(unit.index)))
+            Some((unit, *losses >= LOSSES && !is_held && queue.given_up.insert(unit.index)))
         };
         lost.into_iter().filter_map(&mut count).collect()
     }
@@ -303,7 +308,7 @@ impl Scheduler {
     }
 
     fn requeue(&mut self, unit: Unit) {
-        if self.holders(unit).next().is_none()
+        if !self.is_held(unit)
             && let Some(queue) = self.queue(unit.stage)
         {
             queue.returned.push_back(unit.index);
@@ -323,17 +328,19 @@ impl Scheduler {
         self.deferred.push_back((until, unit));
     }
 
-    /// Counts a failed attempt, and says whether the unit is now given up.
+    /// Counts a failed attempt, and says whether the unit is now given up. It never is while another
+    /// worker is still at it, since that one may have the memory that the others lacked.
     pub fn fail(&mut self, worker: WorkerId, unit: Unit) -> bool {
         // A report that arrives twice is one failure.
         if !self.leases.contains_key(&(unit, worker)) {
             return false;
         }
         self.give_back(worker, unit);
+        let is_held = self.is_held(unit);
         let Some(queue) = self.queue(unit.stage) else { return false };
         let failures = queue.failures.entry(unit.index).or_default();
         failures.push(worker);
-        failures.len() >= ATTEMPTS as usize && queue.given_up.insert(unit.index)
+        failures.len() >= ATTEMPTS as usize && !is_held && queue.given_up.insert(unit.index)
     }
 
     /// Gives up a unit that would fail on any worker, and says whether it had not been given up

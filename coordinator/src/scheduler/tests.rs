@@ -54,6 +54,27 @@ fn a_failing_unit_is_given_up_after_three_attempts() {
 }
 
 #[test]
+fn copies_that_fail_or_vanish_do_not_end_an_attempt_that_is_going_well() {
+    for copies_vanish in [false, true] {
+        let mut scheduler = one_stage(1, None);
+        assert_eq!(scheduler.lease(0, at(0)), Some(unit(0)));
+        for worker in 1..=u64::from(LOSSES) {
+            let now = 60 * worker;
+            scheduler.renew(0, unit(0), at(now));
+            assert_eq!(scheduler.lease(worker, at(now)), Some(unit(0)));
+            if copies_vanish {
+                scheduler.renew(0, unit(0), at(now + 29));
+                assert_eq!(scheduler.expire(at(now + 30)), [(unit(0), false)]);
+            } else {
+                assert!(!scheduler.fail(worker, unit(0)));
+            }
+            assert_eq!(scheduler.state(), State::Running);
+        }
+        assert!(scheduler.commit(0, unit(0), at(2000)));
+    }
+}
+
+#[test]
 fn a_shard_does_its_own_units_and_then_the_rest_backwards() {
     let mut scheduler = one_stage(6, Some(Shard { index: 1, count: 3 }));
     let order =
