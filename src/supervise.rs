@@ -35,13 +35,13 @@ const QUICKLY_READ: u64 = 256 << 20;
 const QUICKLY_OPENED: usize = 20_000;
 
 #[derive(clap::Args, Clone, Copy)]
-pub struct Lease {
+pub struct LeaseTime {
     /// How long a silent worker or shard keeps its units
     #[arg(long = "lease", value_name = "TIME", default_value = "30s", value_parser = parse_lease)]
     pub time: Duration,
 }
 
-impl Lease {
+impl LeaseTime {
     pub fn options(self, shard: Option<Shard>) -> Options {
         Options { lease_time: self.time, shard }
     }

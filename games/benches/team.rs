@@ -3,15 +3,13 @@
 //! `cargo bench -p gamesweep-games --bench team -- SUM WORKERS...` solves a sum, which may start with
 //! `misere:`, `grundy:` or both, once for each number of workers. `8x4` means 8 workers of 4 threads.
 
+mod question;
 #[path = "../tests/engine/simulation.rs"]
 mod simulation;
 
 use std::{env, error::Error, time::Duration};
 
-use gamesweep_games::{
-    clock::processor_time,
-    solve::{Catalogue, Convention, Wanted},
-};
+use gamesweep_games::{clock::processor_time, solve::Catalogue};
 
 use self::simulation::{Cluster, Problem};
 
@@ -23,15 +21,8 @@ const DELAY: Duration = Duration::from_millis(1);
 fn main() -> Result<(), Box<dyn Error>> {
     let mut arguments = env::args().skip(1).filter(|word| word != "--bench");
     let problem = arguments.next().ok_or("give a sum, and then some numbers of workers")?;
-    let (how, text) =
-        problem.rsplit_once(':').filter(|it| !it.0.contains('(')).unwrap_or(("", &problem));
-    let grundy = how.contains("grundy");
-    let problem = Problem {
-        text,
-        convention: if how.contains("misere") { Convention::Misere } else { Convention::Normal },
-        wanted: Wanted { outcome: !grundy, moves: !grundy, grundy, genus: false },
-        catalogue: &Catalogue::default,
-    };
+    let (text, convention, wanted) = question::parse(&problem);
+    let problem = Problem { text, convention, wanted, catalogue: &Catalogue::default };
     // The clock is set by a search on one thread with no hub, which all else is compared with.
     let began = processor_time();
     let alone = problem.solve_alone(MEMORY);

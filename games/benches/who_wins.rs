@@ -4,13 +4,11 @@
 //! second or more. With arguments it solves those sums instead, each of which may start with
 //! `misere:`, `grundy:` or both.
 
-use std::{env, error::Error, fs, time::Instant};
+mod question;
 
-use gamesweep_games::{
-    Arena,
-    notation::{Expression, Scope},
-    solve::{Convention, Library, Wanted},
-};
+use std::{env, error::Error};
+
+use gamesweep_games::{Arena, clock::processor_time, notation::read_sum, solve::Library};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -23,33 +21,16 @@ struct Solved {
     megabytes: usize,
 }
 
-/// This thread's CPU seconds, where the system tells them.
-fn cpu_seconds() -> Option<f64> {
-    // The count is brought up to date when the thread gives way.
-    std::thread::yield_now();
-    let counts = fs::read_to_string("/proc/thread-self/schedstat").ok()?;
-    Some(counts.split(' ').next()?.parse::<f64>().ok()? / 1e9)
-}
-
 /// Starts from nothing, and finds a winning move for each player as well as the outcome.
 fn solve(problem: &str) -> Result<Solved> {
-    let (how, text) =
-        problem.rsplit_once(':').filter(|it| !it.0.contains('(')).unwrap_or(("", problem));
-    let convention = if how.contains("misere") { Convention::Misere } else { Convention::Normal };
-    let grundy = how.contains("grundy");
-    let clock = Instant::now();
-    let cpu = cpu_seconds();
+    let (text, convention, wanted) = question::parse(problem);
+    let began = processor_time();
     let arena = &mut Arena::with_budget(MEMORY);
     let library = &mut Library::default();
-    let expression = Expression::parse_value(text, Scope { variables: &[], library })?;
-    let sum = expression.as_sum(arena, library, &[], convention)?;
+    let sum = read_sum(arena, library, text, convention)?;
     let context = &mut library.context(arena);
-    let answers =
-        sum.solve(context, Wanted { outcome: !grundy, moves: !grundy, grundy, genus: false })?;
-    let seconds = match (cpu, cpu_seconds()) {
-        (Some(start), Some(end)) => end - start,
-        _ => clock.elapsed().as_secs_f64(),
-    };
+    let answers = sum.solve(context, wanted)?;
+    let seconds = (processor_time() - began).as_secs_f64();
     let answer = match (answers.outcome, answers.grundy) {
         (Some(outcome), _) => outcome.letter().to_owned(),
         (None, grundy) => grundy.ok_or("it is not impartial")?.to_string(),

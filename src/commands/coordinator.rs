@@ -22,7 +22,7 @@ use crate::{
     resources::Limits,
     shell::quoted,
     sources::SweepSource,
-    supervise::{self, JoinFileAction, Lease, Signals},
+    supervise::{self, JoinFileAction, LeaseTime, Signals},
 };
 
 /// The memory that writing one result may take.
@@ -56,7 +56,7 @@ pub struct Coordinate {
     #[arg(long, value_name = "BYTES", hide = true)]
     worker_thread_memory: Option<u64>,
     #[command(flatten)]
-    lease: Lease,
+    lease: LeaseTime,
     #[command(flatten)]
     limits: Limits,
 }

@@ -12,13 +12,13 @@ use gamesweep_games::solve::Catalogue;
 use gamesweep_schemas::{Classified, EachBatch, Fingerprint, Notes, Selection, Work};
 use gamesweep_store::{Changes, RunDirectory, Upload};
 use gamesweep_sweeps::Sweep;
-use gamesweep_worker::{Job, Link, ThreadMonitor};
+use gamesweep_worker::{Job, Lease, Link, ThreadMonitor};
 
 use crate::{
     opening::Destination,
     resources::{self, Limits},
     sources::SweepSource,
-    supervise::{self, JoinFileAction, Lease, Signals},
+    supervise::{self, JoinFileAction, LeaseTime, Signals},
 };
 
 #[derive(clap::Args)]
@@ -43,7 +43,7 @@ struct RunOptions {
     #[arg(long, value_name = "I/N", value_parser = parse_shard)]
     shard: Option<Shard>,
     #[command(flatten)]
-    lease: Lease,
+    lease: LeaseTime,
     #[command(flatten)]
     limits: Limits,
 }
@@ -129,7 +129,7 @@ impl Local {
 impl Link for Local {
     type Output = Upload;
 
-    fn lease(&self) -> Option<(Arc<Sweep>, Work<Job<Upload>>)> {
+    fn lease(&self) -> Option<Lease<Upload>> {
         let Work::Unit(assignment) = self.coordinator.lease(Self::WORKER)? else {
             return Some((self.sweep.clone(), Work::Help));
         };

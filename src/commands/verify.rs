@@ -15,7 +15,7 @@ use gamesweep_schemas::{
 };
 use gamesweep_store::{Depth, RunDirectory, StageStore, Survey, if_found};
 use gamesweep_sweeps::Sweep;
-use gamesweep_worker::{Job, Link};
+use gamesweep_worker::{Job, Lease, Link};
 use parking_lot::Mutex;
 
 use crate::{false_rules, resources::Limits, sources::SweepSource};
@@ -189,7 +189,7 @@ impl Link for Audit {
     /// An audit trusts none of the facts that the run has stored.
     const SHARES_ROWS: bool = false;
 
-    fn lease(&self) -> Option<(Arc<Sweep>, Work<Job<RowDigest>>)> {
+    fn lease(&self) -> Option<Lease<RowDigest>> {
         let (stage, unit) = self.units.lock().next()?;
         let store = self.survey.stages[stage].as_ref()?;
         let assignment =

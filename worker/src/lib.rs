@@ -9,4 +9,4 @@ mod threads;
 
 pub use connection::{Connection, Target};
 pub use remote::{RemoteWorker, StopReason};
-pub use threads::{Job, Link, Resources, ThreadMonitor, work};
+pub use threads::{Job, Lease, Link, Resources, ThreadMonitor, work};

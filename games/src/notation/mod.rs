@@ -23,6 +23,7 @@ pub use parse::Dollars;
 pub use pattern::may_be_pattern;
 pub use quantity::{Quantity, Relation, Type, Variable, Variables};
 pub use scan::{MAX_NESTING, SyntaxError, is_keyword, is_variable_name};
+pub use searched::read_sum;
 pub use typeset::typeset;
 pub use written::{Form, Part, Summand, Written};
 

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::{
-    expression::{Answer, Expression},
+    expression::{Answer, Expression, Scope},
     written::{Part, Summand, Written},
 };
 use crate::{
@@ -15,6 +15,17 @@ type Evaluated<T> = Result<T, Fault>;
 
 /// Building the values gets this many steps at first. Most comparisons need no more.
 const FIRST_STEPS: u64 = 5_000;
+
+/// Reads a sum that has no variables, for the solver to search.
+pub fn read_sum(
+    arena: &mut Arena,
+    library: &mut Library,
+    text: &str,
+    convention: Convention,
+) -> Evaluated<Sum> {
+    let expression = Expression::parse_value(text, Scope { variables: &[], library });
+    expression.map_err(|error| error.to_string())?.as_sum(arena, library, &[], convention)
+}
 
 impl Expression {
     /// Returns the sum that the expression spells out, for the solver to search.

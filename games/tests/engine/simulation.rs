@@ -10,7 +10,7 @@ use std::{
 
 use gamesweep_games::{
     Arena, Fault,
-    notation::{Expression, Scope},
+    notation::read_sum,
     solve::{Catalogue, Convention, HardRow, Hub, HubLink, Library, Reply, Report, Sum, Wanted},
 };
 
@@ -41,8 +41,7 @@ pub struct Solved {
 
 impl Problem<'_> {
     fn sum(&self, arena: &mut Arena, library: &mut Library) -> Result<Sum, Fault> {
-        let expression = Expression::parse_value(self.text, Scope { variables: &[], library });
-        expression.map_err(|error| error.to_string())?.as_sum(arena, library, &[], self.convention)
+        read_sum(arena, library, self.text, self.convention)
     }
 
     fn row(&self, arena: &mut Arena, library: &mut Library) -> Result<Row, Fault> {

@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use gamesweep_games::{
     Arena, Fault,
-    notation::{Expression, Scope},
-    solve::{Catalogue, Convention, Library, Sum, Wanted, Winners},
+    notation::read_sum,
+    solve::{Catalogue, Convention, Library, Wanted, Winners},
 };
 use serde_json::json;
 
@@ -73,16 +73,6 @@ impl Solve {
     }
 }
 
-fn sum_of(
-    arena: &mut Arena,
-    library: &mut Library,
-    text: &str,
-    convention: Convention,
-) -> Result<Sum, Fault> {
-    let expression = Expression::parse_value(text, Scope { variables: &[], library });
-    expression.map_err(|error| error.to_string())?.as_sum(arena, library, &[], convention)
-}
-
 /// Who wins a sum, and how.
 pub struct Solution {
     /// In scoring play this is `None`, and there are scores instead.
@@ -112,7 +102,7 @@ impl Solution {
     ) -> Result<Self, Fault> {
         library.make_room_for_search(arena);
         arena.with_room(|arena| {
-            let sum = sum_of(arena, library, text, convention)?;
+            let sum = read_sum(arena, library, text, convention)?;
             let answers = sum.solve(&mut library.context(arena), wanted)?;
             let [left, right] =
                 answers.moves.map(|option| option.map(|it| it.text(arena)).transpose());

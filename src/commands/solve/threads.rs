@@ -7,13 +7,14 @@ use std::{
 
 use gamesweep_games::{
     Arena, Error, Fault,
+    notation::read_sum,
     solve::{
         Catalogue, Convention, FalseRules, HardRow, Hub, HubLink, Library, Reply, Report, Wanted,
     },
 };
 use parking_lot::{Condvar, Mutex};
 
-use super::{Solution, sum_of};
+use super::Solution;
 use crate::{
     log::SearchLog,
     resources::{Limits, arena_budget},
@@ -105,7 +106,7 @@ impl Link {
             idle.helping += 1;
             drop(idle);
             team.help(arena, library, |arena, library, row| {
-                sum_of(arena, library, &String::from_utf8_lossy(&row.recipe), *convention)
+                read_sum(arena, library, &String::from_utf8_lossy(&row.recipe), *convention)
             });
             let verdict = library.check_what_was_met(arena);
             library.rest();
