@@ -19,7 +19,8 @@ pub(super) enum Collector {
 pub(super) struct Listed {
     slots: Vec<Slot>,
     batcher: Batcher,
-    /// The row that was last taken.
+    /// The row that was last taken. It ends with a cell for `unsolved`, which the batcher passes
+    /// over if the table has no such column.
     cells: Vec<Cell>,
 }
 
@@ -41,7 +42,8 @@ impl Collector {
         let slots = heading.slots(&output.columns())?;
         Ok(match output {
             Output::Table(_) => {
-                Self::Table(Listed { slots, batcher: Batcher::new(columns), cells: Vec::new() })
+                let cells = vec![Cell::Null; slots.len() + 1];
+                Self::Table(Listed { slots, batcher: Batcher::new(columns), cells })
             }
             Output::Pool { .. } => {
                 let width = slots.get(2).copied();
@@ -73,12 +75,13 @@ impl Collector {
     ) -> Result<(), Fault> {
         match self {
             Self::Table(Listed { slots, cells, .. }) => {
-                cells.clear();
-                for slot in slots {
-                    cells.push(slot.cell(arena, row)?);
+                cells.fill_with(|| Cell::Null);
+                for (slot, cell) in slots.iter().zip(cells.iter_mut()) {
+                    slot.fill(arena, row, cell)?;
                 }
-                // The batcher passes over this if the table has no such column.
-                cells.push(reason.map_or(Cell::Null, Cell::text));
+                if let Some(reason) = reason {
+                    cells[slots.len()] = Cell::text(reason);
+                }
                 Ok(())
             }
             Self::Pool(pooled) => pooled.take(arena, row),

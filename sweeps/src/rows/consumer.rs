@@ -37,6 +37,18 @@ pub(super) enum Forms {
     All,
 }
 
+impl Forms {
+    /// How many bytes the forms may take once the unit has tried this many rows.
+    fn room(self, rows: u64) -> usize {
+        match self {
+            Self::None => 0,
+            Self::Few => ((256 << 10) + 16 * rows as usize).min(4 << 20),
+            Self::Most => 8 << 20,
+            Self::All => usize::MAX,
+        }
+    }
+}
+
 /// How a stage treats the rows that it solves.
 pub(super) struct SolvePolicy<'a> {
     pub solver: &'a dyn Solver,
@@ -47,6 +59,13 @@ pub(super) struct SolvePolicy<'a> {
     /// Whether it notes each row's answer, for a list that may change.
     pub notes_answers: bool,
     pub has_warned: &'a AtomicBool,
+}
+
+impl SolvePolicy<'_> {
+    /// Whether the notes need the id of each row's value.
+    fn notes_ids(&self) -> bool {
+        self.forms != Forms::None || self.notes_answers || self.budget.time.is_some()
+    }
 }
 
 /// Takes a producer's rows, solves and filters them, and passes them on to the unit's output.
@@ -289,7 +308,7 @@ impl<'a, 'b> Consumer<'a, 'b> {
         let limit = self.policy.as_ref().and_then(|policy| policy.budget.time);
         let task = |arena: &mut Arena| {
             if !self.calculator.all_hold(&self.early, arena, Row { own, game: None })? {
-                return Ok(RowResult::Dropped);
+                return self.note_result(arena, own, novelty, None);
             }
             let answer = match self.policy.as_ref().and_then(|policy| policy.sharing.as_ref()) {
                 Some(sharing) => {
@@ -298,54 +317,62 @@ impl<'a, 'b> Consumer<'a, 'b> {
                 }
                 None => solve(arena)?,
             };
-            self.keep(arena, own, answer)
+            let is_kept = self.keep(arena, own, &answer)?;
+            self.note_result(arena, own, novelty, is_kept.then_some(&answer))
         };
-        let result = match watch::within(limit.filter(|_| novelty == Novelty::New), || {
-            arena.with_room(task)
-        }) {
-            Ok(result) => result,
-            Err(fault) => return self.fail(self.heading.cells_of_unsolved(own), fault),
+        let limit = limit.filter(|_| novelty == Novelty::New);
+        watch::within(limit, || arena.with_room(task))
+            .or_else(|fault| self.fail(self.heading.cells_of_unsolved(own), fault))
+    }
+
+    /// Collects a solved row if it meets the conditions, and says whether it does.
+    #[inline]
+    fn keep(&mut self, arena: &mut Arena, own: OwnCells, answer: &Answer) -> Result<bool, Fault> {
+        let with_found = |request: &mut CellRequest| {
+            own(request);
+            request.give_from(&answer.found);
         };
-        if novelty == Novelty::New
-            && self.policy.as_ref().is_some_and(|policy| policy.notes_answers)
+        let row = Row { own: &with_found, game: answer.game };
+        if !self.calculator.all_hold(&self.late, arena, row)? {
+            return Ok(false);
+        }
+        if let (Some(policy), Some(game)) = (&self.policy, answer.game)
+            && policy.notes_ids()
         {
+            // Finding the id may fail, which is too late once the row has been collected.
+            arena.id(game)?;
+            self.notes.add_form(arena, game, policy.forms.room(self.attempts))?;
+        }
+        self.collect(arena, row, 1, None)?;
+        Ok(true)
+    }
+
+    /// Notes what became of a row, if that is of any use. It has no answer if it was dropped.
+    #[inline]
+    fn note_result(
+        &mut self,
+        arena: &mut Arena,
+        own: OwnCells,
+        novelty: Novelty,
+        answer: Option<&Answer>,
+    ) -> Result<(), Fault> {
+        let notes_answers = self.policy.as_ref().is_some_and(|policy| policy.notes_answers);
+        if !notes_answers && !self.has_time_limit() {
+            self.attempts += 1;
+            return Ok(());
+        }
+        let result = match answer {
+            Some(Answer { game, found }) => {
+                let id = game.map(|game| arena.id(game)).transpose()?;
+                RowResult::Kept { id, found: found.clone() }
+            }
+            None => RowResult::Dropped,
+        };
+        if notes_answers && novelty == Novelty::New {
             self.notes.add_result(self.heading.key(own), &result);
         }
         self.check(Some(&result));
         Ok(())
-    }
-
-    /// Collects a solved row, if it meets the conditions.
-    #[inline]
-    fn keep(
-        &mut self,
-        arena: &mut Arena,
-        own: OwnCells,
-        Answer { game, found }: Answer,
-    ) -> Result<RowResult, Fault> {
-        let with_found = |request: &mut CellRequest| {
-            own(request);
-            request.give_from(&found);
-        };
-        let row = Row { own: &with_found, game };
-        if !self.calculator.all_hold(&self.late, arena, row)? {
-            return Ok(RowResult::Dropped);
-        }
-        let mut id = None;
-        if let (Some(policy), Some(game)) = (&self.policy, game)
-            && (policy.forms != Forms::None || policy.budget.time.is_some())
-        {
-            let room = match policy.forms {
-                Forms::None => 0,
-                Forms::Few => ((256 << 10) + 16 * self.attempts as usize).min(4 << 20),
-                Forms::Most => 8 << 20,
-                Forms::All => usize::MAX,
-            };
-            let known = *id.insert(arena.id(game)?);
-            self.notes.add_form(arena, game, known, room)?;
-        }
-        self.collect(arena, row, 1, None)?;
-        Ok(RowResult::Kept { id, found })
     }
 
     /// Notes a row as unsolved, or passes its fault on.

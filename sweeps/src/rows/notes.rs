@@ -15,6 +15,9 @@ use crate::{
     table::{Cell, Cells},
 };
 
+/// Few forms are longer than this.
+const USUAL_FORM_BYTES: usize = 512;
+
 /// A row that was left without a value.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct UnsolvedRow {
@@ -141,7 +144,9 @@ pub(super) struct NotesWriter {
     pub unsolved: Unsolved,
     unsolved_rows: Vec<u8>,
     forms: Vec<u8>,
-    ids: HashSet<u128>,
+    /// The values whose forms it has, as handles of the arena with this epoch.
+    noted: HashSet<Game>,
+    epoch: u64,
     results: Vec<u8>,
     pub piece: Vec<u8>,
 }
@@ -158,19 +163,17 @@ impl NotesWriter {
 
     /// Keeps a value's form, unless the forms already take `room` bytes.
     #[inline]
-    pub fn add_form(
-        &mut self,
-        arena: &mut Arena,
-        game: Game,
-        id: u128,
-        room: usize,
-    ) -> Result<(), Error> {
-        if self.forms.len() < room && !self.ids.contains(&id) {
-            let mut form = Vec::new();
+    pub fn add_form(&mut self, arena: &mut Arena, game: Game, room: usize) -> Result<(), Error> {
+        if self.epoch != arena.epoch() {
+            self.epoch = arena.epoch();
+            self.noted.clear();
+        }
+        if self.forms.len() < room && !self.noted.contains(&game) {
+            let mut form = Vec::with_capacity(USUAL_FORM_BYTES);
             arena.write_form(game, &mut form)?;
-            Cell::Id(id).encode(&mut self.forms);
+            Cell::Id(arena.id(game)?).encode(&mut self.forms);
             Cell::Blob(form).encode(&mut self.forms);
-            self.ids.insert(id);
+            self.noted.insert(game);
         }
         Ok(())
     }
@@ -302,13 +305,15 @@ mod tests {
         };
         let results = [(1, RowResult::Dropped), (2, RowResult::Kept { id: Some(7), found: cells })];
         notes.add_unsolved(&unsolved_row);
-        notes.add_form(arena, Game::ZERO, 7, 1).unwrap();
-        notes.add_form(arena, Game::ZERO, 8, 1).unwrap();
+        let one = arena.integer(1).unwrap();
+        notes.add_form(arena, Game::ZERO, 1).unwrap();
+        notes.add_form(arena, one, 1).unwrap();
         results.iter().for_each(|(key, result)| notes.add_result(*key, result));
         let notes = UnitNotes::from_body(&notes.into_body().unwrap()).unwrap();
         assert_eq!(notes.unsolved_rows().unwrap(), [unsolved_row]);
         assert_eq!(notes.results().unwrap(), results);
         let forms = notes.forms().unwrap();
-        assert_eq!((forms.len(), arena.read_form(&forms[&7])), (1, Ok(Game::ZERO)));
+        let id = arena.id(Game::ZERO).unwrap();
+        assert_eq!((forms.len(), arena.read_form(&forms[&id])), (1, Ok(Game::ZERO)));
     }
 }

@@ -24,8 +24,13 @@ pub(crate) fn column_of(fact: &ValueColumn) -> Column {
 }
 
 #[inline]
-pub(crate) fn cell_of(fact: &ValueColumn, arena: &mut Arena, game: Game) -> Result<Cell, Fault> {
-    Ok(match fact.of(arena, game)? {
+pub(super) fn fill_cell(
+    fact: &ValueColumn,
+    arena: &mut Arena,
+    game: Game,
+    cell: &mut Cell,
+) -> Result<(), Fault> {
+    *cell = match fact.of(arena, game)? {
         Datum::Null => Cell::Null,
         Datum::Boolean(truth) => Cell::Boolean(truth),
         Datum::Integer(number) => Cell::Integer(number),
@@ -38,5 +43,6 @@ pub(crate) fn cell_of(fact: &ValueColumn, arena: &mut Arena, game: Game) -> Resu
         Datum::Ids(ids) => Cell::Ids(ids),
         Datum::Text(text) => Cell::Text(text),
         Datum::Bytes(bytes) => Cell::Blob(bytes),
-    })
+    };
+    Ok(())
 }

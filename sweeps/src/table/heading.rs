@@ -12,7 +12,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::{
     cell::Cell,
-    columns::{COLUMNS, Compute, ValueColumn, cell_of, column_of},
+    columns::{COLUMNS, Compute, ValueColumn, column_of, fill_cell},
     formula::{Formula, SCORE},
     own::{CellRequest, CellValue, Cells, Own, OwnCells},
 };
@@ -105,11 +105,21 @@ pub(crate) struct Row<'a> {
 impl Slot {
     #[inline]
     pub fn cell(self, arena: &mut Arena, row: Row) -> Result<Cell, Fault> {
+        let mut cell = Cell::Null;
+        self.fill(arena, row, &mut cell)?;
+        Ok(cell)
+    }
+
+    /// Writes the row's cell over a NULL. Where every row is listed, returning each cell and moving
+    /// it into place would take as long as making it.
+    #[inline]
+    pub fn fill(self, arena: &mut Arena, row: Row, cell: &mut Cell) -> Result<(), Fault> {
         match (self, row.game) {
-            (Self::Own(place, _), _) => Ok(CellRequest::of(row.own, place)),
-            (Self::Value(column), Some(game)) => cell_of(column, arena, game),
-            (Self::Value(_), None) => Ok(Cell::Null),
+            (Self::Own(place, _), _) => CellRequest::fill(row.own, place, cell),
+            (Self::Value(column), Some(game)) => fill_cell(column, arena, game, cell)?,
+            (Self::Value(_), None) => {}
         }
+        Ok(())
     }
 
     pub fn kind(self) -> Type {

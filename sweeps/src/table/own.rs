@@ -59,25 +59,31 @@ impl<T> Own<T> {
 }
 
 /// A request for one cell of a row. If nobody gives it, it is NULL.
-pub(crate) struct CellRequest {
+pub(crate) struct CellRequest<'a> {
     place: usize,
-    cell: Cell,
+    cell: &'a mut Cell,
 }
 
-impl CellRequest {
+impl CellRequest<'_> {
     /// Asks a row for the cell at a place among its own columns.
     #[inline]
     pub fn of(own: OwnCells, place: usize) -> Cell {
-        let mut request = Self { place, cell: Cell::Null };
-        own(&mut request);
-        request.cell
+        let mut cell = Cell::Null;
+        Self::fill(own, place, &mut cell);
+        cell
+    }
+
+    /// Like [`of`](Self::of), but has the row write to `cell`, which must be NULL.
+    #[inline]
+    pub fn fill(own: OwnCells, place: usize, cell: &mut Cell) {
+        own(&mut CellRequest { place, cell });
     }
 
     /// Makes the cell, if it is of this column.
     #[inline]
     pub fn give<T: CellValue, V: Into<T>>(&mut self, column: Own<T>, make: impl FnOnce() -> V) {
         if column.place == self.place {
-            self.cell = make().into().into_cell();
+            *self.cell = make().into().into_cell();
         }
     }
 
@@ -85,7 +91,7 @@ impl CellRequest {
     #[inline]
     pub fn give_if_any<T: CellValue>(&mut self, column: Own<T>, make: impl FnOnce() -> Option<T>) {
         if column.place == self.place {
-            self.cell = make().map_or(Cell::Null, T::into_cell);
+            *self.cell = make().map_or(Cell::Null, T::into_cell);
         }
     }
 
@@ -94,7 +100,7 @@ impl CellRequest {
     pub fn give_from(&mut self, cells: &Cells) {
         match cells.at(self.place) {
             Cell::Null => {}
-            cell => self.cell = cell.clone(),
+            cell => *self.cell = cell.clone(),
         }
     }
 }
