@@ -1,5 +1,6 @@
 //! The watch over the row that a thread is computing: it ends a row that passes its time limit,
-//! and shows a slow one to other threads.
+//! and shows a slow one to other threads. A *row* is the work for one row of a table of results, such
+//! as the value of one position.
 //!
 //! It belongs to the thread and not to an arena, so that a script's hook can reach it. Most rows
 //! take microseconds and never read the clock: a row's time starts at its first [`check`], which
@@ -18,7 +19,7 @@ use crate::{Error, Fault, Result, clock::Deadline};
 
 /// A row is slow after this long.
 const SLOW: Duration = Duration::from_secs(1);
-/// A row is asked for its name well before anyone may want it.
+/// A row's name is written out after this long, so that it is ready before the row is slow.
 const NAME_AFTER: Duration = Duration::from_millis(100);
 
 /// Something whose text is the name of a row.
@@ -36,7 +37,8 @@ thread_local! {
             watch: OnceCell::new(),
         }
     };
-    /// Apart from the row, since a thread reaches what needs no destructor faster.
+    /// The row's count of subpositions. It is not a field of `ROW`, since a thread-local that needs no
+    /// destructor is quicker to reach.
     static VISITED: Cell<u64> = const { Cell::new(0) };
     /// Why a user's rules are about to fail, if that is no fault of theirs.
     static STOPPED_BY: Cell<Option<Error>> = const { Cell::new(None) };
@@ -143,6 +145,7 @@ pub fn within<T>(limit: Option<Duration>, task: impl FnOnce() -> T) -> T {
     task()
 }
 
+/// Begins a row, or returns `false` if the thread is in one already.
 #[inline]
 fn begin(limit: Option<Duration>) -> bool {
     ROW.with(|row| {
@@ -157,7 +160,7 @@ fn begin(limit: Option<Duration>) -> bool {
     })
 }
 
-/// Fails if the row has passed its limit. A user's rules that then fail are not blamed.
+/// Fails if the row has passed its limit. If a user's rules then fail, the limit is given as the cause.
 pub fn check() -> Result<()> {
     ROW.with(|row| {
         if !row.is_running.get() {
@@ -256,6 +259,7 @@ pub(crate) fn count_subposition() {
     VISITED.set(VISITED.get().wrapping_add(1));
 }
 
+/// What other threads can see of a row.
 struct Shown {
     name: Option<String>,
     started: Instant,

@@ -121,7 +121,7 @@ impl Sum {
         // A limit of 0 still allows the few thousand steps until the next check.
         let leader = self.leader(context)?;
         let wins = match &leader {
-            Some(leader) => Some(leader.wins(context, mover, MoveOrder::OfRows)?),
+            Some(leader) => Some(leader.wins(context, mover, MoveOrder::AsInRow)?),
             None => context.within_steps(0, |context| self.wins(context, mover))?,
         };
         if wins == Some(false) {

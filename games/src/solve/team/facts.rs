@@ -17,16 +17,19 @@ pub const FACTS_REVISION: u32 = 1;
 const KEPT_AT_A_LEVEL: usize = 1 << 15;
 /// This many facts fit in one message.
 pub(super) const MOST_IN_A_MESSAGE: usize = 100_000;
+/// A count of nodes has at most 64 binary digits.
 const LEVELS: usize = 65;
 /// The source of a fact that no table is known to have.
 pub(super) const NO_TABLE: Id = 0;
 
-/// An entry of a table.
+/// An entry of a transposition table, with its key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fact {
     /// The key is kept as bytes, since it is random and would not be shorter as a number.
     key: [u8; 16],
+    /// The 32 bits that the table has under the key.
     pub(super) value: u32,
+    /// Its level of work.
     pub(super) work: u8,
 }
 

@@ -1,5 +1,7 @@
 //! The one place that all the threads on hard rows report to. It has no clock, sockets or files, and it
 //! never looks at a position.
+//!
+//! Tasks are chosen by their *need*, which a *survey* of the proof works out: see [`super::proof`].
 
 use std::{collections::BTreeMap, time::Duration};
 
@@ -9,7 +11,7 @@ use super::{
     Fact,
     facts::{FactLog, NO_TABLE},
     messages::{Id, LedRow, News, NodeId, Order, Question, Reply, Report, Task},
-    proof::{FirstMoves, Proof},
+    proof::{FirstMoveRate, Proof},
 };
 use crate::{shapes::Key, solve::winner::work_level};
 
@@ -23,19 +25,26 @@ const SURVEY_TIME_PER_THREAD: Duration = Duration::from_micros(50);
 const FEW_THREADS: usize = 8;
 /// A thread that has not reported for this long is taken for dead.
 const LONGEST_SILENCE: Duration = Duration::from_secs(10);
-/// A leader gets this long unless another has taken up its row, since a large table takes a while to grow.
+/// A leader may be silent for this long, since a large table takes a while to grow. It gets only
+/// [`LONGEST_SILENCE`] if another thread has begun to lead the same row.
 const LONGEST_SILENCE_OF_A_LEADER: Duration = Duration::from_secs(600);
+/// Helpers stay on a row for this long after a question, in case another follows.
+const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 /// A task is split after this long even if nobody is idle, so that its parts' results are kept.
 const LONGEST_TASK: Duration = Duration::from_secs(30);
 /// No task is split further than this many moves from its question.
 const GREATEST_DEPTH: u32 = 64;
-/// A task is split while too few free leaves have this share of its need.
+/// A task is split unless each other thread on its row has a free leaf with this share of its need.
 const GOOD_SHARE: f64 = 0.9;
 /// A task is dropped when a free leaf has this many times its need.
 const BETTER_FACTOR: f64 = 1.3;
 /// The least level of work at which a fact is reported, if there is one table and if there are more.
 const LEAST_WORK_ALONE: u8 = 9;
 const LEAST_WORK_SHARED: u8 = 7;
+/// With many threads that level rises, to the level of this many nodes for each thread if there is one
+/// table, and for each pair of a table and a thread if there are more.
+const NODES_PER_THREAD: u64 = 8;
+const NODES_PER_PAIR: u64 = 2;
 
 struct Member {
     table: Id,
@@ -54,7 +63,8 @@ struct OpenRow {
     last_survey: Duration,
     /// When it last had a proof.
     last_shared: Option<Duration>,
-    odds: FirstMoves,
+    /// It is carried from one question's proof to the next.
+    first_move_rate: FirstMoveRate,
     /// The leader and its helpers.
     threads: HashSet<Id>,
     nodes: u64,
@@ -83,6 +93,7 @@ pub struct Hub {
     tables: HashMap<Id, usize>,
     /// The nodes that have been reported for each step, since they were last taken.
     nodes: BTreeMap<String, u64>,
+    /// When to look for silent threads again.
     next_roll_call: Duration,
 }
 
@@ -94,7 +105,7 @@ impl OpenRow {
             proof: None,
             last_survey: now,
             last_shared: None,
-            odds: FirstMoves::default(),
+            first_move_rate: FirstMoveRate::default(),
             threads: HashSet::new(),
             nodes: 0,
             helpers_effort: Duration::ZERO,
@@ -103,18 +114,17 @@ impl OpenRow {
 
     fn set_question(&mut self, question: Option<Question>, now: Duration) {
         if let Some(old) = self.proof.take_if(|proof| Some(&proof.question) != question.as_ref()) {
-            self.odds = old.odds;
+            self.first_move_rate = old.first_move_rate;
         }
         if let Some(question) = question {
-            self.proof.get_or_insert_with(|| Proof::new(question, self.odds));
+            self.proof.get_or_insert_with(|| Proof::new(question, self.first_move_rate));
             self.last_shared = Some(now);
         }
     }
 
-    /// Helpers stay through the short pauses between questions.
     fn wants_help(&self, now: Duration) -> bool {
         self.proof.as_ref().is_some_and(|proof| proof.answer().is_none())
-            || self.last_shared.is_some_and(|then| now < then + Duration::from_secs(1))
+            || self.last_shared.is_some_and(|then| now < then + LONGEST_PAUSE)
     }
 
     fn survey_if_due(&mut self, now: Duration) -> Vec<Fact> {
@@ -144,15 +154,15 @@ impl OpenRow {
         Some(if should_split && node.depth < GREATEST_DEPTH { Order::Split } else { Order::GoOn })
     }
 
-    /// A new task for a thread: the leaf that it is `on` if that is free, or else the best.
-    fn next_order(&mut self, thread: Id, table: Id, on: Option<NodeId>) -> Order {
+    /// A new task for a thread: the `next_leaf` of its last split if that is free, or else the best.
+    fn next_order(&mut self, thread: Id, table: Id, next_leaf: Option<NodeId>) -> Order {
         let Some(proof) = &mut self.proof else { return Order::Wait };
         let is_leader = thread == self.led.leader;
         proof.release(thread);
         if let Some(wins) = proof.answer() {
             return if is_leader { Order::Answer(wins) } else { Order::Wait };
         }
-        for node in [on, proof.best_leaf(table, is_leader)].into_iter().flatten() {
+        for node in [next_leaf, proof.best_leaf(table, is_leader)].into_iter().flatten() {
             if let Some(line) = proof.assign(thread, node) {
                 let is_in_row_order = node.depth == 0 && proof.question.is_in_row_order;
                 let row = self.led.clone();
@@ -292,8 +302,8 @@ impl Hub {
         let threads = self.members.len();
         // Each fact goes to every other table, so the traffic grows as tables times threads.
         let least_work = match self.tables.len() {
-            0 | 1 => LEAST_WORK_ALONE.max(work_level(8 * threads as u64)),
-            tables => LEAST_WORK_SHARED.max(work_level(2 * (tables * threads) as u64)),
+            0 | 1 => LEAST_WORK_ALONE.max(work_level(NODES_PER_THREAD * threads as u64)),
+            tables => LEAST_WORK_SHARED.max(work_level(NODES_PER_PAIR * (tables * threads) as u64)),
         };
         let mut reply = Reply {
             order,
@@ -363,7 +373,7 @@ impl Hub {
     }
 }
 
-/// Brings a proof up to date with a thread's news, and returns the leaf that the thread is now on.
+/// Brings a proof up to date with a thread's news. After a split, it returns the leaf to go on with.
 fn take_news(proof: &mut Proof, thread: Id, table: Id, news: News) -> Option<NodeId> {
     if !matches!(news, News::Working(_)) {
         proof.release(thread);

@@ -12,13 +12,16 @@ use crate::{
 
 /// A task is split this many moves deep at once.
 const SPLIT_DEPTH: usize = 2;
-/// A new leaf is searched for this many steps, since many are settled by their bounds or by the table.
+/// Each new leaf of a proof is searched for this many of the engine's steps, since many are settled by
+/// their bounds or by the table.
 const GLANCE_STEPS: u64 = 64;
 /// A position with more moves than this is not split.
 const MOST_MOVES: usize = 4096;
 
+/// One change to a turn, on the way along a [`Line`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) enum Step {
+#[serde(rename = "Step")]
+pub(super) enum Action {
     /// The mover moves to the turn that has this key.
     Move(Key),
     /// The sum is [simplified](Turn::simplified), with values for its parts up to this size.
@@ -33,7 +36,8 @@ pub(super) enum Step {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Line {
     left_starts: bool,
-    pub steps: Vec<Step>,
+    #[serde(rename = "steps")]
+    pub actions: Vec<Action>,
 }
 
 /// A sum, and the player who is to move in it.
@@ -45,18 +49,18 @@ pub(super) struct Turn {
 
 impl Line {
     pub fn new(starter: Player) -> Self {
-        Self { left_starts: starter == Player::Left, steps: Vec::new() }
+        Self { left_starts: starter == Player::Left, actions: Vec::new() }
     }
 
-    pub fn then(&self, step: Step) -> Self {
-        Self { steps: [&self.steps[..], &[step]].concat(), ..*self }
+    pub fn then(&self, action: Action) -> Self {
+        Self { actions: [&self.actions[..], &[action]].concat(), ..*self }
     }
 
     pub fn follow(&self, context: &mut Context, sum: &Sum) -> Fallible<Turn> {
         let mover = if self.left_starts { Player::Left } else { Player::Right };
         let mut turn = Turn { sum: sum.clone(), mover };
-        for &step in &self.steps {
-            let next = turn.after(context, step).map_err(blame)?;
+        for &action in &self.actions {
+            let next = turn.after(context, action).map_err(blame)?;
             turn = next.ok_or("the rules gave other moves before".to_owned())?;
         }
         Ok(turn)
@@ -92,9 +96,9 @@ impl Turn {
     }
 
     /// Returns `None` if there is no such move or part.
-    fn after(&self, context: &mut Context, step: Step) -> Fallible<Option<Self>> {
-        match step {
-            Step::Move(key) => {
+    fn after(&self, context: &mut Context, action: Action) -> Fallible<Option<Self>> {
+        match action {
+            Action::Move(key) => {
                 for option in self.sum.options(context.arena, self.mover)? {
                     let next = self.reply_to(option);
                     if next.key()? == key {
@@ -103,17 +107,16 @@ impl Turn {
                 }
                 Ok(None)
             }
-            Step::Simplify(small_size) => self.simplified(context, small_size).map(Some),
-            Step::Part(key) => {
+            Action::Simplify(small_size) => self.simplified(context, small_size).map(Some),
+            Action::Part(key) => {
                 let part = self.sum.parts()?.into_iter().find(|part| part.key() == key);
                 Ok(part.map(|part| self.with(Sum::new(vec![part], self.sum.convention()))))
             }
-            Step::Heap(size) => Ok(Some(self.with(self.sum.with_heap(context.arena, size)?))),
+            Action::Heap(size) => Ok(Some(self.with(self.sum.with_heap(context.arena, size)?))),
         }
     }
 
-    /// A size up to which this thread's search would turn every part into a value. In an impartial sum it
-    /// is half the size of the largest part.
+    /// A size up to which this thread's search would turn every part into a value.
     fn small_size(&self, context: &mut Context) -> Fallible<u32> {
         if self.sum.convention() != Convention::Normal {
             return Ok(0);
@@ -124,6 +127,8 @@ impl Turn {
         }
         parts.sort_by_key(|&(size, _)| size);
         if self.sum.is_impartial() {
+            // The impartial search evaluates every part but the largest, so it has no such size. Half
+            // the size of the largest is a rule of thumb.
             return Ok(parts.last().map_or(0, |(size, _)| size / 2));
         }
         for (size, part) in &parts {
@@ -142,7 +147,8 @@ impl Turn {
             return Ok(self.with(Sum::new(self.sum.parts()?, convention)));
         }
         let mut terms = Vec::new();
-        let mut leaves = Game::ZERO;
+        // Values of the form number + ups + nimber are cheap to add, so they become one term.
+        let mut simple_sum = Game::ZERO;
         for part in without_opposites(self.sum.parts()?)? {
             let size = AnyTerms.size_hint(&part)?;
             let mut value = part.cheap_value(context.arena, size)?;
@@ -154,13 +160,13 @@ impl Turn {
             }
             match value {
                 Some(value) if context.arena.as_leaf(value).is_some() => {
-                    leaves = context.arena.add(leaves, value)?;
+                    simple_sum = context.arena.add(simple_sum, value)?;
                 }
                 Some(value) => terms.push(Term::value(context.arena, value)?),
                 None => terms.push(part),
             }
         }
-        terms.push(Term::value(context.arena, leaves)?);
+        terms.push(Term::value(context.arena, simple_sum)?);
         Ok(self.with(Sum::new(terms, convention)))
     }
 
@@ -173,7 +179,8 @@ impl Turn {
         context.within_steps(steps, |context| self.sum.wins(context, self.mover))
     }
 
-    /// Lists the moves of a task that has proved too large, and those of the first that is open.
+    /// Lists the moves of a task that has proved too large. Unless one is seen to win, it also lists
+    /// the replies to the first move that is not settled. The result is empty if it cannot be split.
     pub fn split(
         mut self,
         context: &mut Context,
@@ -186,29 +193,35 @@ impl Turn {
             let options = if is_in_row_order && expansions.is_empty() {
                 self.sum.moves(context, self.mover)?
             } else {
-                let size = *small_size.insert(self.small_size(context).map_err(blame)?);
+                let size = self.small_size(context).map_err(blame)?;
+                small_size = Some(size);
                 self = self.simplified(context, size).map_err(blame)?;
                 self.sum.moves_as_searched(context, self.mover)?
             };
-            // In misère play a position with no move is won, which an empty list would not say.
-            if !(1..=MOST_MOVES).contains(&options.len()) {
+            // An empty list would not tell the hub who wins, since that depends on the convention.
+            if options.is_empty() || options.len() > MOST_MOVES {
                 break;
             }
             let mut moves = Vec::new();
             let mut first_open = None;
+            let mut has_winning_move = false;
             for option in options {
                 let text = (node.depth == 0).then(|| option.text_as_move(context.arena));
                 let next = self.reply_to(option);
                 let key = next.key()?;
-                let is_refuted = next.glance(context, key, GLANCE_STEPS)?;
-                if is_refuted.is_none() {
-                    first_open.get_or_insert((next, key));
+                let opponent_wins = next.glance(context, key, GLANCE_STEPS)?;
+                match opponent_wins {
+                    Some(true) => {}
+                    Some(false) => has_winning_move = true,
+                    None => first_open = first_open.or(Some((next, key))),
                 }
-                moves.push(Move { key, is_refuted, text: text.transpose()? });
+                moves.push(Move { key, is_refuted: opponent_wins, text: text.transpose()? });
             }
-            let is_won = moves.iter().any(|it| it.is_refuted == Some(false));
             expansions.push(Expansion { node, small_size, moves });
-            let Some((next, key)) = first_open.filter(|_| !is_won) else { break };
+            if has_winning_move {
+                break;
+            }
+            let Some((next, key)) = first_open else { break };
             self = next;
             node = NodeId { key, depth: node.depth + 1 };
         }

@@ -27,9 +27,11 @@ use crate::{
 const FIRST_TRY: Duration = Duration::from_millis(50);
 /// A helper looks for other work when it has helped for this long and its task ends.
 const LONGEST_STAY: Duration = Duration::from_secs(2);
-/// How long to wait when the hub cannot be reached.
+/// The interval between reports while the hub cannot be reached.
 const RETRY_INTERVAL: Duration = Duration::from_millis(400);
-/// No fact has this level of work.
+/// A thread that has no task reports this many times in an interval.
+const IDLE_REPORTS: u32 = 8;
+/// No fact has this level of work, so none is reported while it is the least.
 const NO_FACTS: u8 = u8::MAX;
 
 /// A thread's way to the [hub](super::Hub). A simulation replaces its clock too.
@@ -47,11 +49,12 @@ pub trait HubLink {
     }
 }
 
-/// What the thread does when the engine looks up from its work.
+/// What the thread does when the engine consults it as a [`Listener`], every few thousand steps.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Phase {
     Nothing,
-    /// It gives the row up at this effort, which is set when the engine first looks up.
+    /// It ends the first try at this effort, and the row is then begun again as a hard one. The effort
+    /// is `None` until the engine first consults it.
     FirstTry(Option<Duration>),
     /// It reports from time to time, about this task or as a leader that works alone.
     Reporting(Option<NodeId>),
@@ -65,6 +68,7 @@ enum Next {
     Obey(Order),
 }
 
+/// One thread's state as a leader or a helper.
 pub struct Team {
     link: Box<dyn HubLink>,
     id: Id,
@@ -76,13 +80,19 @@ pub struct Team {
     is_alone: Cell<bool>,
     /// The order that stopped the engine.
     order: Cell<Option<Order>>,
+    /// How long to work between reports.
     interval: Cell<Duration>,
+    /// The least level of work at which a fact is reported.
     least_work: Cell<u8>,
+    /// The facts for the next report.
     facts: RefCell<Vec<Fact>>,
-    /// The counts of steps and nodes, and the nodes and the effort as of the last report.
+    /// The engine's steps so far, from which a simulation tells the time.
     steps: Cell<u64>,
+    /// The nodes of the thread's searches so far.
     nodes: Cell<u64>,
+    /// What `nodes` was when they were last taken.
     nodes_reported: Cell<u64>,
+    /// The effort at the last report.
     effort_reported: Cell<Duration>,
 }
 
@@ -147,7 +157,7 @@ impl Team {
         self.nodes.set(nodes);
     }
 
-    /// The nodes that have not been reported, which will then never be.
+    /// Returns how many nodes have not been reported yet, and counts them as reported.
     pub(in crate::solve) fn take_nodes(&self) -> u64 {
         self.nodes.get() - self.nodes_reported.replace(self.nodes.get())
     }
@@ -196,7 +206,7 @@ impl Team {
 
     /// Waits for a part of the interval, and says how long that was.
     fn pause(&self) -> Duration {
-        let time = self.interval.get() / 8;
+        let time = self.interval.get() / IDLE_REPORTS;
         self.link.wait(time);
         time
     }
@@ -213,12 +223,15 @@ impl Team {
         watch::with_listener(self.clone(), || {
             self.phase.set(Phase::FirstTry(None));
             let answer = solve(arena);
-            if self.phase.replace(Phase::Nothing) != Phase::Stopping || !is_stopped(&answer) {
+            let was_told_to_stop = self.phase.replace(Phase::Nothing) == Phase::Stopping;
+            let is_hard = was_told_to_stop && is_stopped(&answer);
+            if !is_hard {
                 return answer;
             }
             self.begin_row(row());
             let _end = EndOfRow(self);
             let answer = solve(arena);
+            // The row's costly entries must not crowd out those of later rows.
             self.table.begin_era();
             answer
         })
@@ -263,6 +276,8 @@ impl Team {
         }
     }
 
+    /// While the hub cannot be reached, the leader finishes any task that it has and then keeps asking.
+    /// It sets no limit on that: a worker whose coordinator stays away ends the whole process.
     fn work_until_answered(&self, context: &mut Context, sum: &Sum) -> Fallible<bool> {
         let mut next = Next::Report(News::Idle);
         loop {
@@ -294,6 +309,7 @@ impl Team {
         let mut next = Next::Report(News::Idle);
         let last_news = loop {
             let order = match next {
+                // Once its stay is over, a helper leaves when it is idle or has solved its task.
                 Next::Report(news @ (News::Idle | News::Solved { .. })) if self.effort() >= end => {
                     break news;
                 }
@@ -304,6 +320,7 @@ impl Team {
                 Some(Order::Work(task)) => task,
                 None | Some(Order::Leave) => break News::Idle,
                 Some(_) => {
+                    // Waiting takes no processor time, but it counts towards the stay.
                     end = end.saturating_sub(self.pause());
                     next = Next::Report(News::Idle);
                     continue;

@@ -15,6 +15,7 @@ pub(super) type Id = u64;
 pub struct HardRow {
     /// Rows that have the same scope can use each other's facts.
     pub scope: Key,
+    /// The name of the sweep's step that the row belongs to.
     pub step: String,
     /// Whatever a helper needs in order to make the row's sum.
     pub recipe: Vec<u8>,
@@ -60,7 +61,7 @@ pub(super) struct Task {
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Expansion {
     pub node: NodeId,
-    /// The moves are those of the sum after a [simplification](super::line::Step) with this size, if any.
+    /// The moves are those of the sum after a [simplification](super::line::Action) with this size, if any.
     pub small_size: Option<u32>,
     pub moves: Vec<Move>,
 }
@@ -101,9 +102,11 @@ pub struct Report {
     pub(super) news: News,
     /// Whether the thread is done with the row, and wants no other task.
     pub(super) is_leaving: bool,
-    /// The nodes, the processor time and the costly facts since its last report.
+    /// The positions that it has looked at since its last report.
     pub(super) nodes: u64,
+    /// The processor time that it has had since then.
     pub(super) effort: Duration,
+    /// The costly facts that it has proved since then.
     pub(super) facts: Vec<Fact>,
 }
 

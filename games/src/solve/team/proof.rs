@@ -1,20 +1,32 @@
 //! The top of one question's proof, as a graph of keys, and the choice of which leaf to search next.
 //!
 //! A search on one thread tries a move only when all before it have failed. Any other work may turn out
-//! to be wasted, so each leaf gets a *need*: the chance that such a search would reach it. That is
-//! worked out by Bayes' rule, from how often first moves have won and from the moves that have failed.
+//! to be wasted, so each leaf gets a *need*: the chance that such a search would reach it. A *survey* works
+//! the needs out by Bayes' rule.
+//!
+//! At each node, either the mover loses or some move is the first to win. Each case has a weight:
+//!
+//! - A loss weighs the node's `prior_odds`.
+//! - An open move weighs the [chance](FirstMoveRate::chance) of its place in the order, times the
+//!   `evidence` of the node that it leads to. A move that has been refuted weighs nothing.
+//!
+//! A move is reached unless an earlier one wins. So its need is its parent's, times the share of the
+//! weight that the earlier moves do not have.
 
 use hashbrown::HashMap;
 
 use super::{
     Fact,
-    line::{Line, Step},
+    line::{Action, Line},
     messages::{Expansion, Id, NodeId, Question},
 };
 use crate::{shapes::Key, solve::winner::work_level};
 
-/// The odds that the mover loses the question itself.
+/// The odds that the mover loses the question itself. Odds of 1 to 2 are a chance of one in three.
 const ROOT_ODDS: f64 = 0.5;
+/// Odds and evidence are kept within these bounds, so that none is zero or infinite.
+const LEAST_ODDS: f64 = 1e-12;
+const GREATEST_ODDS: f64 = 1e12;
 /// A thread prefers the leaves that its own table has split, by this factor.
 const HOME_ADVANTAGE: f64 = 1.1;
 
@@ -26,11 +38,13 @@ struct Node {
     moves: Vec<Key>,
     /// How its sum was simplified before they were listed.
     small_size: Option<u32>,
+    /// The thread whose task it is.
     holder: Option<Id>,
-    /// The table of the thread that made it, which has most to do with it.
+    /// The table of the thread that split its parent. That is the likeliest to have entries for it.
     home: Id,
+    /// Whether a helper has failed on it, so that it is left to the leader.
     is_for_leader: bool,
-    /// How many nodes have been searched for it.
+    /// How many positions the searches of it have looked at.
     work: u64,
     /// The parent through which it is most needed.
     parent: Key,
@@ -39,27 +53,28 @@ struct Node {
     prior_odds: f64,
     /// The factor by which the results of its moves raise those odds.
     evidence: f64,
-    /// The number of the last survey that reached it.
-    survey: u64,
+    /// The number of the last walk over the graph that reached it.
+    last_walk: u64,
 }
 
-/// How often the move that wins has been the first.
+/// How often a node that was won has been won by the first of its moves.
 #[derive(Clone, Copy)]
-pub(super) struct FirstMoves {
-    first: f64,
-    all: f64,
+pub(super) struct FirstMoveRate {
+    wins_by_first: f64,
+    wins: f64,
 }
 
-impl Default for FirstMoves {
+impl Default for FirstMoveRate {
+    /// The rate starts at three in four, and that guess counts as much as eight real wins.
     fn default() -> Self {
-        Self { first: 6.0, all: 8.0 }
+        Self { wins_by_first: 6.0, wins: 8.0 }
     }
 }
 
-impl FirstMoves {
+impl FirstMoveRate {
     /// The chance that, in a position that is won, the first move to win has this place.
     fn chance(self, place: usize) -> f64 {
-        let first = self.first / self.all;
+        let first = self.wins_by_first / self.wins;
         // The later places share the rest as 1/2, 1/6, 1/12 and so on.
         if place == 0 { first } else { (1.0 - first) / (place * (place + 1)) as f64 }
     }
@@ -74,8 +89,10 @@ pub(super) struct Proof {
     leaves: Vec<NodeId>,
     /// What each of the question's moves leaves, with its key.
     first_moves: Vec<(Key, String)>,
-    pub odds: FirstMoves,
-    surveys: u64,
+    pub first_move_rate: FirstMoveRate,
+    /// How many walks over the graph have begun. A survey makes two.
+    walks: u64,
+    /// Whether it has changed since the last survey.
     pub has_changed: bool,
 }
 
@@ -90,7 +107,7 @@ impl Node {
 }
 
 impl Proof {
-    pub fn new(question: Question, odds: FirstMoves) -> Self {
+    pub fn new(question: Question, first_move_rate: FirstMoveRate) -> Self {
         let root = NodeId { key: question.key, depth: 0 };
         Self {
             question,
@@ -98,8 +115,8 @@ impl Proof {
             tasks: HashMap::new(),
             leaves: vec![root],
             first_moves: Vec::new(),
-            odds,
-            surveys: 0,
+            first_move_rate,
+            walks: 0,
             has_changed: false,
         }
     }
@@ -197,13 +214,13 @@ impl Proof {
         self.nodes.get_mut(&leaf).filter(|node| node.is_free_leaf())?.holder = Some(thread);
         self.tasks.insert(thread, leaf);
         let mut line = self.question.line.clone();
-        let start = line.steps.len();
+        let start = line.actions.len();
         let mut id = leaf;
         while id.depth > 0 {
-            line.steps.insert(start, Step::Move(id.key));
+            line.actions.insert(start, Action::Move(id.key));
             id = NodeId { key: self.nodes[&id].parent, depth: id.depth - 1 };
             if let Some(small_size) = self.nodes[&id].small_size {
-                line.steps.insert(start, Step::Simplify(small_size));
+                line.actions.insert(start, Action::Simplify(small_size));
             }
         }
         Some(line)
@@ -213,11 +230,11 @@ impl Proof {
     /// for each node that its moves have settled.
     pub fn survey(&mut self) -> Vec<Fact> {
         let mut facts = Vec::new();
-        self.surveys += 1;
+        self.walks += 1;
         self.weigh(self.root(), &mut facts);
-        self.surveys += 1;
+        self.walks += 1;
         self.find_needs();
-        self.nodes.retain(|_, node| node.survey == self.surveys);
+        self.nodes.retain(|_, node| node.last_walk == self.walks);
         self.leaves.sort_by(|a, b| self.nodes[b].need.total_cmp(&self.nodes[a].need));
         self.has_changed = false;
         facts
@@ -225,9 +242,9 @@ impl Proof {
 
     /// Settles a node if its moves do, and otherwise works out its evidence.
     fn weigh(&mut self, id: NodeId, facts: &mut Vec<Fact>) -> &Node {
-        let survey = self.surveys;
+        let walk = self.walks;
         let node = self.node(id);
-        let is_weighed = std::mem::replace(&mut node.survey, survey) == survey;
+        let is_weighed = std::mem::replace(&mut node.last_walk, walk) == walk;
         if is_weighed || node.wins.is_some() {
             return self.node(id);
         }
@@ -235,32 +252,35 @@ impl Proof {
         let mut work = node.work;
         let mut winning_place = None;
         let mut is_any_open = false;
-        // These add up, over its moves, the chance of being the first to win.
-        let mut beforehand = 0.0;
-        let mut now = 0.0;
+        // These are the total weight of its moves before any was searched, and as it is now. The odds
+        // of a loss have risen by the factor by which that weight has fallen.
+        let mut prior_weight = 0.0;
+        let mut weight = 0.0;
         for (place, &key) in moves.iter().enumerate() {
-            let chance = self.odds.chance(place);
+            let chance = self.first_move_rate.chance(place);
             let reply = self.weigh(child(id, key), facts);
             work = work.saturating_add(reply.work);
-            beforehand += chance;
+            prior_weight += chance;
             match reply.wins {
                 Some(true) => {}
                 Some(false) => winning_place = winning_place.or(Some(place)),
                 None => {
                     is_any_open = true;
-                    now += chance * reply.evidence;
+                    weight += chance * reply.evidence;
                 }
             }
         }
         if let Some(place) = winning_place {
-            self.odds.first += f64::from(u8::from(place == 0));
-            self.odds.all += 1.0;
+            self.first_move_rate.wins += 1.0;
+            if place == 0 {
+                self.first_move_rate.wins_by_first += 1.0;
+            }
         }
         let node = self.node(id);
         if moves.is_empty() {
             node.evidence = 1.0;
         } else if winning_place.is_none() && is_any_open {
-            node.evidence = (beforehand / now).clamp(1e-12, 1e12);
+            node.evidence = (prior_weight / weight).clamp(LEAST_ODDS, GREATEST_ODDS);
             node.moves = moves;
         } else {
             node.wins = Some(winning_place.is_some());
@@ -272,9 +292,9 @@ impl Proof {
 
     /// Goes down the graph a move at a time, and lists the leaves. It marks each node that it reaches.
     fn find_needs(&mut self) {
-        let survey = self.surveys;
+        let walk = self.walks;
         let root = self.node(self.root());
-        root.survey = survey;
+        root.last_walk = walk;
         root.prior_odds = ROOT_ODDS;
         self.leaves.clear();
         let mut layer = vec![self.root()];
@@ -294,28 +314,29 @@ impl Proof {
 
     /// Gives needs to an open node's children, and appends those that had not been reached.
     fn pass_need_on(&mut self, id: NodeId, reached: &mut Vec<NodeId>) {
-        let survey = self.surveys;
+        let walk = self.walks;
         let Node { ref moves, need, prior_odds, .. } = self.nodes[&id];
-        // Either the mover loses, or one of the open moves is the first to win. Each case has a weight.
         let weight = |(place, &key): (usize, &Key)| {
             let reply = &self.nodes[&child(id, key)];
-            let chance = self.odds.chance(place);
+            let chance = self.first_move_rate.chance(place);
             (key, chance, if reply.wins.is_none() { chance * reply.evidence } else { 0.0 })
         };
         let weights = Vec::from_iter(moves.iter().enumerate().map(weight));
         let total = prior_odds + weights.iter().map(|(_, _, weight)| weight).sum::<f64>();
+        // This is the weight of the cases in which none of the moves so far wins.
         let mut remaining = total;
         for (key, chance, weight) in weights {
             let own_need = need * remaining / total;
             remaining = (remaining - weight).max(prior_odds);
             let reply = self.node(child(id, key));
-            let is_new = std::mem::replace(&mut reply.survey, survey) != survey;
+            let is_new = std::mem::replace(&mut reply.last_walk, walk) != walk;
             if is_new {
                 reached.push(child(id, key));
             }
             if is_new || own_need > reply.need {
                 reply.need = own_need;
-                reply.prior_odds = (chance / remaining).clamp(1e-12, 1e12);
+                // The opponent loses there just if this move is the first to win.
+                reply.prior_odds = (chance / remaining).clamp(LEAST_ODDS, GREATEST_ODDS);
                 reply.parent = id.key;
             }
         }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::{
     Team,
-    line::{Line, Step, Turn},
+    line::{Action, Line, Turn},
     messages::Question,
 };
 use crate::{
@@ -13,15 +13,17 @@ use crate::{
     watch::blame,
 };
 
-/// A question that this many steps answer is not worth asking.
+/// A question that the engine answers in this many steps is not worth taking to the hub.
 const FEW_STEPS: u64 = 20_000;
+/// With a size of 0, simplifying evaluates only the parts that are always cheap.
+const SIMPLIFY_CHEAPLY: Action = Action::Simplify(0);
 
 /// The order in which a question's first moves are tried.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(in crate::solve) enum MoveOrder {
     Any,
-    /// The order that decides which winning move a row shows.
-    OfRows,
+    /// The order of [`Sum::moves`]. A row shows the first move in that order that wins.
+    AsInRow,
 }
 
 /// The leader of a row, with the row's sum.
@@ -42,9 +44,9 @@ impl Sum {
     }
 }
 
-/// The parts of an impartial sum in normal play: the Nim sum of those that are values, and the others
-/// with the largest last.
-fn nimber_and_parts(context: &mut Context, sum: &Sum) -> Fallible<(u32, Vec<Step>)> {
+/// Takes an impartial sum in normal play apart. Returns the Nim sum of the parts that are values, and an
+/// action that picks out each of the others, with the largest last.
+fn nimber_and_parts(context: &mut Context, sum: &Sum) -> Fallible<(u32, Vec<Action>)> {
     let mut nimber = 0;
     let mut parts = Vec::new();
     for part in sum.parts().map_err(blame)? {
@@ -54,7 +56,7 @@ fn nimber_and_parts(context: &mut Context, sum: &Sum) -> Fallible<(u32, Vec<Step
         }
     }
     parts.sort_unstable();
-    Ok((nimber, parts.into_iter().map(|(_, key)| Step::Part(key)).collect()))
+    Ok((nimber, parts.into_iter().map(|(_, key)| Action::Part(key)).collect()))
 }
 
 impl Leader<'_> {
@@ -70,7 +72,7 @@ impl Leader<'_> {
         if let Some(wins) = turn.glance(context, key, FEW_STEPS)? {
             return Ok(wins);
         }
-        let question = Question { line, key, is_in_row_order: order == MoveOrder::OfRows, title };
+        let question = Question { line, key, is_in_row_order: order == MoveOrder::AsInRow, title };
         match self.team.ask(context, self.sum, question)? {
             Some(wins) => Ok(wins),
             None => turn.sum.wins(context, turn.mover),
@@ -80,9 +82,11 @@ impl Leader<'_> {
     /// Whether `mover` wins by moving first.
     pub fn wins(&self, context: &mut Context, mover: Player, order: MoveOrder) -> Fallible<bool> {
         let mut line = Line::new(mover);
-        // A sum that cannot be simplified stays as it was written, and so do its first moves.
-        if line.then(Step::Simplify(0)).follow(context, self.sum)?.sum.key()? != self.sum.key()? {
-            line = line.then(Step::Simplify(0));
+        // Simplifying also normalizes the parts, which changes the texts of the first moves, and so may
+        // change their order. It is left out if that is all that it would do.
+        let simplified = line.then(SIMPLIFY_CHEAPLY);
+        if simplified.follow(context, self.sum)?.sum.key()? != self.sum.key()? {
+            line = simplified;
         }
         self.wins_after(context, line, order, format!("{mover:?} starts"))
     }
@@ -94,7 +98,7 @@ impl Leader<'_> {
             return Ok(reply_wins == 0);
         }
         let title = format!("{mover:?} has moved to {}", option.text_as_move(context.arena)?);
-        let line = Line::new(mover).then(Step::Move(key)).then(Step::Simplify(0));
+        let line = Line::new(mover).then(Action::Move(key)).then(SIMPLIFY_CHEAPLY);
         Ok(!self.wins_after(context, line, MoveOrder::Any, title)?)
     }
 
@@ -115,7 +119,7 @@ impl Leader<'_> {
             && !smaller.is_empty()
         {
             let heap = nimber ^ self.nim_sum(context, &line, smaller)?;
-            let line = line.then(*largest).then(Step::Heap(heap));
+            let line = line.then(*largest).then(Action::Heap(heap));
             return self.ask(context, line, MoveOrder::Any, title);
         }
         self.ask(context, line, order, title)
@@ -123,7 +127,7 @@ impl Leader<'_> {
 
     /// The Grundy value of the sum, which must be impartial.
     pub fn grundy(&self, context: &mut Context) -> Fallible<u32> {
-        let line = Line::new(Player::Left).then(Step::Simplify(0));
+        let line = Line::new(Player::Left).then(SIMPLIFY_CHEAPLY);
         if self.sum.convention() == Convention::Misere {
             return self.losing_heap(context, &line);
         }
@@ -132,7 +136,7 @@ impl Leader<'_> {
         Ok(nimber ^ self.nim_sum(context, &line, &parts)?)
     }
 
-    fn nim_sum(&self, context: &mut Context, line: &Line, parts: &[Step]) -> Fallible<u32> {
+    fn nim_sum(&self, context: &mut Context, line: &Line, parts: &[Action]) -> Fallible<u32> {
         let mut nimber = 0;
         for &part in parts {
             nimber ^= self.losing_heap(context, &line.then(part))?;
@@ -146,7 +150,7 @@ impl Leader<'_> {
         let mut heap = 0;
         loop {
             let title = format!("beside a Nim heap of {heap}");
-            if !self.ask(context, line.then(Step::Heap(heap)), MoveOrder::Any, title)? {
+            if !self.ask(context, line.then(Action::Heap(heap)), MoveOrder::Any, title)? {
                 return Ok(heap);
             }
             heap += 1;
