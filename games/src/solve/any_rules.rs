@@ -3,7 +3,7 @@
 use std::{ops::ControlFlow, rc::Rc};
 
 use super::{
-    Asked, Fallible, Filled, Position, ScriptFacts,
+    Asked, Fallible, Filled, Position, ScriptInfo,
     erased::{AnyPosition, Typed},
     memo::{Memo, PieceReader},
     solver::{About, Solver},
@@ -49,7 +49,7 @@ fn tiles_of(all: &All, share: Share) -> Option<&[Tile]> {
     Some(&tiles[places.start as usize..places.end as usize])
 }
 
-/// One step from a position towards a new one.
+/// One way to make a new position from an old one.
 pub enum Mutation {
     Change,
     /// Joins it with this position.
@@ -66,7 +66,7 @@ impl AnyRules {
     }
 
     /// What the rules have declared, if they are a script with a shape.
-    pub fn script(&self) -> Option<&ScriptFacts> {
+    pub fn script(&self) -> Option<&ScriptInfo> {
         self.0.about().script.as_ref()
     }
 
@@ -83,8 +83,8 @@ impl AnyRules {
         Ok(())
     }
 
-    /// Runs `import`, unless this process has had the piece of this name, or has made it. A thread
-    /// that wants the same piece meanwhile waits for it.
+    /// Runs `import`, unless this process has had the piece of this name, or has made it. Any other
+    /// thread that calls this for the same memo meanwhile waits.
     pub fn import_once<E>(
         &self,
         asked: Asked,

@@ -11,7 +11,7 @@ use std::{
 
 use super::{
     Asked, Context, Convention, Fallible, Piece,
-    one_pass::Fact,
+    one_pass::Solution,
     solver::{About, Solver},
     tables::Question,
     winner::{Estimate, Parts, Searchable, Searches, ValueRange},
@@ -62,7 +62,7 @@ pub(super) trait ErasedPosition: Any + fmt::Display {
     fn small_value(&self, context: &mut Context, size_hint: u32) -> Fallible<Option<Game>>;
 
     /// These two are `None` if the rules are not solved [in one pass](super::one_pass).
-    fn in_one_pass(&self, arena: &mut Arena, question: Question) -> Fallible<Option<Fact>>;
+    fn in_one_pass(&self, arena: &mut Arena, question: Question) -> Fallible<Option<Solution>>;
     fn winning_options(&self, arena: &mut Arena, question: Question) -> Fallible<Option<Winning>>;
     fn export(&self, asked: Asked, piece: &mut Piece);
 
@@ -227,7 +227,7 @@ impl<R: FullRules> ErasedPosition for Typed<R> {
         self.solver.small_value(context, &self.position, size_hint)
     }
 
-    fn in_one_pass(&self, arena: &mut Arena, question: Question) -> Fallible<Option<Fact>> {
+    fn in_one_pass(&self, arena: &mut Arena, question: Question) -> Fallible<Option<Solution>> {
         self.solver.in_one_pass(arena, std::slice::from_ref(&self.position), question)
     }
 

@@ -10,7 +10,7 @@ use std::{
 };
 
 use super::{
-    AnyRules, Context, HubLink, Memos, ScriptFacts, SearchMemory, Team,
+    AnyRules, Context, HubLink, Memos, ScriptInfo, SearchMemory, Team,
     checks::{Checker, Checks, FalseRules, Mistake},
     memo::MemoSource,
     solver::Solver,
@@ -111,7 +111,7 @@ fn without_shape<R: Ruleset>(setting: Setting, rules: R, extras: Extras<R>) -> A
 }
 
 fn with_shape(setting: Setting, script: ShapedScript) -> AnyRules {
-    let facts = ScriptFacts {
+    let info = ScriptInfo {
         fields: script.shape.fields().to_vec(),
         is_row: script.shape.declaration().shape == ShapeKind::Row,
         parameters: script.parameters.clone(),
@@ -120,7 +120,7 @@ fn with_shape(setting: Setting, script: ShapedScript) -> AnyRules {
     let may_split = script.may_split;
     let rules = ShapedRules::new(script, setting.sample);
     let mut solver = Solver::new(&setting.name, rules).with_memos(setting.memos, may_split);
-    solver.about.script = Some(facts);
+    solver.about.script = Some(info);
     AnyRules::new(solver)
 }
 

@@ -39,7 +39,7 @@ pub use loopy::Winners;
 pub use memo::{Memos, Piece};
 pub use one_pass::{Filled, Verdict};
 pub use position::Position;
-pub use solver::ScriptFacts;
+pub use solver::ScriptInfo;
 pub use sum::Sum;
 pub use tables::Asked;
 pub use team::{FACTS_REVISION, Fact, HardRow, Hub, HubLink, Progress, Reply, Report, Team};

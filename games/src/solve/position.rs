@@ -102,16 +102,16 @@ impl Position {
         self.name_the_row();
         let wants_grundy = wants_grundy && about.is_impartial;
         let goal = if wants_grundy { Goal::Grundy } else { Goal::Outcome };
-        let mut fact = |mover| {
+        let mut solve = |mover| {
             let question = Question { convention, mover, goal };
             let pass = |arena: &mut Arena| self.erased.in_one_pass(arena, question);
             match arena.within_steps(FIRST_TURN, pass) {
                 Err(Fault::Endless(_)) => Ok(None),
-                fact => fact.map(Option::flatten).map_err(blame),
+                solution => solution.map(Option::flatten).map_err(blame),
             }
         };
-        let Some(left) = fact(Player::Left)? else { return Ok(None) };
-        let right = if about.is_impartial { Some(left) } else { fact(Player::Right)? };
+        let Some(left) = solve(Player::Left)? else { return Ok(None) };
+        let right = if about.is_impartial { Some(left) } else { solve(Player::Right)? };
         Ok(right.map(|right| Verdict::new([left, right], goal)))
     }
 

@@ -11,7 +11,7 @@ use super::{
     Context, Convention, Fallible,
     canonical::Canonical,
     memo::MemoSource,
-    one_pass::{AnyPasses, Fact, Goal, Passes},
+    one_pass::{AnyPasses, Goal, Passes, Solution},
     path::endless_play,
     scoring::Precision,
     strips::Strips,
@@ -62,14 +62,14 @@ pub(super) struct About {
     pub has_cycle: Cell<bool>,
     pub has_been_probed: Cell<bool>,
     /// What a script with a shape has declared. It is `None` for all other rules.
-    pub script: Option<ScriptFacts>,
+    pub script: Option<ScriptInfo>,
     /// The epoch of an arena, and the [plain](super::plain) values that have been found in it.
     pub plain_values: RefCell<(u64, HashMap<Key, Game>)>,
 }
 
 /// What is known of a script with a shape, beyond its moves.
 #[derive(Clone)]
-pub struct ScriptFacts {
+pub struct ScriptInfo {
     /// The names of a tuple's fields. Other shapes have none.
     pub fields: Vec<String>,
     pub is_row: bool,
@@ -346,10 +346,10 @@ impl<R: SolverHints> Searchable for Solver<R> {
         arena: &mut Arena,
         parts: &[R::Position],
         question: Question,
-    ) -> Fallible<Option<Fact>> {
+    ) -> Fallible<Option<Solution>> {
         let Question { convention, mover, goal } = question;
         let Some(passes) = self.passes_for(convention) else { return Ok(None) };
-        passes.borrow_mut().fact(arena, parts, convention, mover, goal).map(Some)
+        passes.borrow_mut().solve(arena, parts, convention, mover, goal).map(Some)
     }
 
     /// Minimax over the memo serves tuples, and any position whose options are nearly known. For
@@ -366,9 +366,9 @@ impl<R: SolverHints> Searchable for Solver<R> {
             return Ok(None);
         };
         let minimax = |arena: &mut Arena| {
-            let fact =
-                passes.borrow_mut().fact(arena, parts, Convention::Scoring, mover, Goal::Score);
-            fact.map(Fact::score)
+            let solution =
+                passes.borrow_mut().solve(arena, parts, Convention::Scoring, mover, Goal::Score);
+            solution.map(Solution::score)
         };
         let steps = if script.fields.is_empty() { FIRST_TURN / 8 } else { u64::MAX };
         match context.arena.within_steps(steps, minimax) {

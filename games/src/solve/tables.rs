@@ -84,8 +84,8 @@ impl<R: SolverHints> Solver<R> {
         {
             let Question { convention, mover, goal } = Question::of_grundy(Convention::Normal);
             let sum = std::slice::from_ref(position);
-            let fact = passes.borrow_mut().fact(arena, sum, convention, mover, goal)?;
-            return Ok(arena.nimber(fact.grundy().expect("a pass finds what it is asked for"))?);
+            let solution = passes.borrow_mut().solve(arena, sum, convention, mover, goal)?;
+            return Ok(arena.nimber(solution.grundy().expect("a pass finds what it is asked for"))?);
         }
         self.canonical.borrow_mut().value(arena, position, keep)
     }
@@ -134,11 +134,11 @@ impl<R: SolverHints> Solver<R> {
         let is_impartial = self.about.is_impartial;
         let wants_grundy = is_impartial && (wants_grundy || asked == Asked::Values);
         let goal = if wants_grundy { Goal::Grundy } else { Goal::Outcome };
-        let mut facts = Vec::new();
+        let mut solutions = Vec::new();
         for tile in tiles {
-            passes.borrow_mut().fill(arena, tile, convention, goal, &mut facts)?;
+            passes.borrow_mut().fill(arena, tile, convention, goal, &mut solutions)?;
         }
-        Ok(Some(Filled { facts, movers: if is_impartial { 1 } else { 2 }, goal }))
+        Ok(Some(Filled { solutions, movers: if is_impartial { 1 } else { 2 }, goal }))
     }
 
     /// Loads a stored piece of some tiles into the memos. It reads nothing, and returns `false`, if no

@@ -78,7 +78,7 @@ impl Dense {
     pub fn set(&self, tuple: &[u64], code: u32) -> bool {
         let cell = place(&self.sides, tuple).and_then(|place| self.cells.get(place));
         let (Some(cell), Ok(short)) = (cell, u16::try_from(code)) else { return false };
-        // A race may put a partial code over a whole one, which is then only found again.
+        // A race may put a partial code over a whole one, which then has to be worked out again.
         if code > PARTIAL || u32::from(cell.load(Relaxed)) == UNKNOWN {
             cell.store(short, Relaxed);
         }
@@ -95,6 +95,7 @@ impl Dense {
     #[inline(always)]
     pub fn each(&self, tuples: &[u64], mut visit: impl FnMut(u16)) {
         match self.sides[..] {
+            // There is no array yet. One unknown code stands for all the tuples.
             [] => visit(UNKNOWN as u16),
             [x] => self.each_of([x], tuples, visit),
             [x, y] => self.each_of([x, y], tuples, visit),

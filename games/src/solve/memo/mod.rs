@@ -2,8 +2,12 @@
 //! process.
 //!
 //! It maps a part's [address](crate::rules::Addresses) to a *code*, whose meaning is the caller's.
+//! 0 is [`UNKNOWN`], 1 and 2 give only who wins, and the codes from 3 on are whole answers. A
+//! [pass](super::one_pass) keeps Grundy values or scores in those, and [`SharedValues`] keeps places in a
+//! list of forms. A [`Piece`] is the part of a memo that one unit stores for later units.
+//!
 //! Tuples within some bounds are kept in an array, at two bytes each, and all else in a hash table.
-//! Neither has a lock: an entry is a true fact, so it does not matter which thread writes it, or
+//! Neither has a lock: every entry is true, so it does not matter which thread writes it, or
 //! whether a thread that reads a moment too soon works it out again.
 
 mod dense;
@@ -29,12 +33,14 @@ use crate::{
 
 /// The code of a position of which nothing is known.
 pub(super) const UNKNOWN: u32 = 0;
-/// The codes up to this are of positions of which only a little is known. They replace no other.
+/// The codes up to this give at most who wins. They are stored only where nothing is known.
 pub(super) const PARTIAL: u32 = 2;
 
 /// An array is worth having if it has at most this many cells for each tuple that is stored.
 const CELLS_FOR_A_TUPLE: u64 = 64;
-/// The array is first reviewed when this many tuples have fallen outside it.
+/// A memo counts as having at least this many tuples, so a small array is always worth having.
+const LEAST_TUPLES: u64 = 1 << 10;
+/// Whether to grow the array is first asked when this many tuples have fallen outside it.
 const FIRST_REVIEW: u64 = 32;
 
 /// One thread's handle on a memo.
@@ -48,8 +54,11 @@ pub(super) struct Memo {
     fields: Option<usize>,
     /// The greatest number in each field, among the tuples that fell outside the array.
     corner: Vec<u64>,
+    /// How many codes this handle has stored by address.
     stored: u64,
+    /// How many of them the array did not take at once.
     stored_outside: u64,
+    /// Whether to grow the array is next asked when `stored_outside` reaches this.
     next_review: u64,
 }
 
@@ -75,12 +84,12 @@ impl Memo {
     pub fn refresh(&mut self) {
         let version = self.shared.version.load(Ordering::Acquire);
         if version != self.version {
-            self.take_up(version);
+            self.reload_tables(version);
         }
     }
 
     #[cold]
-    fn take_up(&mut self, version: u64) {
+    fn reload_tables(&mut self, version: u64) {
         self.version = version;
         (self.dense, self.sparse) = self.shared.tables();
     }
@@ -203,8 +212,10 @@ impl Memo {
             side => (greatest + 1).max(side + side / 2),
         };
         let sides = Vec::from_iter(self.corner.iter().enumerate().map(side));
-        let known = self.stored + self.sparse.entries() + self.dense.cells() / CELLS_FOR_A_TUPLE;
-        let is_worth_it = dense::cells(&sides) / CELLS_FOR_A_TUPLE <= known.max(1 << 10);
+        // Nobody counts the array's entries, so it is taken to have just enough to be worth its size.
+        let in_array = self.dense.cells() / CELLS_FOR_A_TUPLE;
+        let tuples = (self.stored + self.sparse.entries() + in_array).max(LEAST_TUPLES);
+        let is_worth_it = dense::cells(&sides) / CELLS_FOR_A_TUPLE <= tuples;
         let has_grown = is_worth_it && self.shared.grow_dense(arena, &sides).is_ok();
         self.refresh();
         let wait = if has_grown { FIRST_REVIEW } else { self.stored_outside / 4 };
@@ -222,8 +233,8 @@ impl Memo {
         Ok(())
     }
 
-    /// Runs `import`, unless the memo has had the piece of this name. Any thread that wants the
-    /// same piece meanwhile waits for it.
+    /// Runs `import`, unless the memo has had the piece of this name. A memo imports one piece at a
+    /// time, so any other thread that calls this meanwhile waits.
     pub fn import_once<E>(
         &self,
         name: Key,

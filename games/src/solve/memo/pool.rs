@@ -30,8 +30,9 @@ pub(in crate::solve) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 #[derive(Default)]
 pub struct Memos {
     threads: AtomicUsize,
+    /// The memory of the memos and of the transposition table.
     bytes: Arc<AtomicUsize>,
-    /// The memos by name, the one that was last opened last.
+    /// The memos with their names. The one that was opened most recently is at the end.
     open: Mutex<Vec<(String, Arc<Shared>)>>,
 }
 
@@ -57,7 +58,7 @@ impl Memos {
         self.threads.load(Ordering::Relaxed).max(1)
     }
 
-    /// One thread's part of the memory that the memos and the table of searches take.
+    /// One thread's part of the memory that the memos and the transposition table take.
     pub fn bytes_for_a_thread(&self) -> usize {
         self.bytes.load(Ordering::Relaxed) / self.threads()
     }
@@ -154,7 +155,9 @@ impl Shared {
             return Ok(());
         }
         let sides = Vec::from_iter(sides.iter().enumerate().map(|(at, &it)| it.max(old.side(at))));
-        let bytes = usize::try_from(dense::cells(&sides)).ok().and_then(|it| it.checked_mul(2));
+        let bytes = usize::try_from(dense::cells(&sides))
+            .ok()
+            .and_then(|it| it.checked_mul(size_of::<u16>()));
         let charge = self.charge(arena, bytes.ok_or(Error::OutOfMemory)?)?;
         tables.0 = Arc::new(old.grown(sides, charge));
         self.version.fetch_add(1, Ordering::Release);
@@ -162,7 +165,8 @@ impl Shared {
     }
 
     /// Replaces a `full` hash table, unless another thread has. If there is no memory for a larger
-    /// one it is emptied, as an arena is, and the row fails so that it can be tried afresh.
+    /// one it is emptied, as an arena is, and the row fails so that it can be tried afresh. The
+    /// pieces that it held still count as imported, so their positions are computed again if needed.
     #[cold]
     pub fn grow_sparse(&self, arena: &mut Arena, full: &Arc<Sparse>) -> Result<()> {
         let mut tables = lock(&self.tables);
@@ -171,6 +175,7 @@ impl Shared {
         }
         let slots = full.slots();
         let factor = if slots < SMALL_TABLE { 4 } else { 2 };
+        // If the usual growth does not fit in memory, a third more may.
         let sizes = [(factor * slots).max(FIRST_SLOTS), (slots + slots / 3).max(FIRST_SLOTS)];
         let grown = sizes.into_iter().find_map(|slots| {
             let charge = self.charge(arena, slots * SLOT_BYTES).ok()?;

@@ -9,7 +9,7 @@ use super::{
     Memo, PARTIAL, Piece, PieceReader, UNKNOWN,
     pool::{Charge, lock},
 };
-use crate::{Arena, Error, Game, Result};
+use crate::{Arena, Game, Result};
 
 /// The forms may take this many bytes. Beyond that, a thread keeps new values to itself.
 const MOST_BYTES: usize = 64 << 20;
@@ -41,7 +41,7 @@ impl SharedValues {
         Self { memo, epoch: 0, games: HashMap::new(), codes: HashMap::new(), is_full: false }
     }
 
-    /// Must be called before the others, for each arena that they are to be used with.
+    /// Call this before the other methods, and again if the arena has been cleared or replaced.
     #[inline]
     pub fn prepare(&mut self, arena: &Arena) {
         self.memo.refresh();
@@ -88,6 +88,7 @@ impl SharedValues {
         Ok(true)
     }
 
+    /// Notes which of this thread's games a code stands for.
     fn pair(&mut self, arena: &mut Arena, code: u32, game: Game) -> Result<()> {
         arena.charge(ENTRY_BYTES)?;
         self.games.insert(code, game);
@@ -110,7 +111,7 @@ impl SharedValues {
         while forms.charges.len() * STEP_BYTES < bytes {
             let has_room = bytes <= MOST_BYTES.min(arena.budget() / 8);
             let charge = has_room.then(|| self.memo.shared.charge(arena, STEP_BYTES));
-            let Ok(charge) = charge.unwrap_or(Err(Error::OutOfMemory)) else {
+            let Some(Ok(charge)) = charge else {
                 self.is_full = true;
                 return None;
             };
@@ -137,7 +138,8 @@ impl SharedValues {
         tuple: &[u64],
         piece: &mut PieceReader,
     ) -> Result<()> {
-        let place = piece.next_code().wrapping_sub(FIRST_CODE) as usize;
+        let Some(place) = piece.next_code().checked_sub(FIRST_CODE) else { return Ok(()) };
+        let place = place as usize;
         let Some(code) = piece.memo_codes.get_mut(place) else { return Ok(()) };
         if *code == UNKNOWN {
             *code = self.code_of(arena, piece.forms[place]).unwrap_or(UNKNOWN);

@@ -1,6 +1,6 @@
 //! The results of one pass over some tiles of tuples.
 
-use super::{Fact, Goal};
+use super::{Goal, Solution};
 use crate::{Outcome, solve::Piece};
 
 /// Who wins a position, and its Grundy value if that was wanted and it has one.
@@ -11,9 +11,9 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    /// The verdict from each player's fact as the mover. For impartial rules the two are the same.
+    /// The verdict from each player's solution as the mover. For impartial rules the two are the same.
     #[inline]
-    pub(in crate::solve) fn new([left, right]: [Fact; 2], goal: Goal) -> Self {
+    pub(in crate::solve) fn new([left, right]: [Solution; 2], goal: Goal) -> Self {
         let outcome = Outcome::from_first_player_wins([left.wins(), right.wins()]);
         Self { outcome, grundy: left.grundy().filter(|_| goal == Goal::Grundy) }
     }
@@ -25,10 +25,10 @@ impl Verdict {
     }
 }
 
-/// The facts of the positions of one share of a census, in their order.
+/// The solutions of the positions of one share of a census, in their order.
 pub struct Filled {
-    pub(in crate::solve) facts: Vec<Fact>,
-    /// How many facts each position has.
+    pub(in crate::solve) solutions: Vec<Solution>,
+    /// How many solutions each position has.
     pub(in crate::solve) movers: usize,
     pub(in crate::solve) goal: Goal,
 }
@@ -36,13 +36,15 @@ pub struct Filled {
 impl Filled {
     #[inline]
     pub fn verdicts(&self) -> impl Iterator<Item = Verdict> {
-        let verdict = |facts: &[Fact]| Verdict::new([facts[0], facts[facts.len() - 1]], self.goal);
-        self.facts.chunks_exact(self.movers).map(verdict)
+        let verdict = |solutions: &[Solution]| {
+            Verdict::new([solutions[0], solutions[solutions.len() - 1]], self.goal)
+        };
+        self.solutions.chunks_exact(self.movers).map(verdict)
     }
 
     pub fn export(&self, piece: &mut Piece) {
-        for fact in &self.facts {
-            piece.add_code(fact.0);
+        for solution in &self.solutions {
+            piece.add_code(solution.0);
         }
     }
 }

@@ -3,17 +3,20 @@
 //!
 //! In normal play the parts of an impartial sum are solved apart, and their Grundy values added.
 //! In misère and scoring play, and for partizan rules, a sum is one position.
+//!
+//! A [`Tile`] is a box of tuples, which is solved all at once. A [`Piece`] is the part of a memo that one
+//! unit stores for later units.
 
-mod fact;
 mod filled;
 mod pass;
+mod solution;
 
 use std::rc::Rc;
 
 use self::pass::Pass;
 pub use self::{
-    fact::{Fact, Goal},
     filled::{Filled, Verdict},
+    solution::{Goal, Solution},
 };
 use super::{
     Context, Convention, Fallible,
@@ -29,14 +32,14 @@ use crate::{
 /// The passes over one ruleset, whose type is known only by that of its positions.
 pub(super) trait AnyPasses<P> {
     /// How `mover` fares in the sum of some positions. Partizan rules have only outcomes.
-    fn fact(
+    fn solve(
         &mut self,
         arena: &mut Arena,
         sum: &[P],
         convention: Convention,
         mover: Player,
         goal: Goal,
-    ) -> Fallible<Fact>;
+    ) -> Fallible<Solution>;
 
     /// The options of a position from which `mover` goes on to win, and how many there are in all.
     fn winning_options(
@@ -47,14 +50,14 @@ pub(super) trait AnyPasses<P> {
         mover: Player,
     ) -> Fallible<(Vec<P>, usize)>;
 
-    /// Appends a fact for each tuple of a tile and, under partizan rules, for each mover.
+    /// Appends a solution for each tuple of a tile and, under partizan rules, for each mover.
     fn fill(
         &mut self,
         arena: &mut Arena,
         tile: &Tile,
         convention: Convention,
         goal: Goal,
-        facts: &mut Vec<Fact>,
+        solutions: &mut Vec<Solution>,
     ) -> Fallible<()>;
 
     /// Takes the next codes of a piece as those of a tile.
@@ -118,15 +121,15 @@ impl<R: Tabulate> Passes<R> {
 }
 
 impl<R: Tabulate> AnyPasses<R::Position> for Passes<R> {
-    fn fact(
+    fn solve(
         &mut self,
         arena: &mut Arena,
         sum: &[R::Position],
         convention: Convention,
         mover: Player,
         goal: Goal,
-    ) -> Fallible<Fact> {
-        self.pass(convention).fact(arena, sum, mover, goal)
+    ) -> Fallible<Solution> {
+        self.pass(convention).solve(arena, sum, mover, goal)
     }
 
     fn winning_options(
@@ -145,9 +148,9 @@ impl<R: Tabulate> AnyPasses<R::Position> for Passes<R> {
         tile: &Tile,
         convention: Convention,
         goal: Goal,
-        facts: &mut Vec<Fact>,
+        solutions: &mut Vec<Solution>,
     ) -> Fallible<()> {
-        self.pass(convention).fill(arena, tile, goal, facts)
+        self.pass(convention).fill(arena, tile, goal, solutions)
     }
 
     fn import_tile(

@@ -21,7 +21,7 @@ pub(super) use self::{
 };
 use super::{
     Fallible,
-    one_pass::{Fact, Goal},
+    one_pass::{Goal, Solution},
     scoring::Precision,
     tables::{Method, Question, by_best_method},
 };
@@ -115,7 +115,12 @@ pub(super) trait Searchable {
     }
 
     /// Solves a sum [in one pass](super::one_pass), or returns `None` if these games cannot be.
-    fn in_one_pass(&self, _: &mut Arena, _: &[Self::Part], _: Question) -> Fallible<Option<Fact>> {
+    fn in_one_pass(
+        &self,
+        _: &mut Arena,
+        _: &[Self::Part],
+        _: Question,
+    ) -> Fallible<Option<Solution>> {
         Ok(None)
     }
 
@@ -173,12 +178,12 @@ pub(super) struct Parts<'a, S: Searchable> {
 const NOT_IMPARTIAL: &str = "impartial rules must set `MAY_BE_IMPARTIAL`";
 
 impl<S: Searchable> Parts<'_, S> {
-    /// Answers a question by `search`, or by `read` from the fact that one pass finds.
+    /// Answers a question by `search`, or by `read` from the solution that one pass finds.
     fn answer<T>(
         &self,
         context: &mut Context,
         question: Question,
-        read: impl Fn(Fact) -> T,
+        read: impl Fn(Solution) -> T,
         search: impl Fn(&mut Context) -> Fallible<T>,
     ) -> Fallible<T> {
         if self.games.method() == Method::Search {
@@ -186,10 +191,10 @@ impl<S: Searchable> Parts<'_, S> {
         }
         let pass = |context: &mut Context| {
             let began = context.arena.steps();
-            let fact = self.games.in_one_pass(context.arena, &self.parts, question);
+            let solution = self.games.in_one_pass(context.arena, &self.parts, question);
             // A pass takes a step for each option.
             context.count_nodes(context.arena.steps() - began);
-            Ok(fact?.map(&read))
+            Ok(solution?.map(&read))
         };
         by_best_method(context, self.games.method(), &|| self.games.has_met_sums(), &pass, &search)
     }
@@ -205,7 +210,9 @@ impl<S: Searchable> Parts<'_, S> {
     ) -> Fallible<bool> {
         let goal = if heap == 0 { Goal::Outcome } else { Goal::Grundy };
         let question = Question { convention, mover: Player::Left, goal };
-        let read = |fact: Fact| if heap == 0 { fact.wins() } else { fact.grundy() != Some(heap) };
+        let read = |solution: Solution| {
+            if heap == 0 { solution.wins() } else { solution.grundy() != Some(heap) }
+        };
         self.answer(context, question, read, search)
     }
 }
@@ -218,7 +225,7 @@ impl<S: Searchable> Searches for Parts<'_, S> {
             return search(context);
         }
         let question = Question { convention: Convention::Normal, mover, goal: Goal::Outcome };
-        self.answer(context, question, Fact::wins, search)
+        self.answer(context, question, Solution::wins, search)
     }
 
     fn wins_beside_nimber(&self, context: &mut Context, nimber: u32) -> Fallible<bool> {
@@ -231,7 +238,8 @@ impl<S: Searchable> Searches for Parts<'_, S> {
     fn grundy(&self, context: &mut Context) -> Fallible<u32> {
         assert!(S::MAY_BE_IMPARTIAL, "{NOT_IMPARTIAL}");
         let question = Question::of_grundy(Convention::Normal);
-        let read = |fact: Fact| fact.grundy().expect("a pass finds what it is asked for");
+        let read =
+            |solution: Solution| solution.grundy().expect("a pass finds what it is asked for");
         self.answer(context, question, read, |context| {
             impartial::Search::new(self.games).grundy(context, &self.parts)
         })
@@ -246,7 +254,7 @@ impl<S: Searchable> Searches for Parts<'_, S> {
         if self.games.method() == Method::Search {
             return Ok(None);
         }
-        self.answer(context, Question::of_grundy(Convention::Misere), Fact::grundy, |context| {
+        self.answer(context, Question::of_grundy(Convention::Misere), Solution::grundy, |context| {
             let mut heap = 0;
             while misere::wins(self.games, context, &self.parts, heap, Player::Left, true)? {
                 heap += 1;
@@ -272,6 +280,6 @@ impl<S: Searchable> Searches for Parts<'_, S> {
             return search(context);
         }
         let question = Question { convention: Convention::Misere, mover, goal: Goal::Outcome };
-        self.answer(context, question, Fact::wins, search)
+        self.answer(context, question, Solution::wins, search)
     }
 }

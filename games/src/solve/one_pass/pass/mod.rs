@@ -1,4 +1,9 @@
 //! The recursion of a pass, under one convention.
+//!
+//! Play may be far longer than the stack allows, and each level holds a list of options that *wait* to
+//! be solved. When the recursion gets too deep or those take too much memory, it unwinds. The position
+//! half way down becomes a *checkpoint*, and is solved first. The recursion is then begun again, and
+//! finds that position in the memo.
 
 mod pieces;
 mod scores;
@@ -9,7 +14,7 @@ use std::rc::Rc;
 
 use hashbrown::HashMap;
 
-use super::fact::{Fact, Goal};
+use super::solution::{Goal, Solution};
 use crate::{
     Arena, Error, Fault, Player,
     rules::{Addresses, Marks, Tabulate},
@@ -22,14 +27,16 @@ use crate::{
     watch,
 };
 
-/// The recursion goes on from a checkpoint when it is this many moves deep, or when it is a few moves
-/// deep and the options that are waiting take this many bytes.
-const MOST_MOVES: usize = 1024;
-const FEW_MOVES: usize = 32;
+/// The recursion unwinds when it is this many moves deep.
+const GREATEST_DEPTH: usize = 1024;
+/// From this depth on, it also unwinds if the waiting options take more than [`MOST_WAITING_BYTES`].
+const LEAST_DEPTH: usize = 32;
 const MOST_WAITING_BYTES: usize = 8 << 20;
-/// Between checkpoints, a spare level is freed if it holds so much.
+/// A level is reckoned to take this many times the bytes of its listed options.
+const LEVEL_BYTES_FACTOR: usize = 3;
+/// Between checkpoints, a spare level is freed if its listed options take this many bytes.
 const LARGE_LEVEL_BYTES: usize = 4 << 10;
-/// This many parts are remembered to have moves, or none.
+/// `Pass::has_moves` is emptied when it has this many parts.
 const REMEMBERED_PARTS: usize = 1 << 14;
 
 /// A sum of parts, whose turn it is, and what is wanted of it.
@@ -86,17 +93,21 @@ pub(super) struct Pass<R: Tabulate> {
     rules: Rc<R>,
     convention: Convention,
     is_impartial: bool,
+    /// There is one memo for impartial rules, and otherwise one for each mover.
     pub memos: Vec<Memo>,
     pub has_met_sums: bool,
     /// Levels that are not in use. Each is boxed, since it is taken and put back for every position.
     spare_levels: Vec<Box<Level<R>>>,
     depth: usize,
     waiting_bytes: usize,
+    /// The questions of a recursion that got too deep, the deepest first.
     unwound: Vec<Question<R::Position>>,
     marks: Marks,
-    /// Room for the parts of the position that is asked about, and for one address.
+    /// A buffer for the parts of the position that is asked about.
     roots: Vec<R::Position>,
+    /// A buffer for one address.
     address: Addresses,
+    /// Whether either player can move in a part, by its key.
     has_moves: HashMap<Key, bool>,
 }
 
@@ -124,7 +135,7 @@ impl<R: Tabulate> Pass<R> {
 
     /// Whether the Grundy values of parts add up to that of their sum.
     #[inline]
-    fn adds(&self) -> bool {
+    fn adds_grundy_values(&self) -> bool {
         self.is_impartial && self.convention == Convention::Normal
     }
 
@@ -140,30 +151,29 @@ impl<R: Tabulate> Pass<R> {
         if self.is_impartial { Player::Left } else { player }
     }
 
-    /// The fact of a position in which the mover has no move.
-    fn without_moves(&self) -> Fact {
-        Fact::of_grundy((self.convention == Convention::Misere).into())
+    /// The solution of a position in which the mover has no move.
+    fn without_moves(&self) -> Solution {
+        Solution::of_grundy((self.convention == Convention::Misere).into())
     }
 
-    pub fn fact(
+    pub fn solve(
         &mut self,
         arena: &mut Arena,
         sum: &[R::Position],
         mover: Player,
         goal: Goal,
-    ) -> Fallible<Fact> {
+    ) -> Fallible<Solution> {
         let mut parts = std::mem::take(&mut self.roots);
         parts.clear();
         for position in sum {
             self.rules.split(position, self.keeps_lines(), &mut parts)?;
         }
-        let fact = self.at_any_depth(arena, &mut parts, self.turn(mover), goal);
+        let solution = self.at_any_depth(arena, &mut parts, self.turn(mover), goal);
         self.roots = parts;
-        fact
+        solution
     }
 
-    /// Solves a sum, however long its play is. When the recursion gets too deep, it is begun again
-    /// from half way down, and what was above that waits.
+    /// Solves a sum however long its play is, with checkpoints if it needs them.
     #[inline]
     fn at_any_depth(
         &mut self,
@@ -171,14 +181,14 @@ impl<R: Tabulate> Pass<R> {
         parts: &mut Vec<R::Position>,
         mover: Player,
         goal: Goal,
-    ) -> Fallible<Fact> {
+    ) -> Fallible<Solution> {
         self.memos.iter_mut().for_each(Memo::refresh);
         // A panic in the rules may have left these behind.
         self.depth = 0;
         self.waiting_bytes = 0;
         self.unwound.clear();
         match self.of_sum(arena, parts, mover, goal) {
-            Ok(fact) => Ok(fact),
+            Ok(solution) => Ok(solution),
             Err(Stop::Fault(fault)) => Err(fault),
             Err(Stop::Deep) => {
                 self.by_checkpoints(arena, Question { parts: parts.clone(), mover, goal })
@@ -191,7 +201,7 @@ impl<R: Tabulate> Pass<R> {
         &mut self,
         arena: &mut Arena,
         first: Question<R::Position>,
-    ) -> Fallible<Fact> {
+    ) -> Fallible<Solution> {
         let rules = Rc::clone(&self.rules);
         let mut checkpoints = Checkpoints::new(&text_of_sum(&*rules, &first.parts));
         let mut question = first;
@@ -209,9 +219,9 @@ impl<R: Tabulate> Pass<R> {
                 }
             }
             match self.of_sum(arena, &mut question.parts, question.mover, question.goal) {
-                Ok(fact) => match checkpoints.take() {
+                Ok(solution) => match checkpoints.take() {
                     Some(waiting) => question = waiting,
-                    None => break Ok(fact),
+                    None => break Ok(solution),
                 },
                 Err(Stop::Fault(fault)) => break Err(fault),
                 Err(Stop::Deep) => {}
@@ -227,19 +237,20 @@ impl<R: Tabulate> Pass<R> {
         parts: &mut Vec<R::Position>,
         mover: Player,
         goal: Goal,
-    ) -> Result<Fact, Stop> {
+    ) -> Result<Solution, Stop> {
         if let [part] = &parts[..] {
             return self.of_part(arena, part, mover, goal);
         }
         self.has_met_sums |= parts.len() > 1;
-        if !self.adds() {
+        if !self.adds_grundy_values() {
             return self.of_whole_sum(arena, parts, mover, goal);
         }
         let mut value = 0;
         for part in parts.iter() {
-            value ^= self.of_part(arena, part, mover, Goal::Grundy)?.grundy().unwrap_or(0);
+            let solution = self.of_part(arena, part, mover, Goal::Grundy)?;
+            value ^= solution.grundy().expect("a pass finds what it is asked for");
         }
-        Ok(Fact::of_grundy(value))
+        Ok(Solution::of_grundy(value))
     }
 
     /// Leaves a part's address in `self.address`.
@@ -256,26 +267,26 @@ impl<R: Tabulate> Pass<R> {
         part: &R::Position,
         mover: Player,
         goal: Goal,
-    ) -> Result<Fact, Stop> {
+    ) -> Result<Solution, Stop> {
         self.find_address(part);
         let code = self.memos[mover as usize].get(&self.address.words);
-        if let Some(fact) = Fact::from_code(code, goal) {
-            return Ok(fact);
+        if let Some(solution) = Solution::from_code(code, goal) {
+            return Ok(solution);
         }
         let address = smallvec::SmallVec::<[u64; 4]>::from_slice(&self.address.words);
-        let fact = self.one_move_deeper(arena, std::slice::from_ref(part), mover, goal)?;
-        self.memos[mover as usize].set(arena, &address, fact.0)?;
-        Ok(fact)
+        let solution = self.one_move_deeper(arena, std::slice::from_ref(part), mover, goal)?;
+        self.memos[mover as usize].set(arena, &address, solution.0)?;
+        Ok(solution)
     }
 
-    /// The fact of a sum whose parts cannot be solved apart.
+    /// The solution of a sum whose parts cannot be solved apart.
     fn of_whole_sum(
         &mut self,
         arena: &mut Arena,
         parts: &mut Vec<R::Position>,
         mover: Player,
         goal: Goal,
-    ) -> Result<Fact, Stop> {
+    ) -> Result<Solution, Stop> {
         // Parts in which nobody can move would only make equal sums look different.
         let mut key: Key = 0;
         for place in (0..parts.len()).rev() {
@@ -292,12 +303,14 @@ impl<R: Tabulate> Pass<R> {
             [part] => return self.of_part(arena, part, mover, goal),
             _ => {}
         }
-        if let Some(fact) = Fact::from_code(self.memos[mover as usize].get_by_key(key), goal) {
-            return Ok(fact);
+        if let Some(solution) =
+            Solution::from_code(self.memos[mover as usize].get_by_key(key), goal)
+        {
+            return Ok(solution);
         }
-        let fact = self.one_move_deeper(arena, parts, mover, goal)?;
-        self.memos[mover as usize].set_by_key(arena, key, fact.0)?;
-        Ok(fact)
+        let solution = self.one_move_deeper(arena, parts, mover, goal)?;
+        self.memos[mover as usize].set_by_key(arena, key, solution.0)?;
+        Ok(solution)
     }
 
     fn has_moves(&mut self, part: &R::Position, key: Key) -> Result<bool, String> {
@@ -314,7 +327,7 @@ impl<R: Tabulate> Pass<R> {
         Ok(has_moves)
     }
 
-    /// Finds the fact of one part or a whole sum from its options.
+    /// Finds the solution of one part or a whole sum from its options.
     #[inline]
     fn one_move_deeper(
         &mut self,
@@ -322,9 +335,9 @@ impl<R: Tabulate> Pass<R> {
         parts: &[R::Position],
         mover: Player,
         goal: Goal,
-    ) -> Result<Fact, Stop> {
-        if self.depth >= MOST_MOVES
-            || (self.depth >= FEW_MOVES && self.waiting_bytes > MOST_WAITING_BYTES)
+    ) -> Result<Solution, Stop> {
+        if self.depth >= GREATEST_DEPTH
+            || (self.depth >= LEAST_DEPTH && self.waiting_bytes > MOST_WAITING_BYTES)
         {
             return Err(Stop::Deep);
         }
@@ -332,7 +345,7 @@ impl<R: Tabulate> Pass<R> {
         let mut level = self.spare_levels.pop().unwrap_or_default();
         let waiting_bytes = self.waiting_bytes;
         self.depth += 1;
-        let fact = match parts {
+        let solution = match parts {
             _ if goal == Goal::Score => {
                 arena.descend(|arena| self.by_minimax(arena, parts, mover, &mut level))
             }
@@ -344,10 +357,10 @@ impl<R: Tabulate> Pass<R> {
         self.depth -= 1;
         self.waiting_bytes = waiting_bytes;
         self.spare_levels.push(level);
-        if let Err(Stop::Deep) = fact {
+        if let Err(Stop::Deep) = solution {
             self.unwound.push(Question { parts: parts.to_vec(), mover, goal });
         }
-        fact
+        solution
     }
 
     #[inline]
@@ -358,7 +371,7 @@ impl<R: Tabulate> Pass<R> {
         mover: Player,
         goal: Goal,
         level: &mut Level<R>,
-    ) -> Result<Fact, Stop> {
+    ) -> Result<Solution, Stop> {
         let count = self.rules.list(part, mover, &mut level.listed)?;
         arena.spend(1 + count)?;
         if count == 0 {
@@ -368,8 +381,8 @@ impl<R: Tabulate> Pass<R> {
         if let Some(tuples) = self.rules.as_tuples(&mut level.listed) {
             self.marks.clear();
             self.memos[next as usize].each_in_array(tuples, |code| self.marks.add(code));
-            if let Some(fact) = self.marks.fact(goal) {
-                return Ok(fact);
+            if let Some(solution) = self.marks.solution(goal) {
+                return Ok(solution);
             }
         }
         arena.descend(|arena| self.by_each_option(arena, next, goal, level))
@@ -377,19 +390,19 @@ impl<R: Tabulate> Pass<R> {
 
     /// What the memo knows of an option, if that is enough for the goal.
     #[inline(always)]
-    fn known_option(&self, addresses: &[u64], next: Player, goal: Goal) -> Option<Fact> {
+    fn known_option(&self, addresses: &[u64], next: Player, goal: Goal) -> Option<Solution> {
         let memo = &self.memos[next as usize];
         if addresses.len() == memo.address_words() {
-            return Fact::from_code(memo.get(addresses), goal);
+            return Solution::from_code(memo.get(addresses), goal);
         }
-        if !self.adds() {
+        if !self.adds_grundy_values() {
             return None;
         }
         let mut value = 0;
         for address in addresses.chunks(memo.address_words()) {
-            value ^= Fact(memo.get(address)).grundy()?;
+            value ^= Solution(memo.get(address)).grundy()?;
         }
-        Some(Fact::of_grundy(value))
+        Some(Solution::of_grundy(value))
     }
 
     /// Looks all the listed options up, and then solves the unknown ones, smallest first.
@@ -400,7 +413,7 @@ impl<R: Tabulate> Pass<R> {
         next: Player,
         goal: Goal,
         level: &mut Level<R>,
-    ) -> Result<Fact, Stop> {
+    ) -> Result<Solution, Stop> {
         let Level { listed, addresses, values, unknown, parts } = level;
         addresses.clear();
         values.clear();
@@ -409,34 +422,40 @@ impl<R: Tabulate> Pass<R> {
         self.memos[next as usize].prefetch(&addresses.words);
         for option in 0..addresses.ends.len() {
             match self.known_option(addresses.of_option(option), next, goal) {
-                Some(fact) if goal == Goal::Outcome && !fact.wins() => return Ok(Fact::WON),
-                Some(fact) => values.extend(fact.grundy()),
+                Some(solution) if goal == Goal::Outcome && !solution.wins() => {
+                    return Ok(Solution::WON);
+                }
+                Some(solution) => values.extend(solution.grundy()),
                 None => unknown.push((self.rules.weight(listed, option), option)),
             }
         }
         unknown.sort_unstable();
-        self.waiting_bytes += 3 * self.rules.bytes(listed);
+        self.waiting_bytes += LEVEL_BYTES_FACTOR * self.rules.bytes(listed);
         for &(_, option) in unknown.iter() {
-            let fact = match self.known_option(addresses.of_option(option), next, goal) {
-                Some(fact) => fact,
+            let solution = match self.known_option(addresses.of_option(option), next, goal) {
+                Some(solution) => solution,
                 None => {
                     parts.clear();
                     self.rules.parts_of(listed, option, parts);
                     self.of_sum(arena, parts, next, goal)?
                 }
             };
-            if goal == Goal::Outcome && !fact.wins() {
-                return Ok(Fact::WON);
+            if goal == Goal::Outcome && !solution.wins() {
+                return Ok(Solution::WON);
             }
-            values.extend(fact.grundy());
+            values.extend(solution.grundy());
         }
         Ok(self.after_all_options(values, goal))
     }
 
-    /// The fact of a position that has options, of which none has settled its outcome.
+    /// The solution of a position that has options, of which none has settled its outcome.
     #[inline]
-    fn after_all_options(&mut self, values: &mut [u32], goal: Goal) -> Fact {
-        if goal == Goal::Outcome { Fact::LOST } else { Fact::of_grundy(self.marks.mex_of(values)) }
+    fn after_all_options(&mut self, values: &mut [u32], goal: Goal) -> Solution {
+        if goal == Goal::Outcome {
+            Solution::LOST
+        } else {
+            Solution::of_grundy(self.marks.mex_of(values))
+        }
     }
 
     fn by_options_of_sum(
@@ -446,7 +465,7 @@ impl<R: Tabulate> Pass<R> {
         mover: Player,
         goal: Goal,
         level: &mut Level<R>,
-    ) -> Result<Fact, Stop> {
+    ) -> Result<Solution, Stop> {
         let Level { listed, addresses, values, parts, .. } = level;
         let next = self.turn(mover.opponent());
         let mut has_options = false;
@@ -461,11 +480,11 @@ impl<R: Tabulate> Pass<R> {
                 parts.clear();
                 parts.extend(sum[..place].iter().chain(&sum[place + 1..]).cloned());
                 self.rules.parts_of(listed, option, parts);
-                let fact = self.of_sum(arena, parts, next, goal)?;
-                if goal == Goal::Outcome && !fact.wins() {
-                    return Ok(Fact::WON);
+                let solution = self.of_sum(arena, parts, next, goal)?;
+                if goal == Goal::Outcome && !solution.wins() {
+                    return Ok(Solution::WON);
                 }
-                values.extend(fact.grundy());
+                values.extend(solution.grundy());
             }
         }
         Ok(if has_options { self.after_all_options(values, goal) } else { self.without_moves() })

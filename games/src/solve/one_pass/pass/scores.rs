@@ -3,7 +3,7 @@
 
 use std::cmp::Reverse;
 
-use super::{Fact, Goal, Level, Pass, Stop};
+use super::{Goal, LEVEL_BYTES_FACTOR, Level, Pass, Solution, Stop};
 use crate::{
     Arena, Error, Player,
     rules::Tabulate,
@@ -11,7 +11,7 @@ use crate::{
     solve::{Context, Fallible, scoring::Precision},
 };
 
-/// What alpha-beta has proved of a score. The two ends of the range stand for no bound.
+/// What alpha-beta has proved of a score. `i16::MIN` and `i16::MAX` mean that there is no such bound.
 #[derive(Clone, Copy)]
 struct Bounds {
     least: i16,
@@ -64,7 +64,7 @@ impl<R: Tabulate> Pass<R> {
         sum: &[R::Position],
         mover: Player,
         level: &mut Level<R>,
-    ) -> Result<Fact, Stop> {
+    ) -> Result<Solution, Stop> {
         let Level { listed, addresses, parts, .. } = level;
         let next = self.turn(mover.opponent());
         let mut best = None;
@@ -74,21 +74,22 @@ impl<R: Tabulate> Pass<R> {
             addresses.clear();
             self.rules.addresses(listed, true, addresses)?;
             self.memos[next as usize].prefetch(&addresses.words);
-            self.waiting_bytes += 3 * self.rules.bytes(listed);
+            self.waiting_bytes += LEVEL_BYTES_FACTOR * self.rules.bytes(listed);
             for option in 0..count {
-                let fact = match self.known_option(addresses.of_option(option), next, Goal::Score) {
-                    Some(fact) if sum.len() == 1 => fact,
-                    _ => {
-                        parts.clear();
-                        parts.extend(sum[..place].iter().chain(&sum[place + 1..]).cloned());
-                        self.rules.parts_of(listed, option, parts);
-                        self.of_sum(arena, parts, next, Goal::Score)?
-                    }
-                };
-                best = best.max(Some(self.rules.gain(listed, option) - fact.score()));
+                let solution =
+                    match self.known_option(addresses.of_option(option), next, Goal::Score) {
+                        Some(solution) if sum.len() == 1 => solution,
+                        _ => {
+                            parts.clear();
+                            parts.extend(sum[..place].iter().chain(&sum[place + 1..]).cloned());
+                            self.rules.parts_of(listed, option, parts);
+                            self.of_sum(arena, parts, next, Goal::Score)?
+                        }
+                    };
+                best = best.max(Some(self.rules.gain(listed, option) - solution.score()));
             }
         }
-        Ok(Fact::of_score(best.unwrap_or(0))?)
+        Ok(Solution::of_score(best.unwrap_or(0))?)
     }
 
     /// The score of a sum by alpha-beta. `salt` keeps its keys apart from all others in the table.
@@ -134,8 +135,8 @@ impl<R: Tabulate> Pass<R> {
         self.memos[0].key_at(&self.address.words)
     }
 
-    /// A number that the score is at least, if the score reaches the target, and otherwise one that
-    /// it is at most. The number is on the same side of the target as the score.
+    /// A null-window search. It returns a lower bound if the score reaches the target, and otherwise an
+    /// upper bound. The bound is on the same side of the target as the score.
     fn bound(
         &mut self,
         context: &mut Context,
