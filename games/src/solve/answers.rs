@@ -44,7 +44,8 @@ impl Sum {
         self.answers(context, wanted, true)
     }
 
-    /// The same for one of a table's many rows, which is first looked into for a cycle only if it is hard.
+    /// Solves one of a table's many rows. Unlike [`solve`](Self::solve), it does not always begin by
+    /// looking for a cycle, unless the row is hard.
     pub fn solve_as_row(&self, context: &mut Context, wanted: Wanted) -> Fallible<Answers> {
         let is_hard = context.own.team.as_ref().is_some_and(|team| team.is_leading());
         self.answers(context, wanted, is_hard)
@@ -54,12 +55,14 @@ impl Sum {
         &self,
         context: &mut Context,
         wanted: Wanted,
-        is_suspect: bool,
+        looks_for_cycle_first: bool,
     ) -> Fallible<Answers> {
         if self.convention() == Convention::Scoring {
             return self.scores(context, wanted);
         }
-        self.answers_with_draws(context, wanted, is_suspect, |it| self.answers_as_short(it, wanted))
+        self.answers_with_draws(context, wanted, looks_for_cycle_first, |it| {
+            self.answers_as_short(it, wanted)
+        })
     }
 
     fn answers_as_short(&self, context: &mut Context, wanted: Wanted) -> Fallible<Answers> {
@@ -128,7 +131,7 @@ impl Sum {
             return Ok(Start { wins: false, option: None });
         }
         let moves = self.moves(context, mover)?;
-        let wins = moves.is_empty() && self.convention() == Convention::Misere;
+        let wins_by_not_moving = moves.is_empty() && self.convention() == Convention::Misere;
         for option in moves {
             let is_winning = match &leader {
                 Some(leader) => leader.wins_by(context, mover, &option)?,
@@ -138,7 +141,7 @@ impl Sum {
                 return Ok(Start { wins: true, option: Some(option) });
             }
         }
-        Ok(Start { wins, option: None })
+        Ok(Start { wins: wins_by_not_moving, option: None })
     }
 
     /// Right's start in a [symmetric](Self::is_symmetric) sum, given Left's. It is `None` if no

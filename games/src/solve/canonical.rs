@@ -18,8 +18,8 @@ use crate::{
     watch,
 };
 
-/// For a user's rules, the recursion goes on from a checkpoint when it is this many moves deep.
-const MOST_MOVES: usize = 4096;
+/// For a user's rules, the recursion unwinds at this depth, and goes on by [`Checkpoints`].
+const GREATEST_DEPTH: usize = 4096;
 
 pub(super) struct Canonical<R: SolverHints> {
     rules: Rc<R>,
@@ -304,21 +304,21 @@ impl<R: SolverHints> Canonical<R> {
         while self.cuts.len() > base
             && let Some(cut) = self.cuts.pop()
         {
-            let side = self.value_of_piece(arena, cut.side)?;
-            if side == self.value_of_piece(arena, cut.side_with_bridge)? {
+            let side = self.value_of_side(arena, cut.side)?;
+            if side == self.value_of_side(arena, cut.side_with_bridge)? {
                 self.cuts.truncate(base);
-                let rest = self.value_of_piece(arena, cut.rest)?;
+                let rest = self.value_of_side(arena, cut.rest)?;
                 return Ok(Some(arena.add(side, rest)?));
             }
         }
         Ok(None)
     }
 
-    fn value_of_piece(&mut self, arena: &mut Arena, piece: R::Position) -> Fallible<Game> {
-        let piece = self.rules.normalize(piece)?;
-        match self.find(&piece) {
+    fn value_of_side(&mut self, arena: &mut Arena, side: R::Position) -> Fallible<Game> {
+        let side = self.rules.normalize(side)?;
+        match self.find(&side) {
             Some(value) => Ok(value),
-            None => arena.descend(|arena| self.learn(arena, piece, true)),
+            None => arena.descend(|arena| self.learn(arena, side, true)),
         }
     }
 
@@ -330,7 +330,7 @@ impl<R: SolverHints> Canonical<R> {
         }
         watch::count_subposition();
         if R::MAY_CYCLE {
-            if self.path.positions().len() == MOST_MOVES {
+            if self.path.positions().len() == GREATEST_DEPTH {
                 self.deep_path = self.path.positions().to_vec();
                 return Err(Error::TooDeep.into());
             }

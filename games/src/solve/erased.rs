@@ -23,8 +23,9 @@ use crate::{
     shapes::{Bounds, Enumerate, Key, Shape, Sketch},
 };
 
-/// About this many positions count as the smallest, among this many degrees of smallness.
+/// About this many positions count as the smallest.
 const SMALL_POSITIONS: usize = 200;
+/// They are taken from the lists that the shape gives, up to this bound.
 const SMALL_DEGREES: u32 = 64;
 
 pub(super) type AnyPosition = Rc<dyn ErasedPosition>;
@@ -61,7 +62,7 @@ pub(super) trait ErasedPosition: Any + fmt::Display {
     fn cheap_value(&self, arena: &mut Arena, size_hint: u32) -> Fallible<Option<Game>>;
     fn small_value(&self, context: &mut Context, size_hint: u32) -> Fallible<Option<Game>>;
 
-    /// These two are `None` if the rules are not solved [in one pass](super::one_pass).
+    /// This and `winning_options` return `None` if the rules are not solved [in one pass](super::one_pass).
     fn in_one_pass(&self, arena: &mut Arena, question: Question) -> Fallible<Option<Solution>>;
     fn winning_options(&self, arena: &mut Arena, question: Question) -> Fallible<Option<Winning>>;
     fn export(&self, asked: Asked, piece: &mut Piece);

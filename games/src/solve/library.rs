@@ -1,4 +1,7 @@
 //! The rulesets that go by a name.
+//!
+//! A [`Catalogue`] is shared by threads. It knows how to make each ruleset, and holds the memos and the
+//! transposition table. A [`Library`] belongs to one thread, and holds that thread's copies of the rules.
 
 use std::{
     cell::OnceCell,
@@ -61,7 +64,7 @@ pub struct Library {
     samples: Rc<[OnceCell<Rc<Sample>>]>,
     /// The script that was last opened with parameters of a step's choice, and its entry's place.
     variant: Option<(usize, AnyRules)>,
-    /// The heap rules that were last used. Their name is their text.
+    /// The heap rules that are open, in the order of opening. The oldest are dropped first.
     heaps: Vec<(HeapRules, AnyRules)>,
     searches: SearchMemory,
 }
@@ -132,9 +135,9 @@ impl Catalogue {
         self.insert(name, Box::new(make), Some(&format!("the ruleset `{name}`")));
     }
 
-    /// Adds a script, which messages call by its `path`. `load` takes the values of those parameters
-    /// that are not to have their own. The script is loaded at once to see whether it can be, and
-    /// that copy serves to check its small positions.
+    /// Adds a script, which messages call by its `path`. `load` loads it, with the given
+    /// parameters in place of their defaults. It is called at once, so a script that does not load is
+    /// an error here, and that copy is used to check the small positions.
     pub fn add_script<R: Ruleset>(
         &mut self,
         name: &str,
@@ -157,7 +160,8 @@ impl Catalogue {
 
     /// A user's rules have a `label`, which is what the messages of their checks call them.
     fn insert(&mut self, name: &str, make: Box<Maker>, label: Option<&str>) {
-        // The table knows rules by name, and a copy of this catalogue may give the name to others.
+        // The table's keys hold only the name of the rules. A clone of this catalogue may have other
+        // rules under this name, so the two must stop sharing a table.
         self.table = SharedTable::new(Arc::clone(&self.memos), None);
         self.entries.retain(|other| !same_name(name, &other.name));
         self.entries.push(Arc::new(Entry {
@@ -188,7 +192,7 @@ impl Catalogue {
         &self.memos
     }
 
-    /// Empties the table of searches, unless a thread is using it.
+    /// Empties the transposition table, unless a thread is using it.
     pub fn free_idle_table(&self) {
         self.table.free_if_idle();
     }
@@ -260,7 +264,7 @@ impl Library {
         {
             return Ok(variant.clone());
         }
-        // A loaded script has a share of the memory, so the last one goes first.
+        // Each loaded script takes a share of the memory, so the old variant is dropped first.
         self.variant = None;
         let names = script.parameters.iter().map(|(name, _)| name.clone());
         let parameters = Vec::from_iter(names.zip(values.iter().copied()));
@@ -294,7 +298,8 @@ impl Library {
         rules
     }
 
-    /// The same rulesets, with tables of its own. The positions that it meets are checked with ours.
+    /// A library of the same rulesets, with its own values. The positions that it meets join this one's
+    /// samples, and are checked with them.
     pub fn sibling(&self) -> Self {
         self.catalogue.library_with(Rc::clone(&self.samples))
     }

@@ -64,7 +64,7 @@ pub(super) enum Endless {
 }
 
 /// The questions that wait while a recursion that got too deep is begun again from half way down.
-/// There is one for some hundreds of moves, so the length of play is no limit.
+/// Each stands for many moves and takes no stack, so play may be of any length.
 pub(super) struct Checkpoints<Q> {
     /// Each is stored with the name of the question that it waits for.
     waiting: Vec<(Q, String)>,

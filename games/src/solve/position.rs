@@ -51,7 +51,7 @@ impl Position {
         }
     }
 
-    /// The same, for a position whose size may pass 32 bits.
+    /// The `size` column, for a position whose size may pass 32 bits.
     #[inline]
     pub fn large_size(&self) -> Fallible<i64> {
         match self.size {

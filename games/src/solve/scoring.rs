@@ -9,7 +9,7 @@ use crate::{Player, watch::blame};
 #[derive(Clone, Copy)]
 pub(super) enum Precision {
     Exact,
-    /// Any number will do that is on the same side of this one: at least it, or less than it.
+    /// Only whether the score reaches this target is wanted. The result reaches it just if the score does.
     Against(i64),
 }
 
@@ -39,6 +39,7 @@ impl Sum {
         }
         moves.sort_by(|a, b| a.0.cmp(&b.0));
         for ((Reverse(gain), _), option) in moves {
+            // If the opponent then scores this much, the move falls short of the mover's score.
             let too_much = gain - score + 1;
             if option.score(context, mover.opponent(), Precision::Against(too_much))? < too_much {
                 return Ok(Some(option));

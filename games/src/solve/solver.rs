@@ -1,4 +1,7 @@
 //! One thread's copy of a ruleset, with the values that it knows and its part in searches.
+//!
+//! `R::MAY_CYCLE` is true just for a user's rules. Being a constant, it also keeps the code that only
+//! they need from being compiled for the built-in ones.
 
 use std::{
     cell::{Cell, RefCell},
@@ -27,9 +30,15 @@ use crate::{
 
 /// The steps of the engine that may go on values before any search has been done.
 const FIRST_CREDIT: u64 = 50_000;
+/// One try at a part's value gets at most one step for each so many bytes of the arena's budget.
+const BYTES_PER_STEP: u64 = 512;
+/// Minimax gets this many steps before alpha-beta takes over, unless the positions are tuples.
+const MINIMAX_STEPS: u64 = FIRST_TURN / 8;
 /// A line of play that is this long may be going round in a circle.
 const SUSPECT_DEPTH: u32 = 2048;
-/// A search is about to fail for its depth, unless the rules can say why play does not end.
+/// A cycle is looked for at that depth only until values have taken this many steps in all.
+const MOST_STEPS_FOR_CYCLES: u64 = 100 * FIRST_CREDIT;
+/// At this depth a search is about to fail, so the rules are asked why play might not end.
 const HOPELESS_DEPTH: u32 = MAX_DEPTH - MAX_DEPTH / 16;
 
 pub(super) type SharedPasses<P> = RefCell<Box<dyn AnyPasses<P>>>;
@@ -56,10 +65,11 @@ pub(super) struct About {
     pub separator: &'static str,
     pub columns: Vec<&'static str>,
     pub method: Method,
-    /// Whether the rules are a user's, whether a cycle has been met under them, and whether one has
-    /// been looked for among their smallest positions.
+    /// Whether the rules are a user's, so that play may never end.
     pub may_cycle: bool,
+    /// Whether a cycle, or play that seems endless, has been met under them.
     pub has_cycle: Cell<bool>,
+    /// Whether a cycle has been looked for from their smallest positions.
     pub has_been_probed: Cell<bool>,
     /// What a script with a shape has declared. It is `None` for all other rules.
     pub script: Option<ScriptInfo>,
@@ -79,15 +89,16 @@ pub struct ScriptInfo {
     pub why_interpreted: Option<String>,
 }
 
-/// Which parts a search evaluates. A value settles a part for good, but costs more than a search of
-/// it. So values get a fixed share of the work, and the limit rises while they leave that unspent.
+/// Decides which parts a search evaluates. A value settles a part for good, but costs more than a search
+/// of it. So values get a fixed share of the work, and `largest` rises while half of that is unspent.
 #[derive(Clone, Copy, Default)]
 struct Allowance {
     arena_epoch: u64,
     /// The largest size hint of a part that is evaluated.
     largest: u32,
+    /// The steps that values have taken.
     steps_spent: u64,
-    /// The limit is reviewed when this many options have been seen.
+    /// `largest` is reviewed when this many options have been seen.
     next_review: u64,
 }
 
@@ -95,7 +106,7 @@ impl<R: SolverHints> Solver<R> {
     pub fn new(name: &str, rules: R) -> Self {
         let about = About {
             name: name.to_owned(),
-            // A user's ruleset may have the name of some heap rules, such as `grundy`.
+            // `MAY_CYCLE` tells a user's ruleset from built-in rules of the same name, such as `grundy`.
             key: key_of(&(name, R::MAY_CYCLE)),
             revision: R::REVISION,
             is_impartial: rules.is_impartial(),
@@ -126,7 +137,7 @@ impl<R: SolverHints> Solver<R> {
         self.options_seen.set(self.options_seen.get() + count as u64 + 1);
     }
 
-    /// The steps that values may have taken by now.
+    /// The steps that values may have taken by now. They earn three for each eight options searched.
     fn steps_earned(&self) -> u64 {
         FIRST_CREDIT + self.options_seen.get() * 3 / 8
     }
@@ -155,7 +166,7 @@ impl<R: SolverHints> Solver<R> {
         self.about.method = match (source.fields, self.about.is_impartial) {
             (Some(_), true) => Method::OnePass,
             (Some(_), false) if !may_split => Method::OnePass,
-            (None, true) => Method::Either,
+            (None, true) => Method::TakeTurns,
             _ => Method::Search,
         };
         if source.fields.is_some() && !self.about.is_impartial {
@@ -165,7 +176,7 @@ impl<R: SolverHints> Solver<R> {
         self
     }
 
-    /// Its passes, if they serve under this convention.
+    /// Its passes, or `None` if it has none or they are not used under this convention.
     #[inline]
     pub fn passes_for(&self, convention: Convention) -> Option<&SharedPasses<R::Position>> {
         let serves = self.about.method != Method::Search || convention == Convention::Scoring;
@@ -218,7 +229,7 @@ impl<R: SolverHints> Solver<R> {
         if credit == 0 || !context.has_room_for_values() {
             return Ok(None);
         }
-        let steps = credit.min(context.arena.budget() as u64 / 512);
+        let steps = credit.min(context.arena.budget() as u64 / BYTES_PER_STEP);
         self.try_value(context.arena, part, steps)
     }
 }
@@ -370,7 +381,7 @@ impl<R: SolverHints> Searchable for Solver<R> {
                 passes.borrow_mut().solve(arena, parts, Convention::Scoring, mover, Goal::Score);
             solution.map(Solution::score)
         };
-        let steps = if script.fields.is_empty() { FIRST_TURN / 8 } else { u64::MAX };
+        let steps = if script.fields.is_empty() { MINIMAX_STEPS } else { u64::MAX };
         match context.arena.within_steps(steps, minimax) {
             Ok(None) => {}
             Err(fault) if fault.engine_error() == Some(Error::OutOfMemory) => {}
@@ -396,7 +407,7 @@ impl<R: SolverHints> Searchable for Solver<R> {
         if R::MAY_CYCLE {
             watch::check()?;
             // Evaluating a part finds any cycle in it, and says what that is.
-            if depth == SUSPECT_DEPTH && self.allowance.get().steps_spent < 100 * FIRST_CREDIT {
+            if depth == SUSPECT_DEPTH && self.allowance.get().steps_spent < MOST_STEPS_FOR_CYCLES {
                 self.try_value(arena, part, FIRST_CREDIT)?;
             }
             if depth == HOPELESS_DEPTH

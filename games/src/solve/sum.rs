@@ -155,7 +155,7 @@ impl Sum {
         if options.len() < 2 {
             return Ok(options);
         }
-        // No table has a part in this order.
+        // Only cheap values are used, so that the order does not depend on what the tables hold.
         let cheap_value = |context: &mut Context, part: &Term, size_hint| {
             part.cheap_value(context.arena, size_hint)
         };
@@ -181,7 +181,7 @@ impl Sum {
         Ok(moves)
     }
 
-    /// The same moves, in about the order that a search tries them. That may depend on its tables.
+    /// The [moves](Self::moves), in about the order that a search tries them. That may depend on its tables.
     pub(super) fn moves_as_searched(
         &self,
         context: &mut Context,

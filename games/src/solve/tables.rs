@@ -19,7 +19,7 @@ pub(super) enum Method {
     OnePass,
     /// A pass is quicker for a table, or if Grundy values are large. A search can be quicker by far
     /// for one large position, most of all if it splits. So the two take turns.
-    Either,
+    TakeTurns,
 }
 
 /// What is asked of a position.
@@ -46,7 +46,6 @@ pub enum Asked {
 /// Gives turns of growing length to a pass and a search, until one has the answer. Each keeps what
 /// it has proved from turn to turn, so the two take a small multiple of the quicker one's time.
 ///
-/// Below, `Ok(None)` is a turn that ran out of steps, and `Ok(Some(None))` means that no pass applies.
 /// The search gets only an eighth of a turn until the pass has met a position that splits.
 pub(super) fn by_best_method<T>(
     context: &mut Context,
@@ -59,9 +58,14 @@ pub(super) fn by_best_method<T>(
     loop {
         match context.within_steps(steps, pass) {
             Ok(Some(Some(answer))) => return Ok(answer),
+            // The turn ran out of steps.
             Ok(None) => {}
-            Err(fault) if fault.engine_error() != Some(Error::OutOfMemory) => return Err(fault),
-            Ok(Some(None)) | Err(_) => return search(context),
+            // No pass applies.
+            Ok(Some(None)) => return search(context),
+            Err(fault) if fault.engine_error() == Some(Error::OutOfMemory) => {
+                return search(context);
+            }
+            Err(fault) => return Err(fault),
         }
         let share = if has_met_sums() { steps } else { steps / 8 };
         match context.within_steps(share, search) {

@@ -15,7 +15,7 @@ use crate::{
     stack::with_stack,
 };
 
-/// The longest value that is written out in a move.
+/// The longest text of a value that is written out in a move.
 const MAX_TEXT: usize = 1 << 24;
 
 /// One game in a sum. It belongs to the arena that it was made with, until that is cleared.
@@ -160,7 +160,7 @@ impl Term {
         Ok(self.signed(arena, Some(value))?)
     }
 
-    /// Its size if it is a Nim heap, which it then is in either convention.
+    /// Its size, if it is a nimber. That is played as a Nim heap, in misère play too.
     pub(super) fn as_heap(&self, arena: &Arena) -> Option<u32> {
         match self.kind {
             Kind::Value { game, is_nimber: true, .. } => Some(arena.as_leaf(game)?.nimber),
@@ -279,7 +279,7 @@ pub(super) fn write_sum(arena: &mut Arena, terms: &[Term], out: &mut String) -> 
 pub(super) struct AnyTerms;
 
 impl AnyTerms {
-    /// The searches of a sum of parts: their ruleset's own, which are faster, if all are of one.
+    /// The searches of a sum of parts. If all are of one ruleset, these are its own, which are faster.
     pub fn searches(parts: &[Term]) -> Box<dyn Searches + '_> {
         let positions: Option<Vec<_>> = parts.iter().map(Term::as_plain_position).collect();
         let own = positions.and_then(|positions| positions.first()?.searches(&positions));
@@ -335,16 +335,16 @@ impl Searchable for AnyTerms {
         match &term.kind {
             Kind::Position(position) => {
                 // A negative that the rules can give lets the ruleset's own search be used.
-                let turns = term.is_negated && convention == Convention::Normal;
+                let wants_negative = term.is_negated && convention == Convention::Normal;
                 for part in position.split(convention)? {
-                    let negative = if turns { part.negative()? } else { None };
+                    let negative = if wants_negative { part.negative()? } else { None };
                     out.push(match negative {
                         Some(negative) => Term::position(negative),
                         None => term.inner(Term::position(part)),
                     });
                 }
             }
-            // This one has no moves at all.
+            // Zero has no moves, so it can be left out under any convention.
             Kind::Value { game: Game::ZERO, .. } => {}
             Kind::Value { .. } | Kind::Form(_) => out.push(term.clone()),
             Kind::Sum(terms) => {
@@ -420,7 +420,8 @@ impl Searchable for AnyTerms {
 /// Writes a position as a call in the expression language.
 fn call(rules: &str, position: &str) -> String {
     let quote = if position.contains('"') { '\'' } else { '"' };
-    // A user's ruleset may be named `grundy` too, and is then what `heap` finds.
+    // Any name that reads as heap rules is written with `heap`. That is right even for a user's ruleset
+    // with such a name, like `grundy`, since `heap` then opens the user's.
     match rules.parse::<HeapRules>() {
         Ok(_) if position.parse::<u32>().is_ok() => format!("heap(\"{rules}\", {position})"),
         Ok(_) => format!("heap(\"{rules}\", \"{position}\")"),

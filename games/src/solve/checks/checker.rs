@@ -177,8 +177,8 @@ impl Checker<'_> {
                 (answer != *expected).then(|| fresh.mistake(message()))
             })
         };
-        // The positions are shuffled, in case this copy has not met them yet. Then a cache that
-        // takes several for one is filled from another of them than the fresh copy's was.
+        // The positions are shuffled, in case this copy has not met them yet. A faulty cache
+        // that confuses several is then likely to be filled differently in the two copies.
         let mut places = Vec::from_iter(0..batch.len());
         places.sort_by_cached_key(|&place| xxh3_64(batch[place].position.as_bytes()));
         let mut mistakes = vec![None; batch.len()];

@@ -33,8 +33,8 @@ const TIME_TO_LIST: Duration = Duration::from_millis(20);
 const TIME_FOR_SMALL_POSITIONS: Duration = Duration::from_millis(100);
 const MEMORY_FOR_SMALL_POSITIONS: usize = 8 << 20;
 const SMALL_POSITIONS: usize = 100;
-/// A cache that takes several positions for one keeps the answer for the first that it meets, which
-/// often has no move. So each few small positions get a fresh copy of the rules.
+/// A faulty cache that confuses several positions keeps the answer for the first that it meets, which
+/// often has no move. So the rules are loaded afresh after this many small positions.
 const POSITIONS_A_COPY: usize = 10;
 const LARGEST_SMALL_SIZE: u32 = 12;
 
@@ -84,10 +84,11 @@ impl Checks {
             self.record(arena, checker, |arena| {
                 let time = CheckTime::from_now(TIME_TO_LIST);
                 let mut listed = checker.listed(LARGEST_SMALL_SIZE, SMALL_POSITIONS, time);
-                // This copy of the rules meets them last first, and the fresh copy in their order.
+                // This copy of the rules meets them in reverse order, and the fresh copy in their own.
                 listed.reverse();
                 let count = listed.len();
-                // A shape lists no board with a blocked cell, and no graph with a piece on it.
+                // A shape lists no board with a blocked cell, and no graph with a piece on it. Only
+                // followers have those, so room is left for more of them.
                 let has_shape = checker.rules.script().is_some();
                 let most = SMALL_POSITIONS + if has_shape { count } else { 0 };
                 let mut positions = checker.followers(listed, most, time);

@@ -71,13 +71,12 @@ impl Sum {
         probe::finds_cycle(context, parts, self.convention())
     }
 
-    /// The answers that `as_short` finds, unless the sum turns out to be loopy. `is_suspect` says to
-    /// look for a cycle before that is tried.
+    /// The answers that `as_short` finds, unless the sum turns out to be loopy.
     pub(super) fn answers_with_draws(
         &self,
         context: &mut Context,
         wanted: Wanted,
-        is_suspect: bool,
+        looks_for_cycle_first: bool,
         as_short: impl Fn(&mut Context) -> Fallible<Answers>,
     ) -> Fallible<Answers> {
         let positions = self.positions_that_may_cycle();
@@ -86,8 +85,8 @@ impl Sum {
             return as_short(context);
         }
         // The moves of an impartial table come with its Grundy values, which show that it is short.
-        let is_suspect = is_suspect || (wanted.moves && !self.is_impartial());
-        if (is_suspect || self.has_shown_a_cycle(context)?)
+        let looks_for_cycle_first = looks_for_cycle_first || (wanted.moves && !self.is_impartial());
+        if (looks_for_cycle_first || self.has_shown_a_cycle(context)?)
             && self.is_soon_seen_to_cycle(context)?
         {
             return match self.by_working_back(context, wanted) {

@@ -18,7 +18,8 @@ const NODES_PER_REVIEW: u64 = 256;
 
 /// What one thread's searches keep from one question to the next.
 ///
-/// Its table knows a ruleset by name, so it must not serve two catalogues.
+/// Its table tells rulesets apart only by name. So it must not be used with two
+/// [catalogues](crate::solve::Catalogue), which may give one name to different rules.
 pub struct SearchMemory {
     table: Table,
     own: OwnMemory,
@@ -27,11 +28,13 @@ pub struct SearchMemory {
 /// The part of a [`SearchMemory`] that no other thread sees.
 #[derive(Default)]
 pub(in crate::solve) struct OwnMemory {
-    /// The summaries, the theory and the fates count against the arena that has this epoch, and start
-    /// again when it has been cleared.
+    /// The next three fields count against the memory of the arena that has this epoch, and are emptied
+    /// when it has been cleared.
     arena_epoch: u64,
     pub(super) summaries: Summaries,
+    /// The misère quotients and genera that have been worked out.
     pub theory: MisereTheory,
+    /// Who wins or draws the positions of loopy games.
     pub fates: Fates,
     /// How many positions its searches have looked at.
     nodes: u64,
@@ -74,7 +77,7 @@ impl SearchMemory {
         }
         self.table.set_arena_budget(arena.budget());
         let mut context = Context { arena, table: &mut self.table, own: &mut self.own };
-        context.take_up_the_table();
+        context.refresh_table();
         context
     }
 
@@ -105,7 +108,8 @@ impl Context<'_> {
         self.own.nodes
     }
 
-    /// Whether a search may go on making values that it could do without.
+    /// Whether a search may go on evaluating small parts, which only speeds it up. It may until the
+    /// arena, not counting the table, has used a quarter of its budget.
     pub(crate) fn has_room_for_values(&self) -> bool {
         self.arena.bytes().saturating_sub(self.table.bytes_for_a_thread()) < self.arena.budget() / 4
     }
@@ -150,18 +154,20 @@ impl Context<'_> {
     /// Brings the search up to date with the other threads, and its team with the search.
     #[inline(never)]
     pub(in crate::solve) fn review(&mut self) {
-        self.take_up_the_table();
+        self.refresh_table();
         self.own.had_room_for_values = self.has_room_for_values();
         if let Some(team) = &self.own.team {
             team.set_nodes(self.own.nodes);
         }
     }
 
-    fn take_up_the_table(&mut self) {
+    /// Moves on to the table's latest buckets, and tells the arena how much memory is shared.
+    fn refresh_table(&mut self) {
         self.table.refresh();
         self.arena.set_shared_bytes(self.table.shared_bytes_for_a_thread());
     }
 
+    /// The fact that the table has under a key. Its 32 bits mean what the search that stored it chose.
     #[inline]
     pub(in crate::solve) fn known(&self, key: Key) -> Option<u32> {
         self.table.get(key)

@@ -1,20 +1,20 @@
 //! Grundy values in normal play, by asking whether `G + *n` is lost. Of a sum, only the values of
 //! the smaller parts are needed for that (Lemoine and Viennot, *Nimbers are inevitable*, 2012).
 
-use std::ops::Range;
+use std::{cmp::Reverse, ops::Range};
 
 use super::{Context, Convention, Fallible, Searchable, ValueRange};
 use crate::{Player, rules::ValueBounds, shapes::Key};
 
-/// From this size up, a value is found as a mex, and not by trying one nimber after another.
-const MANY: u32 = 16;
+/// A Grundy value from this one up is found as a mex, and not by trying one nimber after another.
+const LARGE_NIMBER: u32 = 16;
 /// Options are looked up this many at a time: their memory is fetched together, and the rest need
 /// not be split if one of them settles the matter.
 const BATCH: usize = 4;
 const IS_VALUE: u32 = 1 << 31;
 
 /// What the table knows of a part, packed into its 32 bits. With [`IS_VALUE`] set the rest is the
-/// Grundy value. Otherwise bit `n` says that some option has the value `n`, so the part has not.
+/// Grundy value. Otherwise bit `n` says that some option has the value `n`, which rules it out.
 #[derive(Clone, Copy)]
 struct Known(u32);
 
@@ -33,7 +33,7 @@ impl Known {
     fn is(self, nimber: u32) -> Option<bool> {
         match self.value() {
             Some(value) => Some(value == nimber),
-            None => (nimber < MANY && self.0 >> nimber & 1 == 1).then_some(false),
+            None => (nimber < LARGE_NIMBER && self.0 >> nimber & 1 == 1).then_some(false),
         }
     }
 }
@@ -153,7 +153,7 @@ impl<'a, S: Searchable> Search<'a, S> {
         if let Some(answer) = known.is(nimber) {
             return Ok(answer);
         }
-        let wanted = (nimber < MANY).then_some(nimber);
+        let wanted = (nimber < LARGE_NIMBER).then_some(nimber);
         Ok(self.learn(context, part, known, wanted)?.value() == Some(nimber))
     }
 
@@ -216,7 +216,7 @@ impl<'a, S: Searchable> Search<'a, S> {
         {
             return Ok(found);
         }
-        for nimber in 0..MANY {
+        for nimber in 0..LARGE_NIMBER {
             if Some(nimber) == wanted {
                 return Ok(Known::exactly(nimber));
             }
@@ -232,7 +232,9 @@ impl<'a, S: Searchable> Search<'a, S> {
             values.push(self.value_of_sum(context, self.sums[option].clone())?);
         }
         values.sort_unstable();
-        Ok(Known::exactly(values.iter().fold(MANY, |mex, &value| mex + u32::from(value == mex))))
+        Ok(Known::exactly(
+            values.iter().fold(LARGE_NIMBER, |mex, &value| mex + u32::from(value == mex)),
+        ))
     }
 
     /// Moves the known parts of the options from `first` on into their nimbers. An option that is
@@ -254,7 +256,7 @@ impl<'a, S: Searchable> Search<'a, S> {
                 unknown += 1;
             }
             sum.parts.end = unknown;
-            if sum.parts.is_empty() && sum.nimber < MANY {
+            if sum.parts.is_empty() && sum.nimber < LARGE_NIMBER {
                 found.0 |= 1 << sum.nimber;
             } else {
                 self.sums[open] = sum;
@@ -271,7 +273,7 @@ impl<'a, S: Searchable> Search<'a, S> {
                     sum.score.saturating_add(self.games.move_order_score(part, *size_hint)?[0]);
             }
         }
-        self.sums[first..].sort_unstable_by_key(|sum| (!sum.score, sum.parts.start));
+        self.sums[first..].sort_unstable_by_key(|sum| (Reverse(sum.score), sum.parts.start));
         Ok(())
     }
 

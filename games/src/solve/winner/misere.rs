@@ -25,8 +25,8 @@ struct Candidate {
     heap: u32,
 }
 
-/// Roughly what it takes to search a part. The score of an impartial one says just that, but
-/// that of any other is about normal play.
+/// Roughly how costly a part is to search. The move-order score of an impartial part measures that.
+/// The score of a partizan part is about normal play, so its size is used instead.
 #[inline]
 pub(in crate::solve) fn effort<S: Searchable>(
     games: &S,

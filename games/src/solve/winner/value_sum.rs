@@ -1,4 +1,4 @@
-//! A sum of values that is never built: a number, and a few games of mean 0.
+//! A sum of values that is never built: a number, and a few games of mean 0, which are its *cores*.
 
 use smallvec::SmallVec;
 
@@ -186,11 +186,11 @@ impl ValueSum {
             [core] => context.own.summaries[core].core,
             _ => return Ok(false),
         };
-        let level = context.arena.number(player.view(-spare))?;
+        let threshold = context.arena.number(player.view(-spare))?;
         if is_first {
-            Ok(!context.arena.favours(player, level, core)?)
+            Ok(!context.arena.favours(player, threshold, core)?)
         } else {
-            context.arena.favours(player, core, level)
+            context.arena.favours(player, core, threshold)
         }
     }
 
@@ -200,6 +200,7 @@ impl ValueSum {
         if self.is_sure_win(context, nothing, mover, true)? {
             return Ok(Some(true));
         }
+        // With at most one core the test above is exact, so the mover loses.
         if self.cores.len() < 2 || self.is_sure_win(context, nothing, mover.opponent(), false)? {
             return Ok(Some(false));
         }
@@ -212,8 +213,8 @@ impl ValueSum {
             std::mem::swap(&mut large, &mut small);
         }
         let rest = context.arena.add_number(context.own.summaries[small].core, self.number)?;
-        let level = context.arena.negate(rest)?;
-        Ok(Some(!context.arena.favours(mover, level, context.own.summaries[large].core)?))
+        let threshold = context.arena.negate(rest)?;
+        Ok(Some(!context.arena.favours(mover, threshold, context.own.summaries[large].core)?))
     }
 
     /// The two-ahead rule: an atomic weight of 2 wins, and one of 1 wins for the first player.
@@ -250,7 +251,8 @@ impl ValueSum {
     }
 }
 
-/// A leaf of many ups, or a large nimber, has far more subpositions than its size_hint says.
+/// Whether adding two cores is as cheap as their size hints say. It is not if just one is a [`Leaf`], and
+/// has many ups or a large nimber, since every leaf has the size hint 1.
 #[inline]
 fn can_be_added(arena: &Arena, a: Game, b: Game) -> bool {
     match (arena.as_leaf(a), arena.as_leaf(b)) {

@@ -2,6 +2,8 @@
 
 mod hand_tied;
 
+use std::cmp::Reverse;
+
 use smallvec::SmallVec;
 
 use super::{
@@ -15,8 +17,8 @@ const TO_MOVE: [Key; 2] =
     [0x9E37_79B9_7F4A_7C15_F39C_C060_5CED_C834, 0x1082_276B_F3A2_7251_F86C_6A11_D0C1_8E95];
 
 /// What the table knows of a sum. A sum is filed without its part that is a number; that part, as
-/// the mover sees it, is the mover's *lead*. A greater lead never hurts the mover, so one search
-/// answers for every lead beyond its own.
+/// the mover sees it, is the mover's *lead*, in 256ths of a move. A greater lead never hurts the
+/// mover, so a win holds for every greater lead, and a loss for every smaller one.
 #[derive(Clone, Copy)]
 struct Leads {
     least_winning: i16,
@@ -115,6 +117,8 @@ impl TotalRange {
                 let rest = rests[player];
                 let first = i64::from(bounds[player].first);
                 let second = i64::from(bounds[player].second);
+                // Moving second, the player answers in whichever part the opponent moved in. Moving
+                // first, the player starts in the better of the two, and is second in the other.
                 RestBounds {
                     first: (rest.first + second).max(rest.second + first),
                     second: rest.second + second,
@@ -321,7 +325,8 @@ impl<S: Searchable> Search<'_, S> {
         if self.candidates[first..].iter().any(|option| option.entry.wins(context) == Some(false)) {
             return Ok(true);
         }
-        self.candidates[first..].sort_unstable_by_key(|option| (!option.score, option.place));
+        self.candidates[first..]
+            .sort_unstable_by_key(|option| (Reverse(option.score), option.place));
         for next in first..self.candidates.len() {
             let Candidate { entry, place, .. } = self.candidates[next];
             let option = std::mem::take(&mut self.sums[place as usize]);
@@ -400,8 +405,8 @@ impl<S: Searchable> Search<'_, S> {
         mean: Option<i64>,
         mover: Player,
     ) -> Fallible<bool> {
-        if let Some(loses) = self.verdict(context, &option, mover.opponent())? {
-            return Ok(!loses);
+        if let Some(opponent_wins) = self.verdict(context, &option, mover.opponent())? {
+            return Ok(!opponent_wins);
         }
         let entry = self.entry(context, &option, mover.opponent());
         context.table.prefetch(entry.key);

@@ -1,5 +1,6 @@
 //! The transposition table: what searches have proved, in bounded memory. All the threads of a
-//! process share one. Each search has its own meaning for the 32 bits of a fact, and its own keys.
+//! process share one. A *fact* is the 32 bits that are stored under a key. Each search has its own
+//! meaning for them, and its own keys.
 
 mod bucket;
 #[cfg(test)]
@@ -95,7 +96,8 @@ pub(in crate::solve) struct SharedTable {
     /// It is raised whenever the buckets are replaced.
     version: AtomicU64,
     entries: AtomicUsize,
-    /// It changes when a hard row ends, whose entries must not crowd out those of later rows.
+    /// It changes when a hard row ends. Entries of earlier eras are replaced sooner, so that they do not
+    /// crowd out those of later rows.
     era: AtomicU8,
     /// It changes when the table is emptied.
     id: AtomicU64,
@@ -136,7 +138,8 @@ impl SharedTable {
     }
 
     /// The number of buckets to grow to, or `None` if the table cannot usefully grow within its limit.
-    /// The old buckets are held while the new ones fill, so the last step is a long one.
+    /// The old buckets are held while the new ones fill, so both must fit. Near the limit, the table
+    /// therefore takes all the room that is left at once.
     fn next_size(&self, buckets: usize) -> Option<usize> {
         let limit = self.limit.unwrap_or(match self.arena_budget.load(Relaxed) {
             usize::MAX => DEFAULT_BYTES,
