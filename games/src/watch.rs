@@ -1,5 +1,5 @@
-//! The watch over the row that a thread is computing: it ends a row that passes its time limit,
-//! and shows a slow one to other threads. A *row* is the work for one row of a table of results, such
+//! The watch over the row that a thread is computing: it ends a row that passes its time limit, and
+//! shows a slow one to other threads. A *row* is the work for one row of a table of results, such
 //! as the value of one position.
 //!
 //! It belongs to the thread and not to an arena, so that a script's hook can reach it. Most rows
@@ -37,8 +37,8 @@ thread_local! {
             watch: OnceCell::new(),
         }
     };
-    /// The row's count of subpositions. It is not a field of `ROW`, since a thread-local that needs no
-    /// destructor is quicker to reach.
+    /// The row's count of subpositions. It is not a field of `ROW`, since a thread-local that needs
+    /// no destructor is quicker to reach.
     static VISITED: Cell<u64> = const { Cell::new(0) };
     /// Why a user's rules are about to fail, if that is no fault of theirs.
     static STOPPED_BY: Cell<Option<Error>> = const { Cell::new(None) };
@@ -160,7 +160,8 @@ fn begin(limit: Option<Duration>) -> bool {
     })
 }
 
-/// Fails if the row has passed its limit. If a user's rules then fail, the limit is given as the cause.
+/// Fails if the row has passed its limit. If a user's rules then fail, the limit is given as the
+/// cause.
 pub fn check() -> Result<()> {
     ROW.with(|row| {
         if !row.is_running.get() {

@@ -44,8 +44,8 @@ impl Sum {
         self.answers(context, wanted, true)
     }
 
-    /// Solves one of a table's many rows. Unlike [`solve`](Self::solve), it does not always begin by
-    /// looking for a cycle, unless the row is hard.
+    /// Solves one of a table's many rows. Unlike [`solve`](Self::solve), it does not always begin
+    /// by looking for a cycle, unless the row is hard.
     pub fn solve_as_row(&self, context: &mut Context, wanted: Wanted) -> Fallible<Answers> {
         let is_hard = context.own.team.as_ref().is_some_and(|team| team.is_leading());
         self.answers(context, wanted, is_hard)

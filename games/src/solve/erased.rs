@@ -62,7 +62,8 @@ pub(super) trait ErasedPosition: Any + fmt::Display {
     fn cheap_value(&self, arena: &mut Arena, size_hint: u32) -> Fallible<Option<Game>>;
     fn small_value(&self, context: &mut Context, size_hint: u32) -> Fallible<Option<Game>>;
 
-    /// This and `winning_options` return `None` if the rules are not solved [in one pass](super::one_pass).
+    /// This and `winning_options` return `None` if the rules are not solved [in one
+    /// pass](super::one_pass).
     fn in_one_pass(&self, arena: &mut Arena, question: Question) -> Fallible<Option<Solution>>;
     fn winning_options(&self, arena: &mut Arena, question: Question) -> Fallible<Option<Winning>>;
     fn export(&self, asked: Asked, piece: &mut Piece);

@@ -1,7 +1,8 @@
 //! The rulesets that go by a name.
 //!
-//! A [`Catalogue`] is shared by threads. It knows how to make each ruleset, and holds the memos and the
-//! transposition table. A [`Library`] belongs to one thread, and holds that thread's copies of the rules.
+//! A [`Catalogue`] is shared by threads. It knows how to make each ruleset, and holds the memos and
+//! the transposition table. A [`Library`] belongs to one thread, and holds that thread's copies of
+//! the rules.
 
 use std::{
     cell::OnceCell,
@@ -135,9 +136,9 @@ impl Catalogue {
         self.insert(name, Box::new(make), Some(&format!("the ruleset `{name}`")));
     }
 
-    /// Adds a script, which messages call by its `path`. `load` loads it, with the given
-    /// parameters in place of their defaults. It is called at once, so a script that does not load is
-    /// an error here, and that copy is used to check the small positions.
+    /// Adds a script, which messages call by its `path`. `load` loads it, with the given parameters
+    /// in place of their defaults. It is called at once, so a script that does not load is an error
+    /// here, and that copy is used to check the small positions.
     pub fn add_script<R: Ruleset>(
         &mut self,
         name: &str,
@@ -160,8 +161,8 @@ impl Catalogue {
 
     /// A user's rules have a `label`, which is what the messages of their checks call them.
     fn insert(&mut self, name: &str, make: Box<Maker>, label: Option<&str>) {
-        // The table's keys hold only the name of the rules. A clone of this catalogue may have other
-        // rules under this name, so the two must stop sharing a table.
+        // The table's keys hold only the name of the rules. A clone of this catalogue may have
+        // other rules under this name, so the two must stop sharing a table.
         self.table = SharedTable::new(Arc::clone(&self.memos), None);
         self.entries.retain(|other| !same_name(name, &other.name));
         self.entries.push(Arc::new(Entry {
@@ -298,8 +299,8 @@ impl Library {
         rules
     }
 
-    /// A library of the same rulesets, with its own values. The positions that it meets join this one's
-    /// samples, and are checked with them.
+    /// A library of the same rulesets, with its own values. The positions that it meets join this
+    /// one's samples, and are checked with them.
     pub fn sibling(&self) -> Self {
         self.catalogue.library_with(Rc::clone(&self.samples))
     }

@@ -7,7 +7,7 @@
 //! all that is built on that is compiled only once. A solver that fails or is interrupted leaves
 //! its table sound, because an entry is made only when its answer is complete.
 //!
-//! A *part* is a component of a sum, in normal form. A *row* is one position or sum of a table of
+//! A *part* is a normalized component of a sum. A *row* is one position or sum of a table of
 //! results. Work is measured in the engine's *steps*, of which listing an option takes about one.
 
 mod answers;

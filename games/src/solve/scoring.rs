@@ -9,7 +9,8 @@ use crate::{Player, watch::blame};
 #[derive(Clone, Copy)]
 pub(super) enum Precision {
     Exact,
-    /// Only whether the score reaches this target is wanted. The result reaches it just if the score does.
+    /// Only whether the score reaches this target is wanted. The result reaches it just if the
+    /// score does.
     Against(i64),
 }
 

@@ -1,7 +1,7 @@
 //! One thread's copy of a ruleset, with the values that it knows and its part in searches.
 //!
-//! `R::MAY_CYCLE` is true just for a user's rules. Being a constant, it also keeps the code that only
-//! they need from being compiled for the built-in ones.
+//! `R::MAY_CYCLE` is true just for a user's rules. Being a constant, it also keeps the code that
+//! only they need from being compiled for the built-in ones.
 
 use std::{
     cell::{Cell, RefCell},
@@ -89,8 +89,9 @@ pub struct ScriptInfo {
     pub why_interpreted: Option<String>,
 }
 
-/// Decides which parts a search evaluates. A value settles a part for good, but costs more than a search
-/// of it. So values get a fixed share of the work, and `largest` rises while half of that is unspent.
+/// Decides which parts a search evaluates. A value settles a part for good, but costs more than a
+/// search of it. So values get a fixed share of the work, and `largest` rises while half of that is
+/// unspent.
 #[derive(Clone, Copy, Default)]
 struct Allowance {
     arena_epoch: u64,
@@ -106,7 +107,8 @@ impl<R: SolverHints> Solver<R> {
     pub fn new(name: &str, rules: R) -> Self {
         let about = About {
             name: name.to_owned(),
-            // `MAY_CYCLE` tells a user's ruleset from built-in rules of the same name, such as `grundy`.
+            // `MAY_CYCLE` tells a user's ruleset from built-in rules of the same name, such as
+            // `grundy`.
             key: key_of(&(name, R::MAY_CYCLE)),
             revision: R::REVISION,
             is_impartial: rules.is_impartial(),
@@ -137,7 +139,8 @@ impl<R: SolverHints> Solver<R> {
         self.options_seen.set(self.options_seen.get() + count as u64 + 1);
     }
 
-    /// The steps that values may have taken by now. They earn three for each eight options searched.
+    /// The steps that values may have taken by now. They earn three for each eight options
+    /// searched.
     fn steps_earned(&self) -> u64 {
         FIRST_CREDIT + self.options_seen.get() * 3 / 8
     }

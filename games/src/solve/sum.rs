@@ -181,7 +181,8 @@ impl Sum {
         Ok(moves)
     }
 
-    /// The [moves](Self::moves), in about the order that a search tries them. That may depend on its tables.
+    /// The [moves](Self::moves), in about the order that a search tries them. That may depend on
+    /// its tables.
     pub(super) fn moves_as_searched(
         &self,
         context: &mut Context,

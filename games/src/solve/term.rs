@@ -279,7 +279,8 @@ pub(super) fn write_sum(arena: &mut Arena, terms: &[Term], out: &mut String) -> 
 pub(super) struct AnyTerms;
 
 impl AnyTerms {
-    /// The searches of a sum of parts. If all are of one ruleset, these are its own, which are faster.
+    /// The searches of a sum of parts. If all are of one ruleset, these are its own, which are
+    /// faster.
     pub fn searches(parts: &[Term]) -> Box<dyn Searches + '_> {
         let positions: Option<Vec<_>> = parts.iter().map(Term::as_plain_position).collect();
         let own = positions.and_then(|positions| positions.first()?.searches(&positions));
@@ -420,8 +421,8 @@ impl Searchable for AnyTerms {
 /// Writes a position as a call in the expression language.
 fn call(rules: &str, position: &str) -> String {
     let quote = if position.contains('"') { '\'' } else { '"' };
-    // Any name that reads as heap rules is written with `heap`. That is right even for a user's ruleset
-    // with such a name, like `grundy`, since `heap` then opens the user's.
+    // Any name that reads as heap rules is written with `heap`. That is right even for a user's
+    // ruleset with such a name, like `grundy`, since `heap` then opens the user's.
     match rules.parse::<HeapRules>() {
         Ok(_) if position.parse::<u32>().is_ok() => format!("heap(\"{rules}\", {position})"),
         Ok(_) => format!("heap(\"{rules}\", \"{position}\")"),

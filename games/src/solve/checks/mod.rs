@@ -33,8 +33,8 @@ const TIME_TO_LIST: Duration = Duration::from_millis(20);
 const TIME_FOR_SMALL_POSITIONS: Duration = Duration::from_millis(100);
 const MEMORY_FOR_SMALL_POSITIONS: usize = 8 << 20;
 const SMALL_POSITIONS: usize = 100;
-/// A faulty cache that confuses several positions keeps the answer for the first that it meets, which
-/// often has no move. So the rules are loaded afresh after this many small positions.
+/// A faulty cache that confuses several positions keeps the answer for the first that it meets,
+/// which often has no move. So the rules are loaded afresh after this many small positions.
 const POSITIONS_A_COPY: usize = 10;
 const LARGEST_SMALL_SIZE: u32 = 12;
 
@@ -84,7 +84,8 @@ impl Checks {
             self.record(arena, checker, |arena| {
                 let time = CheckTime::from_now(TIME_TO_LIST);
                 let mut listed = checker.listed(LARGEST_SMALL_SIZE, SMALL_POSITIONS, time);
-                // This copy of the rules meets them in reverse order, and the fresh copy in their own.
+                // This copy of the rules meets them in reverse order, and the fresh copy in their
+                // own.
                 listed.reverse();
                 let count = listed.len();
                 // A shape lists no board with a blocked cell, and no graph with a piece on it. Only

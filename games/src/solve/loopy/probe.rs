@@ -69,8 +69,8 @@ fn search(
     Ok(false)
 }
 
-/// Whether a cycle is soon found in play from some parts. Rules may fail on a position that no search
-/// would ask them about, and then none is found.
+/// Whether a cycle is soon found in play from some parts. Rules may fail on a position that no
+/// search would ask them about, and then none is found.
 pub(super) fn finds_cycle(
     context: &mut Context,
     parts: Vec<AnyPosition>,
@@ -82,8 +82,8 @@ pub(super) fn finds_cycle(
     }
 }
 
-/// Whether a position's rules have shown a cycle. For a script with a shape, the first call looks for
-/// one from its smallest positions.
+/// Whether a position's rules have shown a cycle. For a script with a shape, the first call looks
+/// for one from its smallest positions.
 pub(in crate::solve) fn has_shown_a_cycle(
     context: &mut Context,
     position: &dyn ErasedPosition,

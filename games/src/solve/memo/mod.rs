@@ -3,8 +3,9 @@
 //!
 //! It maps a part's [address](crate::rules::Addresses) to a *code*, whose meaning is the caller's.
 //! 0 is [`UNKNOWN`], 1 and 2 give only who wins, and the codes from 3 on are whole answers. A
-//! [pass](super::one_pass) keeps Grundy values or scores in those, and [`SharedValues`] keeps places in a
-//! list of forms. A [`Piece`] is the part of a memo that one unit stores for later units.
+//! [pass](super::one_pass) keeps Grundy values or scores in those, and [`SharedValues`] keeps
+//! places in a list of forms. A [`Piece`] is the part of a memo that one unit stores for later
+//! units.
 //!
 //! Tuples within some bounds are kept in an array, at two bytes each, and all else in a hash table.
 //! Neither has a lock: every entry is true, so it does not matter which thread writes it, or
@@ -212,7 +213,8 @@ impl Memo {
             side => (greatest + 1).max(side + side / 2),
         };
         let sides = Vec::from_iter(self.corner.iter().enumerate().map(side));
-        // Nobody counts the array's entries, so it is taken to have just enough to be worth its size.
+        // Nobody counts the array's entries, so it is taken to have just enough to be worth its
+        // size.
         let in_array = self.dense.cells() / CELLS_FOR_A_TUPLE;
         let tuples = (self.stored + self.sparse.entries() + in_array).max(LEAST_TUPLES);
         let is_worth_it = dense::cells(&sides) / CELLS_FOR_A_TUPLE <= tuples;

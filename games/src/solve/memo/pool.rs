@@ -155,9 +155,8 @@ impl Shared {
             return Ok(());
         }
         let sides = Vec::from_iter(sides.iter().enumerate().map(|(at, &it)| it.max(old.side(at))));
-        let bytes = usize::try_from(dense::cells(&sides))
-            .ok()
-            .and_then(|it| it.checked_mul(size_of::<u16>()));
+        let cells = usize::try_from(dense::cells(&sides)).ok();
+        let bytes = cells.and_then(|it| it.checked_mul(size_of::<u16>()));
         let charge = self.charge(arena, bytes.ok_or(Error::OutOfMemory)?)?;
         tables.0 = Arc::new(old.grown(sides, charge));
         self.version.fetch_add(1, Ordering::Release);
@@ -166,7 +165,8 @@ impl Shared {
 
     /// Replaces a `full` hash table, unless another thread has. If there is no memory for a larger
     /// one it is emptied, as an arena is, and the row fails so that it can be tried afresh. The
-    /// pieces that it held still count as imported, so their positions are computed again if needed.
+    /// pieces that it held still count as imported, so their positions are computed again if
+    /// needed.
     #[cold]
     pub fn grow_sparse(&self, arena: &mut Arena, full: &Arc<Sparse>) -> Result<()> {
         let mut tables = lock(&self.tables);

@@ -11,7 +11,8 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    /// The verdict from each player's solution as the mover. For impartial rules the two are the same.
+    /// The verdict from each player's solution as the mover. For impartial rules the two are the
+    /// same.
     #[inline]
     pub(in crate::solve) fn new([left, right]: [Solution; 2], goal: Goal) -> Self {
         let outcome = Outcome::from_first_player_wins([left.wins(), right.wins()]);

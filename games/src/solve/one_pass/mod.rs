@@ -4,8 +4,8 @@
 //! In normal play the parts of an impartial sum are solved apart, and their Grundy values added.
 //! In misère and scoring play, and for partizan rules, a sum is one position.
 //!
-//! A [`Tile`] is a box of tuples, which is solved all at once. A [`Piece`] is the part of a memo that one
-//! unit stores for later units.
+//! A [`Tile`] is a box of tuples, which is solved all at once. A [`Piece`] is the part of a memo
+//! that one unit stores for later units.
 
 mod filled;
 mod pass;

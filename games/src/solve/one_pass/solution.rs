@@ -95,8 +95,8 @@ impl Marks {
         }
     }
 
-    /// The solution of a position whose options have these codes, if they are enough for the goal. It
-    /// must have an option.
+    /// The solution of a position whose options have these codes, if they are enough for the goal.
+    /// It must have an option.
     #[inline]
     pub(super) fn solution(&self, goal: Goal) -> Option<Solution> {
         match goal {

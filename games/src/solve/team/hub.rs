@@ -41,8 +41,8 @@ const BETTER_FACTOR: f64 = 1.3;
 /// The least level of work at which a fact is reported, if there is one table and if there are more.
 const LEAST_WORK_ALONE: u8 = 9;
 const LEAST_WORK_SHARED: u8 = 7;
-/// With many threads that level rises, to the level of this many nodes for each thread if there is one
-/// table, and for each pair of a table and a thread if there are more.
+/// With many threads that level rises, to the level of this many nodes for each thread if there is
+/// one table, and for each pair of a table and a thread if there are more.
 const NODES_PER_THREAD: u64 = 8;
 const NODES_PER_PAIR: u64 = 2;
 
@@ -154,7 +154,8 @@ impl OpenRow {
         Some(if should_split && node.depth < GREATEST_DEPTH { Order::Split } else { Order::GoOn })
     }
 
-    /// A new task for a thread: the `next_leaf` of its last split if that is free, or else the best.
+    /// A new task for a thread: the `next_leaf` of its last split if that is free, or else the
+    /// best.
     fn next_order(&mut self, thread: Id, table: Id, next_leaf: Option<NodeId>) -> Order {
         let Some(proof) = &mut self.proof else { return Order::Wait };
         let is_leader = thread == self.led.leader;
@@ -373,7 +374,8 @@ impl Hub {
     }
 }
 
-/// Brings a proof up to date with a thread's news. After a split, it returns the leaf to go on with.
+/// Brings a proof up to date with a thread's news. After a split, it returns the leaf to go on
+/// with.
 fn take_news(proof: &mut Proof, thread: Id, table: Id, news: News) -> Option<NodeId> {
     if !matches!(news, News::Working(_)) {
         proof.release(thread);

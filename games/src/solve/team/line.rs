@@ -12,8 +12,8 @@ use crate::{
 
 /// A task is split this many moves deep at once.
 const SPLIT_DEPTH: usize = 2;
-/// Each new leaf of a proof is searched for this many of the engine's steps, since many are settled by
-/// their bounds or by the table.
+/// Each new leaf of a proof is searched for this many of the engine's steps, since many are settled
+/// by their bounds or by the table.
 const GLANCE_STEPS: u64 = 64;
 /// A position with more moves than this is not split.
 const MOST_MOVES: usize = 4096;
@@ -127,8 +127,8 @@ impl Turn {
         }
         parts.sort_by_key(|&(size, _)| size);
         if self.sum.is_impartial() {
-            // The impartial search evaluates every part but the largest, so it has no such size. Half
-            // the size of the largest is a rule of thumb.
+            // The impartial search evaluates every part but the largest, so it has no such size.
+            // Half the size of the largest is a rule of thumb.
             return Ok(parts.last().map_or(0, |(size, _)| size / 2));
         }
         for (size, part) in &parts {
@@ -179,8 +179,9 @@ impl Turn {
         context.within_steps(steps, |context| self.sum.wins(context, self.mover))
     }
 
-    /// Lists the moves of a task that has proved too large. Unless one is seen to win, it also lists
-    /// the replies to the first move that is not settled. The result is empty if it cannot be split.
+    /// Lists the moves of a task that has proved too large. Unless one is seen to win, it also
+    /// lists the replies to the first move that is not settled. The result is empty if it cannot be
+    /// split.
     pub fn split(
         mut self,
         context: &mut Context,

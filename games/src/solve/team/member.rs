@@ -53,8 +53,8 @@ pub trait HubLink {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Phase {
     Nothing,
-    /// It ends the first try at this effort, and the row is then begun again as a hard one. The effort
-    /// is `None` until the engine first consults it.
+    /// It ends the first try at this effort, and the row is then begun again as a hard one. The
+    /// effort is `None` until the engine first consults it.
     FirstTry(Option<Duration>),
     /// It reports from time to time, about this task or as a leader that works alone.
     Reporting(Option<NodeId>),
@@ -276,8 +276,9 @@ impl Team {
         }
     }
 
-    /// While the hub cannot be reached, the leader finishes any task that it has and then keeps asking.
-    /// It sets no limit on that: a worker whose coordinator stays away ends the whole process.
+    /// While the hub cannot be reached, the leader finishes any task that it has and then keeps
+    /// asking. It sets no limit on that: a worker whose coordinator stays away ends the whole
+    /// process.
     fn work_until_answered(&self, context: &mut Context, sum: &Sum) -> Fallible<bool> {
         let mut next = Next::Report(News::Idle);
         loop {

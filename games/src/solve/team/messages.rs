@@ -61,7 +61,8 @@ pub(super) struct Task {
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Expansion {
     pub node: NodeId,
-    /// The moves are those of the sum after a [simplification](super::line::Action) with this size, if any.
+    /// The moves are those of the sum after a [simplification](super::line::Action) with this size,
+    /// if any.
     pub small_size: Option<u32>,
     pub moves: Vec<Move>,
 }

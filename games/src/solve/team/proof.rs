@@ -1,8 +1,8 @@
 //! The top of one question's proof, as a graph of keys, and the choice of which leaf to search next.
 //!
-//! A search on one thread tries a move only when all before it have failed. Any other work may turn out
-//! to be wasted, so each leaf gets a *need*: the chance that such a search would reach it. A *survey* works
-//! the needs out by Bayes' rule.
+//! A search on one thread tries a move only when all before it have failed. Any other work may turn
+//! out to be wasted, so each leaf gets a *need*: the chance that such a search would reach it. A
+//! *survey* works the needs out by Bayes' rule.
 //!
 //! At each node, either the mover loses or some move is the first to win. Each case has a weight:
 //!
@@ -10,8 +10,8 @@
 //! - An open move weighs the [chance](FirstMoveRate::chance) of its place in the order, times the
 //!   `evidence` of the node that it leads to. A move that has been refuted weighs nothing.
 //!
-//! A move is reached unless an earlier one wins. So its need is its parent's, times the share of the
-//! weight that the earlier moves do not have.
+//! A move is reached unless an earlier one wins. So its need is its parent's, times the share of
+//! the weight that the earlier moves do not have.
 
 use hashbrown::HashMap;
 
@@ -252,8 +252,8 @@ impl Proof {
         let mut work = node.work;
         let mut winning_place = None;
         let mut is_any_open = false;
-        // These are the total weight of its moves before any was searched, and as it is now. The odds
-        // of a loss have risen by the factor by which that weight has fallen.
+        // These are the total weight of its moves before any was searched, and as it is now. The
+        // odds of a loss have risen by the factor by which that weight has fallen.
         let mut prior_weight = 0.0;
         let mut weight = 0.0;
         for (place, &key) in moves.iter().enumerate() {

@@ -44,8 +44,8 @@ impl Sum {
     }
 }
 
-/// Takes an impartial sum in normal play apart. Returns the Nim sum of the parts that are values, and an
-/// action that picks out each of the others, with the largest last.
+/// Takes an impartial sum in normal play apart. Returns the Nim sum of the parts that are values,
+/// and an action that picks out each of the others, with the largest last.
 fn nimber_and_parts(context: &mut Context, sum: &Sum) -> Fallible<(u32, Vec<Action>)> {
     let mut nimber = 0;
     let mut parts = Vec::new();
@@ -82,8 +82,8 @@ impl Leader<'_> {
     /// Whether `mover` wins by moving first.
     pub fn wins(&self, context: &mut Context, mover: Player, order: MoveOrder) -> Fallible<bool> {
         let mut line = Line::new(mover);
-        // Simplifying also normalizes the parts, which changes the texts of the first moves, and so may
-        // change their order. It is left out if that is all that it would do.
+        // Simplifying also normalizes the parts, which changes the texts of the first moves, and so
+        // may change their order. It is left out if that is all that it would do.
         let simplified = line.then(SIMPLIFY_CHEAPLY);
         if simplified.follow(context, self.sum)?.sum.key()? != self.sum.key()? {
             line = simplified;

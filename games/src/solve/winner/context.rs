@@ -28,8 +28,8 @@ pub struct SearchMemory {
 /// The part of a [`SearchMemory`] that no other thread sees.
 #[derive(Default)]
 pub(in crate::solve) struct OwnMemory {
-    /// The next three fields count against the memory of the arena that has this epoch, and are emptied
-    /// when it has been cleared.
+    /// The next three fields count against the memory of the arena that has this epoch, and are
+    /// emptied when it has been cleared.
     arena_epoch: u64,
     pub(super) summaries: Summaries,
     /// The misère quotients and genera that have been worked out.
@@ -167,7 +167,8 @@ impl Context<'_> {
         self.arena.set_shared_bytes(self.table.shared_bytes_for_a_thread());
     }
 
-    /// The fact that the table has under a key. Its 32 bits mean what the search that stored it chose.
+    /// The fact that the table has under a key. Its 32 bits mean what the search that stored it
+    /// chose.
     #[inline]
     pub(in crate::solve) fn known(&self, key: Key) -> Option<u32> {
         self.table.get(key)

@@ -174,8 +174,8 @@ pub(super) struct Parts<'a, S: Searchable> {
     pub parts: Vec<S::Part>,
 }
 
-/// The message for asserting `MAY_BE_IMPARTIAL`. Since that is a constant, the assertion also keeps the
-/// impartial search from being compiled for partizan rules.
+/// The message for asserting `MAY_BE_IMPARTIAL`. Since that is a constant, the assertion also keeps
+/// the impartial search from being compiled for partizan rules.
 const NOT_IMPARTIAL: &str = "impartial rules must set `MAY_BE_IMPARTIAL`";
 
 impl<S: Searchable> Parts<'_, S> {

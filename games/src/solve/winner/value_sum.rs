@@ -251,8 +251,8 @@ impl ValueSum {
     }
 }
 
-/// Whether adding two cores is as cheap as their size hints say. It is not if just one is a [`Leaf`], and
-/// has many ups or a large nimber, since every leaf has the size hint 1.
+/// Whether adding two cores is as cheap as their size hints say. It is not if just one is a
+/// [`Leaf`], and has many ups or a large nimber, since every leaf has the size hint 1.
 #[inline]
 fn can_be_added(arena: &Arena, a: Game, b: Game) -> bool {
     match (arena.as_leaf(a), arena.as_leaf(b)) {

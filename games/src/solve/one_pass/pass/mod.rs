@@ -1,9 +1,9 @@
 //! The recursion of a pass, under one convention.
 //!
-//! Play may be far longer than the stack allows, and each level holds a list of options that *wait* to
-//! be solved. When the recursion gets too deep or those take too much memory, it unwinds. The position
-//! half way down becomes a *checkpoint*, and is solved first. The recursion is then begun again, and
-//! finds that position in the memo.
+//! Play may be far longer than the stack allows, and each level holds a list of options that *wait*
+//! to be solved. When the recursion gets too deep or those take too much memory, it unwinds. The
+//! position half way down becomes a *checkpoint*, and is solved first. The recursion is then begun
+//! again, and finds that position in the memo.
 
 mod pieces;
 mod scores;
@@ -29,7 +29,8 @@ use crate::{
 
 /// The recursion unwinds when it is this many moves deep.
 const GREATEST_DEPTH: usize = 1024;
-/// From this depth on, it also unwinds if the waiting options take more than [`MOST_WAITING_BYTES`].
+/// From this depth on, it also unwinds if the waiting options take more than
+/// [`MOST_WAITING_BYTES`].
 const LEAST_DEPTH: usize = 32;
 const MOST_WAITING_BYTES: usize = 8 << 20;
 /// A level is reckoned to take this many times the bytes of its listed options.
@@ -303,9 +304,8 @@ impl<R: Tabulate> Pass<R> {
             [part] => return self.of_part(arena, part, mover, goal),
             _ => {}
         }
-        if let Some(solution) =
-            Solution::from_code(self.memos[mover as usize].get_by_key(key), goal)
-        {
+        let code = self.memos[mover as usize].get_by_key(key);
+        if let Some(solution) = Solution::from_code(code, goal) {
             return Ok(solution);
         }
         let solution = self.one_move_deeper(arena, parts, mover, goal)?;

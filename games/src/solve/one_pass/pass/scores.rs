@@ -11,7 +11,8 @@ use crate::{
     solve::{Context, Fallible, scoring::Precision},
 };
 
-/// What alpha-beta has proved of a score. `i16::MIN` and `i16::MAX` mean that there is no such bound.
+/// What alpha-beta has proved of a score. `i16::MIN` and `i16::MAX` mean that there is no such
+/// bound.
 #[derive(Clone, Copy)]
 struct Bounds {
     least: i16,
@@ -76,16 +77,16 @@ impl<R: Tabulate> Pass<R> {
             self.memos[next as usize].prefetch(&addresses.words);
             self.waiting_bytes += LEVEL_BYTES_FACTOR * self.rules.bytes(listed);
             for option in 0..count {
-                let solution =
-                    match self.known_option(addresses.of_option(option), next, Goal::Score) {
-                        Some(solution) if sum.len() == 1 => solution,
-                        _ => {
-                            parts.clear();
-                            parts.extend(sum[..place].iter().chain(&sum[place + 1..]).cloned());
-                            self.rules.parts_of(listed, option, parts);
-                            self.of_sum(arena, parts, next, Goal::Score)?
-                        }
-                    };
+                let known = self.known_option(addresses.of_option(option), next, Goal::Score);
+                let solution = match known {
+                    Some(solution) if sum.len() == 1 => solution,
+                    _ => {
+                        parts.clear();
+                        parts.extend(sum[..place].iter().chain(&sum[place + 1..]).cloned());
+                        self.rules.parts_of(listed, option, parts);
+                        self.of_sum(arena, parts, next, Goal::Score)?
+                    }
+                };
                 best = best.max(Some(self.rules.gain(listed, option) - solution.score()));
             }
         }
@@ -135,8 +136,8 @@ impl<R: Tabulate> Pass<R> {
         self.memos[0].key_at(&self.address.words)
     }
 
-    /// A null-window search. It returns a lower bound if the score reaches the target, and otherwise an
-    /// upper bound. The bound is on the same side of the target as the score.
+    /// A null-window search. It returns a lower bound if the score reaches the target, and
+    /// otherwise an upper bound. The bound is on the same side of the target as the score.
     fn bound(
         &mut self,
         context: &mut Context,

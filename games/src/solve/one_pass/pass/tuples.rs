@@ -58,8 +58,8 @@ impl<R: Tabulate> Pass<R> {
         })
     }
 
-    /// Solves a tuple and stores its solution, or returns `None` if the array knows too little of its
-    /// options.
+    /// Solves a tuple and stores its solution, or returns `None` if the array knows too little of
+    /// its options.
     #[inline(always)]
     fn by_looking_up(
         &mut self,

@@ -9,7 +9,8 @@ use crate::{
 
 impl<R: Tabulate> Pass<R> {
     /// The options of a position from which `mover` goes on to win, and how many there are in all.
-    /// The position's own solution goes into the memo too, so that its options are listed only once.
+    /// The position's own solution goes into the memo too, so that its options are listed only
+    /// once.
     pub fn winning_options(
         &mut self,
         arena: &mut Arena,
@@ -19,11 +20,11 @@ impl<R: Tabulate> Pass<R> {
         let mover = self.turn(mover);
         let mut level = self.spare_levels.pop().unwrap_or_default();
         let count = self.rules.list(position, mover, &mut level.listed)?;
-        let (winning, mut solution) =
-            match self.winning_tuples(&mut level, self.turn(mover.opponent())) {
-                Some(found) => found,
-                None => self.winning_places(arena, &mut level, self.turn(mover.opponent()))?,
-            };
+        let next = self.turn(mover.opponent());
+        let (winning, mut solution) = match self.winning_tuples(&mut level, next) {
+            Some(found) => found,
+            None => self.winning_places(arena, &mut level, next)?,
+        };
         if count == 0 {
             solution = self.without_moves();
         }
@@ -36,8 +37,8 @@ impl<R: Tabulate> Pass<R> {
         Ok((options, count))
     }
 
-    /// The places of the listed options that are lost, and the solution that follows, if the options
-    /// are all tuples that the array knows.
+    /// The places of the listed options that are lost, and the solution that follows, if the
+    /// options are all tuples that the array knows.
     fn winning_tuples(
         &mut self,
         level: &mut Level<R>,

@@ -1,10 +1,10 @@
 //! Ending a line early because a player wins even after cutting the boards into
-//! [strips](crate::solve::strips). The player then has *one hand tied*, having given up every move that
-//! crosses a cut.
+//! [strips](crate::solve::strips). The player then has *one hand tied*, having given up every move
+//! that crosses a cut.
 //!
-//! Means add over a sum, and the first player's stop is at least the mean. So a positive total wins for
-//! the player who is to move. If the total is zero or a little less, the sum of the strips is searched,
-//! which costs far less than a search of the boards.
+//! Means add over a sum, and the first player's stop is at least the mean. So a positive total wins
+//! for the player who is to move. If the total is zero or a little less, the sum of the strips is
+//! searched, which costs far less than a search of the boards.
 
 use super::{Search, Sum};
 use crate::{
@@ -48,7 +48,8 @@ impl<S: Searchable> Search<'_, S> {
             let value = context.arena.seen_by(player, strip)?;
             values.add(context, value)?;
         }
-        // This sum has no large parts, so its search cuts nothing, and leaves `strips` and `open` alone.
+        // This sum has no large parts, so its search cuts nothing, and leaves `strips` and `open`
+        // alone.
         let mover_wins = self.wins(context, &Sum { values, ..Sum::default() }, mover)?;
         Ok(mover_wins == (mover == player))
     }

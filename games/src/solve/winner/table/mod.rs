@@ -96,8 +96,8 @@ pub(in crate::solve) struct SharedTable {
     /// It is raised whenever the buckets are replaced.
     version: AtomicU64,
     entries: AtomicUsize,
-    /// It changes when a hard row ends. Entries of earlier eras are replaced sooner, so that they do not
-    /// crowd out those of later rows.
+    /// It changes when a hard row ends. Entries of earlier eras are replaced sooner, so that they
+    /// do not crowd out those of later rows.
     era: AtomicU8,
     /// It changes when the table is emptied.
     id: AtomicU64,
@@ -137,9 +137,9 @@ impl SharedTable {
         }
     }
 
-    /// The number of buckets to grow to, or `None` if the table cannot usefully grow within its limit.
-    /// The old buckets are held while the new ones fill, so both must fit. Near the limit, the table
-    /// therefore takes all the room that is left at once.
+    /// The number of buckets to grow to, or `None` if the table cannot usefully grow within its
+    /// limit. The old buckets are held while the new ones fill, so both must fit. Near the limit,
+    /// the table therefore takes all the room that is left at once.
     fn next_size(&self, buckets: usize) -> Option<usize> {
         let limit = self.limit.unwrap_or(match self.arena_budget.load(Relaxed) {
             usize::MAX => DEFAULT_BYTES,
