@@ -11,7 +11,7 @@ use std::{
 
 use super::{
     Asked, Context, Convention, Fallible, Piece,
-    one_pass::Fact,
+    one_pass::Solution,
     solver::{About, Solver},
     tables::Question,
     winner::{Estimate, Parts, Searchable, Searches, ValueRange},
@@ -23,8 +23,9 @@ use crate::{
     shapes::{Bounds, Enumerate, Key, Shape, Sketch},
 };
 
-/// About this many positions count as the smallest, among this many degrees of smallness.
+/// About this many positions count as the smallest.
 const SMALL_POSITIONS: usize = 200;
+/// They are taken from the lists that the shape gives, up to this bound.
 const SMALL_DEGREES: u32 = 64;
 
 pub(super) type AnyPosition = Rc<dyn ErasedPosition>;
@@ -61,8 +62,9 @@ pub(super) trait ErasedPosition: Any + fmt::Display {
     fn cheap_value(&self, arena: &mut Arena, size_hint: u32) -> Fallible<Option<Game>>;
     fn small_value(&self, context: &mut Context, size_hint: u32) -> Fallible<Option<Game>>;
 
-    /// These two are `None` if the rules are not solved [in one pass](super::one_pass).
-    fn in_one_pass(&self, arena: &mut Arena, question: Question) -> Fallible<Option<Fact>>;
+    /// This and `winning_options` return `None` if the rules are not solved [in one
+    /// pass](super::one_pass).
+    fn in_one_pass(&self, arena: &mut Arena, question: Question) -> Fallible<Option<Solution>>;
     fn winning_options(&self, arena: &mut Arena, question: Question) -> Fallible<Option<Winning>>;
     fn export(&self, asked: Asked, piece: &mut Piece);
 
@@ -227,7 +229,7 @@ impl<R: FullRules> ErasedPosition for Typed<R> {
         self.solver.small_value(context, &self.position, size_hint)
     }
 
-    fn in_one_pass(&self, arena: &mut Arena, question: Question) -> Fallible<Option<Fact>> {
+    fn in_one_pass(&self, arena: &mut Arena, question: Question) -> Fallible<Option<Solution>> {
         self.solver.in_one_pass(arena, std::slice::from_ref(&self.position), question)
     }
 
