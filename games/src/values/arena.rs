@@ -1,7 +1,8 @@
 //! The arena stores each canonical form once (hash-consing), so equal values have equal handles.
 //!
 //! A value of the form number + ups + nimber is a [`Leaf`], whose options are listed only on
-//! demand. Any other value has its options in the *pool*, one list that all values share.
+//! demand. The options of all values are stored end to end in one vector, `Arena::pool`, which has
+//! nothing to do with the pools of a sweep. A *span* is a range of indices into that vector.
 
 use std::{
     ops::Range,
@@ -25,6 +26,11 @@ use crate::{
 
 static EPOCHS: AtomicU64 = AtomicU64::new(1);
 
+/// An arena is full at this many values, or this many options, whatever its budget. The second
+/// leaves room for the options of one more value among the 32-bit indices.
+const MAX_VALUES: usize = 1 << 31;
+const MAX_STORED_OPTIONS: usize = (1 << 32) - (1 << 18);
+
 /// Holds what a comparison needs to know about a value. It is kept small, for the cache's sake.
 #[derive(Clone, Copy)]
 pub(crate) struct Node {
@@ -33,7 +39,8 @@ pub(crate) struct Node {
     /// Left and Right have this many options. Both are zero for a leaf, and neither is otherwise.
     pub counts: [u16; 2],
     pub summary: OrderSummary,
-    /// Greater than `m` for every subposition `x + *m`, so stars from this one up are remote.
+    /// This is greater than `m` for every subposition `x + *m`. So `*remote` and all larger stars
+    /// are *remote* for the value: they all compare with it in the same way.
     pub remote: u32,
     /// Caches how this value compares with the form that is being simplified.
     pub form_comparisons: FormComparisons,
@@ -48,7 +55,7 @@ impl Node {
 
 struct StoredLeaf {
     leaf: Leaf,
-    /// Says where its options start in the pool and how many each player has, once they are listed.
+    /// Once its options are listed, this has their `start` and `counts`, as in a [`Node`].
     options: Option<(u32, [u16; 2])>,
 }
 
@@ -68,10 +75,11 @@ pub struct Arena {
     shared: usize,
     epoch: u64,
     pub(super) effort: Effort,
+    /// Counts the forms that have been simplified, so that each gets a stamp of its own.
     pub(crate) forms_made: u32,
     mask_cache: MaskCache,
-    /// Caches the handles of the landmarks that are leaves. Past the first, zero means not made
-    /// yet.
+    /// Caches the handles of the [`landmarks`] that are leaves. The first landmark is 0. For any
+    /// other, [`Game::ZERO`] means that it has not been made yet.
     pub(crate) landmarks: [Game; 32],
     pub(crate) order: PairCache,
     pub(crate) sums: PairCache,
@@ -182,7 +190,7 @@ impl Arena {
     }
 
     fn check_room(&self) -> Result<()> {
-        let full = self.nodes.len() >= 1 << 31 || self.pool.len() >= (1 << 32) - (1 << 18);
+        let full = self.nodes.len() >= MAX_VALUES || self.pool.len() >= MAX_STORED_OPTIONS;
         if full || (self.nodes.len().is_multiple_of(256) && self.bytes() > self.budget) {
             return Err(Error::OutOfMemory);
         }
@@ -199,6 +207,8 @@ impl Arena {
 
     fn store_leaf(&mut self, leaf: Leaf) -> Game {
         let game = Game(self.nodes.len() as u32);
+        // A move that takes away an up adds `*`, so with ups the nimber's low bit may get set.
+        let largest_star = if leaf.ups == 0 { leaf.nimber } else { leaf.nimber | 1 };
         self.nodes.push(Node {
             start: self.leaves.len() as u32,
             counts: [0; 2],
@@ -206,7 +216,7 @@ impl Arena {
                 stops: [leaf.number.rounded(); 2],
                 masks: landmarks::of_leaf(leaf),
             },
-            remote: (leaf.nimber | u32::from(leaf.ups != 0)) + 1,
+            remote: largest_star + 1,
             form_comparisons: FormComparisons::default(),
         });
         self.leaves.push(StoredLeaf { leaf, options: None });
@@ -266,8 +276,8 @@ impl Arena {
         Ok(game)
     }
 
-    /// Returns the summary of a form and the remote star of its options. The stops in the summary
-    /// are right only if the form is not a number.
+    /// Returns the summary of a form, and the greatest [`Node::remote`] among its options. The
+    /// stops in the summary are right only if the form is not a number.
     #[inline(always)]
     pub(crate) fn summarize(&mut self, [left, right]: [&[Game]; 2]) -> (OrderSummary, u32) {
         let mut stops = [f32::NEG_INFINITY, f32::INFINITY];
@@ -318,7 +328,7 @@ impl Arena {
         Player::BOTH.map(|player| &self.pool[side_span(node.start, node.counts, player)])
     }
 
-    /// Returns the indices in the pool of a player's canonical options. They never move.
+    /// Returns the span of a player's canonical options, which never changes.
     #[inline]
     pub(crate) fn span(&mut self, game: Game, player: Player) -> Result<Range<usize>> {
         let node = &self.nodes[game.index()];
@@ -336,6 +346,7 @@ impl Arena {
     #[cold]
     fn list_leaf_options(&mut self, index: usize) -> Result<(u32, [u16; 2])> {
         self.spend(self.leaves[index].leaf.nimber as usize)?;
+        // Charging nothing checks the budget, which `check_room` does only now and then.
         self.charge(0)?;
         self.check_room()?;
         let start = self.pool.len() as u32;
@@ -382,7 +393,7 @@ impl Arena {
         })
     }
 
-    /// Returns the indices in the pool of both players' options, for a value that is not a leaf.
+    /// Returns the span of both players' options, for a value that is not a leaf.
     #[inline]
     pub(crate) fn whole_span(&self, game: Game) -> Range<usize> {
         let node = &self.nodes[game.index()];

@@ -7,7 +7,7 @@ use crate::{Arena, Dyadic, Error, Game, Player, Result};
 impl Arena {
     /// Returns the atomic weight of an all-small value, which is itself a game.
     pub fn atomic_weight(&mut self, game: Game) -> Result<Game> {
-        if let Some(weight) = self.known.weights.get(game).flatten() {
+        if let Some(weight) = self.known.atomic_weights.get(game).flatten() {
             return Ok(weight);
         }
         if !self.is_all_small(game)? {
@@ -17,7 +17,7 @@ impl Arena {
             Some(leaf) => self.integer(leaf.ups)?,
             None => self.atomic_weight_from_options(game)?,
         };
-        self.known.weights.set(game, Some(weight));
+        self.known.atomic_weights.set(game, Some(weight));
         Ok(weight)
     }
 

@@ -6,8 +6,8 @@ use crate::{
 };
 
 /// Caches how a value compares with the form that is being simplified. The low four bits are two
-/// for each player: whether the answer is known, and the answer. The others are the form's stamp,
-/// so that nothing has to be cleared for the next form.
+/// for each player: whether the answer is known, and the answer. The others are the form's *stamp*,
+/// a serial number, so that nothing has to be cleared for the next form.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct FormComparisons(u32);
 
@@ -134,7 +134,7 @@ impl Arena {
         {
             return self.number(number).map(Recognised::Leaf);
         }
-        // The form itself may be the nimber just above its options.
+        // The form itself may equal `x + *remote`, so only the next star is sure to be remote.
         Ok(Recognised::Pending(Pending {
             sides,
             summary,
@@ -170,6 +170,8 @@ impl Arena {
         let ends =
             [self.best_stop(Player::Left, sides[0])?, self.best_stop(Player::Right, sides[1])?];
         let [low, high] = ends.map(|end| end.and_then(|end| self.as_number(end)));
+        // The simplest number strictly between the ends fits. An end wins if it is simpler and
+        // fits.
         let mut simplest = match (low, high) {
             (Some(low), Some(high)) if low > high => return Ok(None),
             (Some(low), Some(high)) if low == high => None,
@@ -188,6 +190,7 @@ impl Arena {
         simplest.transpose()
     }
 
+    /// Whether `G^L ⧏ number ⧏ G^R` for all the options.
     fn fits(&mut self, sides: [&[Game]; 2], number: Game) -> Result<bool> {
         for player in Player::BOTH {
             for &option in sides[player as usize] {

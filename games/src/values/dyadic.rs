@@ -103,7 +103,9 @@ impl Dyadic {
         let zeros = size.trailing_zeros().min(127);
         let odd = self.0 >> zeros;
         (odd.unsigned_abs() < 1 << f64::MANTISSA_DIGITS).then(|| {
-            odd as i64 as f64 * f64::from_bits(u64::from(1023 + zeros - FRACTION_BITS) << 52)
+            // This is 2^(zeros - FRACTION_BITS), made by writing the exponent of a double.
+            let scale = f64::from_bits(u64::from(1023 + zeros - FRACTION_BITS) << 52);
+            odd as i64 as f64 * scale
         })
     }
 

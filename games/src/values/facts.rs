@@ -47,8 +47,8 @@ pub struct Fact {
     pub is_default: bool,
     /// This is raised when a correction changes its answers, so that they are computed again.
     pub revision: u32,
-    /// The last revision that changed an answer for a value born by day four. Steps that have only
-    /// such values are among the costliest, and go by this.
+    /// The last revision that changed an answer for a value born by day four. A step that has only
+    /// such values uses this in place of `revision`, since those steps are costly to run again.
     pub revision_to_day_four: u32,
     /// Says whether it is the same for all the forms that `BornBy` merges when it only counts them.
     pub survives_merging: bool,
@@ -85,6 +85,7 @@ impl Fact {
         Self { is_default: true, ..self }
     }
 
+    /// Marks a fact that [survives merging](Self::survives_merging).
     const fn merged(self) -> Self {
         Self { survives_merging: true, ..self }
     }
@@ -94,6 +95,7 @@ impl Fact {
         Self { revision, ..self }
     }
 
+    /// Marks a column whose size [grows with the form](Self::share_of_form).
     const fn growing(self, share_of_form: f64) -> Self {
         Self { share_of_form, ..self }
     }

@@ -37,7 +37,7 @@ impl Arena {
                 let foot = self.add_number(game, -stop)?;
                 vec![self.describe_foot(foot, mover, report)?]
             }
-            None => self.descend(|arena| arena.choices(game, mover, report))?,
+            None => self.descend(|arena| arena.describe_choices(game, mover, report))?,
         };
         let fights = &mut self.known.fights;
         fights.text_bytes += pieces.iter().map(|piece| piece.len() + 64).sum::<usize>();
@@ -56,7 +56,13 @@ impl Arena {
         Ok(if report == Report::Tree { format!("{text} {}", initial(mover)) } else { text })
     }
 
-    fn choices(&mut self, game: Game, mover: Player, report: Report) -> Result<Vec<String>> {
+    /// Describes the fight in a hot game, from the fights in the options that achieve the stop.
+    fn describe_choices(
+        &mut self,
+        game: Game,
+        mover: Player,
+        report: Report,
+    ) -> Result<Vec<String>> {
         let opponent = mover.opponent();
         let stop = self.stop_handles(game)?[mover as usize];
         let mut pieces = BTreeSet::new();

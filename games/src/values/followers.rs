@@ -36,7 +36,7 @@ impl Arena {
     /// The count stops growing at `u64::MAX`.
     fn count_stops(&mut self, game: Game, counted: &mut HashMap<Game, u64>) -> Result<u64> {
         if let Some(leaf) = self.as_leaf(game) {
-            return Ok(stops_of_leaf(leaf));
+            return Ok(stop_count_of_leaf(leaf));
         }
         if let Some(&count) = counted.get(&game) {
             return Ok(count);
@@ -51,17 +51,11 @@ impl Arena {
     }
 }
 
-/// Right's moves take `n·↑ + *m` down one up at a time, adding a star each time, while Left's go
-/// to 0. This is the nimber at which that chain ends.
-fn end_of_chain(leaf: Leaf) -> u32 {
-    leaf.nimber ^ (leaf.ups & 1) as u32
-}
-
-fn stops_of_leaf(leaf: Leaf) -> u64 {
+fn stop_count_of_leaf(leaf: Leaf) -> u64 {
     let ups = leaf.ups.unsigned_abs();
-    match end_of_chain(leaf) {
+    match leaf.end_of_chain() {
         0 if ups == 0 => 1,
-        // The chain ends with ↑* = {0, * | 0}, which has four.
+        // The chain ends with ↑* = {0, * | 0}, which has four lines of play.
         0 => ups + 3,
         // * has two, and each further nimber three times as many.
         nimber => 3u64.saturating_pow(nimber - 1).saturating_mul(2).saturating_add(ups),
@@ -72,7 +66,7 @@ fn stops_of_leaf(leaf: Leaf) -> u64 {
 /// of each run is stored.
 #[derive(Default)]
 struct LeafFollowers {
-    /// Holds the most ups for each number, sign of the ups and [end of the chain](end_of_chain).
+    /// Holds the most ups for each number, sign of the ups and [`Leaf::end_of_chain`].
     chains: HashMap<(Dyadic, i64, u32), u64>,
     /// Holds the largest nimber that is added to each number.
     stars: HashMap<Dyadic, u32>,
@@ -83,7 +77,7 @@ struct LeafFollowers {
 
 impl LeafFollowers {
     fn add(&mut self, leaf: Leaf) {
-        let mut nimber = end_of_chain(leaf);
+        let mut nimber = leaf.end_of_chain();
         if leaf.ups != 0 {
             let most = self.chains.entry((leaf.number, leaf.ups.signum(), nimber)).or_default();
             *most = leaf.ups.unsigned_abs().max(*most);

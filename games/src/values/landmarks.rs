@@ -8,8 +8,8 @@ use std::sync::LazyLock;
 
 use crate::{Dyadic, Leaf, Player};
 
-/// Has a bit for each landmark that is at most some value, and then a bit for each that is at least
-/// that value. So each player's mask holds the landmarks that the player likes no better.
+/// Places a value `G` among the landmarks. Bit `i` of mask 0 says that landmark `i` is at most `G`,
+/// and bit `i` of mask 1 says that it is at least `G`.
 pub(crate) type LandmarkMasks = [u32; 2];
 
 /// The landmarks are the 22 values born by day two, and the next ten infinitesimals.
@@ -27,41 +27,42 @@ static LANDMARKS: LazyLock<Landmarks> = LazyLock::new(|| {
         nimber,
     };
     let mut leaves = Vec::from_iter((0..5).map(|nimber| leaf(0, 0, nimber)));
-    let positive = [
-        (2, 0, 0),
-        (4, 0, 0),
-        (1, 0, 0),
-        (2, 0, 1),
-        (0, 1, 0),
-        (0, 1, 1),
-        (0, 1, 2),
-        (0, 1, 3),
-        (0, 2, 0),
-        (0, 2, 1),
+    let with_negatives = [
+        leaf(2, 0, 0), // 1
+        leaf(4, 0, 0), // 2
+        leaf(1, 0, 0), // 1/2
+        leaf(2, 0, 1), // 1*
+        leaf(0, 1, 0), // ↑
+        leaf(0, 1, 1), // ↑*
+        leaf(0, 1, 2), // ↑*2
+        leaf(0, 1, 3), // ↑*3
+        leaf(0, 2, 0), // ⇑
+        leaf(0, 2, 1), // ⇑*
     ];
-    leaves.extend(
-        positive.into_iter().flat_map(|(halves, ups, nimber)| {
-            [leaf(halves, ups, nimber), -leaf(halves, ups, nimber)]
-        }),
-    );
+    leaves.extend(with_negatives.into_iter().flat_map(|leaf| [leaf, -leaf]));
     let mask = |some: &[Leaf]| {
         leaves.iter().rev().fold(0, |mask, leaf| mask << 1 | u32::from(some.contains(leaf)))
     };
     let sides =
         |leaf: &Leaf| Player::BOTH.map(|player| mask(&leaf.options(player).unwrap_or_default()));
     let mut options = Vec::from_iter(leaves.iter().map(sides));
-    let [zero, star, one, minus_one] =
-        [leaf(0, 0, 0), leaf(0, 0, 1), leaf(2, 0, 0), leaf(-2, 0, 0)].map(|leaf| mask(&[leaf]));
-    options.extend(
-        [zero, star, zero | star].into_iter().flat_map(|small| [[one, small], [small, minus_one]]),
-    );
+
+    // The seven hot landmarks are {1|0}, {1|*}, {1|0,*}, their negatives, and {1|-1}.
+    let zero = mask(&[leaf(0, 0, 0)]);
+    let star = mask(&[leaf(0, 0, 1)]);
+    let one = mask(&[leaf(2, 0, 0)]);
+    let minus_one = mask(&[leaf(-2, 0, 0)]);
+    for small in [zero, star, zero | star] {
+        options.push([one, small]);
+        options.push([small, minus_one]);
+    }
     options.push([one, minus_one]);
     Landmarks { leaves, options }
 });
 
 /// Fills in the masks of a game `G` from landmark `first` on, by the definition of order: `X <= G`
-/// unless some `G^R <= X` or some `X^L >= G`. `reached` has the landmarks that are at most some
-/// `G^L`, and then those that are at least some `G^R`.
+/// unless some `G^R <= X` or some `X^L >= G`. `reached[0]` has the landmarks that are at most some
+/// `G^L`, and `reached[1]` those that are at least some `G^R`.
 fn fill_masks(mut masks: LandmarkMasks, reached: [u32; 2], first: usize) -> LandmarkMasks {
     for (bit, options) in LANDMARKS.options.iter().enumerate().skip(first) {
         let has_no_good_move = [0, 1].map(|side| options[side] & masks[1 - side] == 0);
@@ -92,7 +93,8 @@ pub(crate) fn leaf_at([below, above]: LandmarkMasks) -> Option<(usize, Leaf)> {
     Some((index, *LANDMARKS.leaves.get(index)?))
 }
 
-/// Finds the masks of forms from those of their options, with a direct-mapped cache.
+/// A direct-mapped cache of [`fill_masks`]. A slot holds the argument `reached`, and then the
+/// result.
 pub(crate) struct MaskCache(Vec<[[u32; 2]; 2]>);
 
 impl MaskCache {

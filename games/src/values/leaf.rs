@@ -69,14 +69,20 @@ impl Leaf {
         })
     }
 
+    /// For positive `n`, Right's moves take `n·↑ + *m` down one up at a time, adding a star each
+    /// time, while Left's go to 0. Returns the nimber at which that *chain* ends.
+    pub(super) fn end_of_chain(self) -> u32 {
+        self.nimber ^ (self.ups & 1) as u32
+    }
+
     pub(crate) fn birthday(self) -> u64 {
         let size = self.number.max(-self.number);
         let whole = size.floor().parts().0 as u64;
         let number = if size.is_integer() { whole } else { whole + 1 + u64::from(size.parts().1) };
-        // n·↑ + *m is n moves from the nimber at the end of its chain; ↑* alone is one move from *.
+        // Each up adds a day. A chain that ends at 0 goes through ↑*, which has * as an option.
         let ups = self.ups.unsigned_abs();
-        let last = self.nimber ^ (ups & 1) as u32;
-        number + ups + if ups > 0 && last == 0 { 1 } else { u64::from(last) }
+        let nimber = if ups > 0 { self.end_of_chain().max(1) } else { self.nimber };
+        number + ups + u64::from(nimber)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Values: numbers, the arena of canonical forms, and a chapter for each thing done with them.
+//! Values: numbers, the arena of canonical forms, and a module for each thing done with them.
 
 mod arena;
 mod atomic_weight;

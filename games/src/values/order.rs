@@ -4,6 +4,9 @@ use std::cmp::Ordering;
 
 use crate::{Arena, Game, Leaf, Outcome, Player, Result};
 
+/// [`Arena::nearest_remote_star`] leaves the stars below this one as they are.
+const LEAST_LARGE_STAR: u32 = 16;
+
 impl Arena {
     /// Whether `g <= h`.
     #[inline(always)]
@@ -57,7 +60,7 @@ impl Arena {
     pub(crate) fn nearest_remote_star(&mut self, game: Game, remote: u32) -> Result<Game> {
         let node = &self.nodes[game.index()];
         if node.is_leaf()
-            && node.remote > remote.max(16)
+            && node.remote > remote.max(LEAST_LARGE_STAR)
             && let Some(leaf @ Leaf { ups: 0, .. }) = self.as_leaf(game)
         {
             return self.leaf(Leaf { nimber: remote, ..leaf });

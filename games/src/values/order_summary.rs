@@ -7,6 +7,7 @@ use crate::values::landmarks::LandmarkMasks;
 pub(crate) struct OrderSummary {
     /// The left and right stops are rounded monotonically, so only strict inequalities are sure.
     pub stops: [f32; 2],
+    /// These say how it compares with the [landmarks](super::landmarks).
     pub masks: LandmarkMasks,
 }
 
@@ -19,8 +20,9 @@ impl OrderSummary {
         let g = self.stops;
         let h = other.stops;
         // `|` does not short-circuit, which avoids branches that are hard to predict.
-        let no = (g[0] > h[0]) | (g[1] > h[1]) | (below & !other_below | other_above & !above != 0);
-        let yes = (g[0] < h[1]) | (above & other_below != 0);
-        (yes | no).then_some(yes)
+        let disproved =
+            (g[0] > h[0]) | (g[1] > h[1]) | (below & !other_below | other_above & !above != 0);
+        let proved = (g[0] < h[1]) | (above & other_below != 0);
+        (proved | disproved).then_some(proved)
     }
 }

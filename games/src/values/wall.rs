@@ -87,6 +87,7 @@ impl Wall {
         let scaffold = |side: usize, height| -replies[side].at(height) - height;
         let gap = |height| scaffold(0, height) + scaffold(1, height);
         let mut heights = replies[0].corners_with(replies[1]);
+        // The scaffolds are still apart at this many of the heights.
         let open = heights.partition_point(|&height| gap(height) > Dyadic::ZERO);
         let temperature = match open.checked_sub(1).map(|last| heights[last]) {
             None => Dyadic::ZERO,

@@ -15,8 +15,8 @@ pub const STRIP: usize = 512;
 pub type Row = [u64; STRIP / 64];
 
 pub struct Block {
-    /// Each player has a matrix. Before a sweep, a bit says that the player wins by moving in the
-    /// game. After the sweep, it says that the player wins going second.
+    /// Each player has a matrix. After `try_game_moves`, a bit says that the player wins by moving
+    /// in the game. After `try_context_moves`, it says that the player wins going second.
     columns: [Vec<Lanes>; 2],
     rows: [Vec<Row>; 2],
     instructions: Instructions,
@@ -32,16 +32,16 @@ impl Block {
         self.columns[0].len() / STRIP
     }
 
-    /// Sets each lane to the OR of the rows of its options.
-    pub fn seed(&mut self, player: Player, rows: &[Row], options: &[Vec<u32>]) {
+    /// Tries `player`'s moves in the games: it sets each lane to the OR of the rows of its options.
+    pub fn try_game_moves(&mut self, player: Player, rows: &[Row], options: &[Vec<u32>]) {
         self.instructions.with_vectors(
             #[inline(always)]
-            || self.seed_kernel(player, rows, options),
+            || self.game_moves_kernel(player, rows, options),
         );
     }
 
     #[inline(always)]
-    fn seed_kernel(&mut self, player: Player, rows: &[Row], options: &[Vec<u32>]) {
+    fn game_moves_kernel(&mut self, player: Player, rows: &[Row], options: &[Vec<u32>]) {
         let strips = self.strips();
         let columns = self.columns[player as usize].as_chunks_mut::<STRIP>().0;
         for (strip, columns) in columns.iter_mut().enumerate() {
@@ -61,20 +61,21 @@ impl Block {
         }
     }
 
-    pub fn seed_win(&mut self, player: Player, lane: usize, column: usize) {
+    /// Records that `player` wins one sum by moving first. Call it before `try_context_moves`.
+    pub fn set_win(&mut self, player: Player, lane: usize, column: usize) {
         self.columns[player as usize][column].0[lane / 64] |= 1 << (lane % 64);
     }
 
-    /// Takes in the moves in the contexts, visiting each subposition after its options.
-    pub fn sweep(&mut self, contexts: &Closure) {
+    /// Tries the moves in the contexts, visiting each subposition after its options.
+    pub fn try_context_moves(&mut self, contexts: &Closure) {
         self.instructions.with_vectors(
             #[inline(always)]
-            || self.sweep_kernel(contexts),
+            || self.context_moves_kernel(contexts),
         );
     }
 
     #[inline(always)]
-    fn sweep_kernel(&mut self, contexts: &Closure) {
+    fn context_moves_kernel(&mut self, contexts: &Closure) {
         let [left, right] = &mut self.columns;
         for column in 0..contexts.len() {
             let mut left_wins_first = left[column];

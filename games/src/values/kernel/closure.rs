@@ -45,6 +45,7 @@ impl Closure {
                 self.unexpanded.push((self.len() as u32, leaf));
                 [Options::new(), Options::new()]
             }
+            // `map_options` collects handles, so each index is wrapped as one and unwrapped below.
             None => arena.map_options(game, |arena, _, g| self.add(arena, g, indices).map(Game))?,
         };
         let index = self.len() as u32;

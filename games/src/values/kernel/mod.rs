@@ -4,6 +4,7 @@
 //! move of the opponent, in `G` or in `X`, leads to a sum that the opponent wins going second. With
 //! 256 games in the lanes of a vector, and each `X` visited after its options, the moves in `G` are
 //! an OR of rows that are already known, and those in `X` an OR of earlier columns.
+//! [`block`] defines lanes, rows and columns.
 
 mod block;
 mod closure;
@@ -38,6 +39,7 @@ impl Outcomes<'_> {
     pub fn places_of(&self, wanted: &[Outcome]) -> impl Iterator<Item = usize> {
         let [left, right] = self.wins_second;
         let words = left.iter().zip(right).enumerate().flat_map(|(word, (&l, &r))| {
+            // These are the sums with the outcomes L, R, N and P, in the order of `Outcome`.
             let masks = [l & !r, r & !l, !(l | r), l & r];
             let mut bits = wanted.iter().fold(0, |bits, &outcome| bits | masks[outcome as usize]);
             std::iter::from_fn(move || {
@@ -170,7 +172,7 @@ impl<'a> Pass<'a> {
                 .iter()
                 .map(|lane| options(lane).map(|&g| self.row_of[g as usize]).collect())
                 .collect();
-            self.block.seed(player, &self.rows[player as usize], &rows);
+            self.block.try_game_moves(player, &self.rows[player as usize], &rows);
         }
         if let Some([games, contexts]) = &self.values {
             // An unexpanded leaf has no options here, so its outcomes are found by comparison.
@@ -184,13 +186,13 @@ impl<'a> Pass<'a> {
                         arena.outcome_of_sum(games[game as usize], contexts[column as usize])?;
                     for (player, own) in [(Player::Left, Outcome::L), (Player::Right, Outcome::R)] {
                         if outcome == own || outcome == Outcome::N {
-                            self.block.seed_win(player, lane, column as usize);
+                            self.block.set_win(player, lane, column as usize);
                         }
                     }
                 }
             }
         }
-        self.block.sweep(self.contexts);
+        self.block.try_context_moves(self.contexts);
         Ok(())
     }
 

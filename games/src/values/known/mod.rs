@@ -1,6 +1,6 @@
-//! What an arena remembers of its values. The chapters that fill these tables in are built on the
-//! arena, and the arena on the tables. An entry is made only once its answer is complete, so an
-//! interrupted computation leaves them sound.
+//! What an arena remembers of its values. The tables are kept apart from the modules that fill them
+//! in, because those depend on the arena and the arena holds the tables. An entry is made only once
+//! its answer is complete, so an interrupted computation leaves them sound.
 
 mod fights;
 mod layouts;
@@ -23,9 +23,9 @@ pub(crate) struct Known {
     pub birthdays: Memo<u64>,
     pub all_small: Memo<Option<bool>>,
     pub ids: Memo<u128>,
-    /// The pool again, with each side in id order, for the nodes whose id is known.
+    /// A copy of `Arena::pool` with each side sorted by id. It is filled in as ids become known.
     pub pool_by_id: Vec<Game>,
-    pub weights: Memo<Option<Game>>,
+    pub atomic_weights: Memo<Option<Game>>,
     pub reduced: Memo<Option<Game>>,
     pub thermographs: Thermographs,
     pub layouts: Layouts,
@@ -41,7 +41,7 @@ impl Known {
             + self.all_small.bytes()
             + self.ids.bytes()
             + size_of_val(&self.pool_by_id[..])
-            + self.weights.bytes()
+            + self.atomic_weights.bytes()
             + self.reduced.bytes()
             + self.thermographs.bytes()
             + self.layouts.bytes()
@@ -50,10 +50,13 @@ impl Known {
     }
 }
 
-/// Numbers the entries of all forms in one sequence, so nothing is reset between forms.
+/// The state of `Arena::write_form`. It numbers the entries of all the forms that it writes in one
+/// sequence, so nothing is reset between forms.
 #[derive(Default)]
 pub(crate) struct Encoder {
+    /// The number of the latest entry that was written for each value.
     pub entries: Memo<u64>,
+    /// How many entries have been written in all, and how many before the current form.
     pub written: u64,
     pub written_before: u64,
 }
