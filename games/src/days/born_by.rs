@@ -5,8 +5,8 @@
 //! the *earlier* values, from day `n - 2`. How the form compares with an earlier value depends only
 //! on each side's *reach*: the earlier values that one of its options equals or betters.
 //!
-//! So antichains with the same reach and replies form a class. There are a few thousand classes,
-//! each pair of them is canonical throughout or not at all, and no value is listed twice.
+//! So antichains with the same reach and replies form a *group*. There are a few thousand groups.
+//! A left group and a right group make only canonical forms or none, and no value is listed twice.
 
 use std::ops::Range;
 
@@ -36,7 +36,7 @@ pub enum TooMany {
     Engine(#[from] Error),
 }
 
-/// One player's possible sets of options, grouped by class.
+/// One player's possible sets of options, sorted into groups.
 #[derive(Clone, Default)]
 struct Side {
     /// Antichain `i` is `members[starts[i]..starts[i + 1]]`, as indices into `BornBy::options`.
@@ -44,18 +44,18 @@ struct Side {
     starts: Vec<u32>,
     /// Each antichain stands for this many, which is 1 unless alike ones have been merged.
     weights: Vec<u64>,
-    classes: Vec<SideClass>,
+    groups: Vec<Group>,
 }
 
 #[derive(Clone)]
-struct SideClass {
+struct Group {
     antichains: Range<usize>,
     weight: u64,
     /// Its reach has this index among the distinct reaches of the side.
     reach: usize,
     /// Has a bit for each earlier value that is a reply to one of its options.
     replies: u32,
-    /// Whether it is the empty antichain, which is alone in its class.
+    /// Whether it is the empty antichain, which is alone in its group.
     empty: bool,
 }
 
@@ -77,11 +77,11 @@ pub struct BornBy {
     sides: [Side; 2],
     /// Holds [`beaten`] for each left reach and each right reach.
     beaten: Vec<Vec<[u32; 2]>>,
-    /// Has an entry for each left class.
+    /// Has an entry for each left group.
     partners: Vec<Partners>,
 }
 
-/// Counts the right sides that make a canonical form with any one left side of a class.
+/// Counts the right sides that make a canonical form with any one left side of a group.
 #[derive(Default)]
 struct Partners {
     forms: u64,
@@ -134,8 +134,8 @@ impl BornBy {
     ) -> Result<Self, TooMany> {
         let antichains = antichains(arena, options, class, max_options)?;
         let mut grouped = |player| {
-            let classifier = Classifier { earlier, options, class, player, merge };
-            classifier.group(arena, &antichains)
+            let grouper = Grouper { earlier, options, class, player, merge };
+            grouper.group(arena, &antichains)
         };
         let (left, left_reaches) = grouped(Player::Left)?;
         let (right, right_reaches) = grouped(Player::Right)?;
@@ -158,7 +158,7 @@ impl BornBy {
             sides: [left, right],
             partners: Vec::new(),
         };
-        for left in &all.sides[0].classes {
+        for left in &all.sides[0].groups {
             let mut partners = Partners::default();
             for right in all.canonical_partners(left) {
                 partners.forms += right.antichains.len() as u64;
@@ -169,12 +169,9 @@ impl BornBy {
         Ok(all)
     }
 
-    fn canonical_partners<'a>(
-        &'a self,
-        left: &'a SideClass,
-    ) -> impl Iterator<Item = &'a SideClass> {
+    fn canonical_partners<'a>(&'a self, left: &'a Group) -> impl Iterator<Item = &'a Group> {
         let beaten = &self.beaten[left.reach];
-        self.sides[1].classes.iter().filter(move |right| {
+        self.sides[1].groups.iter().filter(move |right| {
             let [by_left, by_right] = beaten[right.reach];
             (left.replies & by_left) | (right.replies & by_right) == 0
                 && (self.class != Class::AllSmall || left.empty == right.empty)
@@ -184,8 +181,8 @@ impl BornBy {
     /// Counts the values. The count is exact, except for the reduced class, where it is an upper
     /// bound.
     pub fn values(&self) -> u64 {
-        let classes = self.sides[0].classes.iter().zip(&self.partners);
-        classes.map(|(left, partners)| left.weight * partners.weight).sum()
+        let groups = self.sides[0].groups.iter().zip(&self.partners);
+        groups.map(|(left, partners)| left.weight * partners.weight).sum()
     }
 
     /// How many sets of left options there are to [`visit`](Self::visit).
@@ -195,8 +192,8 @@ impl BornBy {
 
     /// Gives, for each set of left options in turn, the number of forms that visiting it looks at.
     pub fn forms_by_left_side(&self) -> impl Iterator<Item = u64> {
-        let classes = self.sides[0].classes.iter().zip(&self.partners);
-        classes.flat_map(|(left, partners)| left.antichains.clone().map(|_| partners.forms))
+        let groups = self.sides[0].groups.iter().zip(&self.partners);
+        groups.flat_map(|(left, partners)| left.antichains.clone().map(|_| partners.forms))
     }
 
     /// Brings the possible options into an arena, for [`visit`](Self::visit).
@@ -214,12 +211,11 @@ impl BornBy {
         mut each: impl FnMut(&mut Arena, Game, u64) -> Result<(), E>,
     ) -> Result<(), E> {
         let [lefts, rights] = &self.sides;
-        let class = lefts.classes.partition_point(|class| class.antichains.end <= left_side);
+        let group = lefts.groups.partition_point(|group| group.antichains.end <= left_side);
         let mut left = lefts.games(left_side, options);
-        for partner in self.canonical_partners(&lefts.classes[class]) {
+        for partner in self.canonical_partners(&lefts.groups[group]) {
             for right_side in partner.antichains.clone() {
                 let mut right = rights.games(right_side, options);
-
                 let game = arena.canonical(&mut left, &mut right)?;
                 if self.class != Class::Reduced || arena.reduced(game)? == game {
                     each(arena, game, lefts.weights[left_side] * rights.weights[right_side])?;
@@ -252,7 +248,7 @@ fn beaten(reaches: [u32; 2], earlier_options: &[[u32; 2]]) -> [u32; 2] {
     beaten
 }
 
-/// Lists the antichains of at most `max_size` options, as a side that has no classes yet.
+/// Lists the antichains of at most `max_size` options, as a side that has no groups yet.
 fn antichains(
     arena: &mut Arena,
     options: &[Game],
@@ -282,7 +278,10 @@ fn antichains(
         if side.starts.len() > MAX_ANTICHAINS {
             return Err(TooMany::Values);
         }
-        for &next in candidates.iter().filter(|_| chosen.len() < max_size) {
+        if chosen.len() >= max_size {
+            continue;
+        }
+        for &next in &candidates {
             let confused = later_confused[usize::from(next)].iter().copied();
             let rest = if chosen.len() + 1 < max_size {
                 confused.filter(|other| candidates.binary_search(other).is_ok()).collect()
@@ -295,8 +294,8 @@ fn antichains(
     Ok(side)
 }
 
-/// Sorts antichains into one player's classes.
-struct Classifier<'a> {
+/// Sorts antichains into one player's groups.
+struct Grouper<'a> {
     earlier: &'a [Game],
     options: &'a [Game],
     class: Class,
@@ -304,23 +303,23 @@ struct Classifier<'a> {
     merge: bool,
 }
 
-/// Antichains are in one class if they agree in these. Classes are numbered in this order.
+/// Antichains are in one group if they agree in these. Groups are numbered in this order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct ClassKey {
+struct GroupKey {
     reach: u32,
     replies: u32,
     empty: bool,
 }
 
-impl Classifier<'_> {
+impl Grouper<'_> {
     /// Returns the player's side, and its distinct reaches.
     fn group(&self, arena: &mut Arena, antichains: &Side) -> Result<(Side, Vec<u32>)> {
         let mut option_masks = Vec::new();
         for &option in self.options {
             option_masks.push(self.masks(arena, option)?);
         }
-        // An entry is the class, the index and the weight of an antichain.
-        let mut entries: Vec<(ClassKey, usize, u64)> = Vec::new();
+        // An entry is the group, the index and the weight of an antichain.
+        let mut entries: Vec<(GroupKey, usize, u64)> = Vec::new();
         let mut alike: HashMap<_, usize> = HashMap::new();
         for index in 0..antichains.starts.len() - 1 {
             let members =
@@ -333,6 +332,7 @@ impl Classifier<'_> {
             if self.merge {
                 let games = antichains.games(index, self.options);
                 let key = (reach, replies, self.summary(arena, &games)?);
+                // The first antichain of its kind gets the index of the entry that is pushed below.
                 let first_alike = *alike.entry(key).or_insert(entries.len());
                 if let Some((_, _, weight)) = entries.get_mut(first_alike) {
                     *weight += 1;
@@ -340,23 +340,23 @@ impl Classifier<'_> {
                 }
             }
             let empty = antichains.antichain(index).is_empty();
-            entries.push((ClassKey { reach, replies, empty }, index, 1));
+            entries.push((GroupKey { reach, replies, empty }, index, 1));
         }
         entries.sort_unstable();
         let mut side = Side { starts: vec![0], ..Side::default() };
         let mut reaches = Vec::new();
-        for class in entries.chunk_by(|a, b| a.0 == b.0) {
-            let ClassKey { reach, replies, empty } = class[0].0;
+        for group in entries.chunk_by(|a, b| a.0 == b.0) {
+            let GroupKey { reach, replies, empty } = group[0].0;
             if reaches.last() != Some(&reach) {
                 reaches.push(reach);
             }
             let first = side.weights.len();
-            for &(_, index, weight) in class {
+            for &(_, index, weight) in group {
                 side.members.extend(antichains.antichain(index));
                 side.starts.push(side.members.len() as u32);
                 side.weights.push(weight);
             }
-            side.classes.push(SideClass {
+            side.groups.push(Group {
                 antichains: first..side.weights.len(),
                 weight: side.weights[first..].iter().sum(),
                 reach: reaches.len() - 1,

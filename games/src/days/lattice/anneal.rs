@@ -11,7 +11,7 @@
 use super::{
     Order,
     coins::{CHANCE_BITS, Coins, Key},
-    lanes::{Counts, LANES, Lanes},
+    lanes::{LANES, LaneCounts, Lanes},
     walk::sweep,
 };
 use crate::values::kernel::Instructions;
@@ -29,8 +29,8 @@ fn odds(chance: u32) -> f64 {
 fn chance_at(sweep: u64, sweeps: u64) -> u32 {
     let done = sweep as f64 / sweeps as f64;
     let left = 1.0 - done;
-    let share = 1.0 - left * left * left * (1.0 + 3.0 * done);
-    1 + (share * f64::from(FAIR - 1)) as u32
+    let fraction = 1.0 - left * left * left * (1.0 + 3.0 * done);
+    1 + (fraction * f64::from(FAIR - 1)) as u32
 }
 
 /// Returns an independent, unbiased estimate of the number of down-sets from each lane.
@@ -56,7 +56,7 @@ pub(super) fn anneal(
             );
             chance = next;
         }
-        // A coin that comes up leaves the centre, so for a central element it means "out".
+        // A coin that comes up means "differ from the centre", so it drops a central element.
         let leaving = coins.toss_biased(chance).zip(centre);
         let holding = leaving.map(|(coin, &central)| coin ^ Lanes::all_if(central));
         sweep(order, &mut held, holding, instructions);
@@ -68,9 +68,9 @@ pub(super) fn anneal(
 /// are dropped from the top down and then others are added from the bottom up, each if that keeps a
 /// down-set and its coin is up. Every down-set can arise in exactly one way, and its weight divided
 /// by its probability is `(1 + odds)^choices`.
-fn near_centre(order: &Order, centre: &[bool], coins: &[Lanes]) -> (Vec<Lanes>, Counts) {
+fn near_centre(order: &Order, centre: &[bool], coins: &[Lanes]) -> (Vec<Lanes>, LaneCounts) {
     let mut held = vec![Lanes::NONE; order.len()];
-    let mut choices = Counts::up_to(order.len());
+    let mut choices = LaneCounts::up_to(order.len());
     for element in (0..order.len()).rev().filter(|&element| centre[element]) {
         let free = order.upper_covers(element).fold(Lanes::ALL, |free, e| free & !held[e]);
         held[element] = !(free & coins[element]);
@@ -84,10 +84,10 @@ fn near_centre(order: &Order, centre: &[bool], coins: &[Lanes]) -> (Vec<Lanes>, 
     (held, choices)
 }
 
-/// Counts, in each lane, the elements in which the down-set differs from the centre.
+/// LaneCounts, in each lane, the elements in which the down-set differs from the centre.
 #[inline(always)]
-fn distances(held: &[Lanes], centre: &[bool]) -> Counts {
-    let mut distances = Counts::up_to(held.len());
+fn distances(held: &[Lanes], centre: &[bool]) -> LaneCounts {
+    let mut distances = LaneCounts::up_to(held.len());
     for (&held, &central) in held.iter().zip(centre) {
         distances.add(held ^ Lanes::all_if(central));
     }

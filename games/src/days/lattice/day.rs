@@ -5,7 +5,7 @@
 //! value `X` is the set of those at most `X`: it holds `g` when `g <= X`, and `{g|-n}` when
 //! `X <= g` fails.
 
-use std::sync::OnceLock;
+use std::{cmp::Reverse, sync::OnceLock};
 
 use super::{Interval, Order, Set};
 use crate::{Arena, BornBy, Class, Game, Options, Result, TooMany};
@@ -38,6 +38,7 @@ impl Day {
         }
         let at_most = sort_by_height(arena, &mut options)?;
         let count = options.len();
+        // Elements of one half are ordered as their `g`. And `{g|-n} <= h` unless `h <= g`.
         let order =
             Order::new(2 * count, |a, b| match (a.checked_sub(count), b.checked_sub(count)) {
                 (None, Some(b)) => !at_most[b][a],
@@ -116,7 +117,8 @@ fn sort_by_height(arena: &mut Arena, values: &mut Vec<Game>) -> Result<Vec<Set>>
         at_most.push(values.iter().map(|&h| arena.le(g, h)).collect::<Result<Set>>()?);
     }
     let mut upwards: Vec<usize> = (0..values.len()).collect();
-    upwards.sort_by_cached_key(|&g| at_most[g].iter().filter(|&&below| !below).count());
+    // A value has more values above it than any greater value has, so this puts it before them.
+    upwards.sort_by_cached_key(|&g| Reverse(at_most[g].iter().filter(|&&is_le| is_le).count()));
     let mut heights = vec![0; values.len()];
     for (done, &g) in upwards.iter().enumerate() {
         for &h in upwards[done + 1..].iter().filter(|&&h| at_most[g][h]) {

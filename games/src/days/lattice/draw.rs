@@ -8,7 +8,8 @@ use std::ops::Range;
 
 use super::{Pieces, lanes::LANES, order::mirrored, pieces::Purpose, walk::from_the_past};
 
-/// This many draws fraction one estimate of the pieces' sizes. Even one of them pays for all of it.
+/// A *batch* of this many draws uses one estimate of the pieces' sizes. Making any of its draws
+/// costs the whole estimate.
 pub const DRAWS_IN_A_BATCH: u64 = 1 << 14;
 
 /// A draw, once its piece is chosen.
@@ -33,6 +34,7 @@ impl Pieces {
             for (piece_index, (piece, choices)) in self.pieces.iter().zip(choices).enumerate() {
                 let key = self.key(seed, Purpose::Drawing).branch(batch).branch(piece_index as u64);
                 let mut set = piece.least.clone();
+                // This is only a first guess at how far back the walks must start.
                 let mut runs = 8;
                 // The piece's draws take its lanes in turn.
                 for (block, choices) in choices.chunks(LANES).enumerate() {
@@ -70,6 +72,7 @@ impl Pieces {
         let mut choices = vec![Vec::new(); bounds.len()];
         for index in (batch * DRAWS_IN_A_BATCH..end).take(DRAWS_IN_A_BATCH as usize) {
             let bits = key.branch(index).0;
+            // The high 53 bits pick a piece, and the lowest picks between it and its twin.
             let point = (bits >> 11) as f64 / (1u64 << 53) as f64 * total;
             let piece_index = bounds[..bounds.len() - 1].partition_point(|&bound| bound <= point);
             let in_twin = self.pieces[piece_index].has_twin && bits & 1 == 1;
@@ -86,7 +89,7 @@ impl Pieces {
         let key = self.key(seed, Purpose::Weighing).branch(batch);
         let mut sizes = Vec::new();
         for (piece_index, (piece, fraction)) in
-            self.pieces.iter().zip(self.rough_shares()).enumerate()
+            self.pieces.iter().zip(self.rough_fractions()).enumerate()
         {
             let walks = (DRAWS_IN_A_BATCH as f64 * fraction * (1.0 - fraction)) as u64;
             let blocks = walks.div_ceil(LANES as u64);

@@ -25,7 +25,7 @@ impl Pieces {
     /// visits.
     pub fn visits_in_a_share(&self) -> u64 {
         let mut visits = 0.0;
-        for (piece, fraction) in self.pieces.iter().zip(self.rough_shares()) {
+        for (piece, fraction) in self.pieces.iter().zip(self.rough_fractions()) {
             visits += fraction * (piece.sweeps * (piece.free.len() as u64 + 64)) as f64;
         }
         visits as u64 * (WALKS_IN_A_SHARE / LANES as u64)
@@ -34,7 +34,8 @@ impl Pieces {
     /// Runs a share with walks `stretch` times as long, which must change nothing but the variance.
     pub(super) fn tally_stretched(&self, seed: u64, share: u64, stretch: u64) -> Vec<Tally> {
         let mut tallies = Vec::new();
-        for (index, (piece, fraction)) in self.pieces.iter().zip(self.rough_shares()).enumerate() {
+        for (index, (piece, fraction)) in self.pieces.iter().zip(self.rough_fractions()).enumerate()
+        {
             let key = self.key(seed, Purpose::Estimating).branch(index as u64);
             let blocks_before = |share: u64| {
                 (share as f64 * (WALKS_IN_A_SHARE / LANES as u64) as f64 * fraction).ceil() as u64

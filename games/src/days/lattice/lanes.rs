@@ -37,10 +37,10 @@ impl BitOr for Pair {
     }
 }
 
-/// Holds a count for each lane, in binary: plane `i` has every lane's digit for `2^i`.
-pub(super) struct Counts(Vec<Lanes>);
+/// Holds a count for each lane, in binary: entry `i` has every lane's digit for `2^i`.
+pub(super) struct LaneCounts(Vec<Lanes>);
 
-impl Counts {
+impl LaneCounts {
     pub fn up_to(largest: usize) -> Self {
         Self(vec![Lanes::NONE; (usize::BITS - largest.leading_zeros()) as usize])
     }
@@ -48,16 +48,18 @@ impl Counts {
     /// Adds one to the count of each lane whose bit is set in `carry`.
     #[inline(always)]
     pub fn add(&mut self, mut carry: Lanes) {
-        for plane in &mut self.0 {
-            (*plane, carry) = (*plane ^ carry, *plane & carry);
+        for digits in &mut self.0 {
+            let sum = *digits ^ carry;
+            carry = *digits & carry;
+            *digits = sum;
         }
     }
 
     /// Multiplies each lane's weight by `factor` to the power of its count.
     #[inline(always)]
     pub fn scale(&self, weights: &mut [f64; LANES], mut factor: f64) {
-        for plane in &self.0 {
-            for (weights, word) in weights.chunks_exact_mut(64).zip(plane.0) {
+        for digits in &self.0 {
+            for (weights, word) in weights.chunks_exact_mut(64).zip(digits.0) {
                 for (bit, weight) in weights.iter_mut().enumerate() {
                     *weight *= if word >> bit & 1 == 1 { factor } else { 1.0 };
                 }

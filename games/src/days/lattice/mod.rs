@@ -1,9 +1,15 @@
 //! The down-sets of a finite order, drawn uniformly, and counted by random walks or exactly.
 //!
-//! The values born by a [`Day`] are the down-sets of an [`Order`]. A walk that adds or drops one
-//! element at a time tends to the uniform law, but may never cross from one mode of it to another.
-//! So an [`Interval`] is first cut into [`Pieces`], in each of which the walks from its two ends
-//! meet. Within a piece a draw is exact, and annealing estimates the piece's size.
+//! A *down-set* is a set that holds everything below each of its elements. The values born by a
+//! [`Day`] are the down-sets of an [`Order`].
+//!
+//! A random walk that adds or drops one element at a time tends to the uniform distribution, but
+//! may practically never cross from one *mode*, or cluster of down-sets, to another. So an
+//! [`Interval`] is first cut into [`Pieces`], in each of which the walks from its two ends meet.
+//! Within a piece a draw is exact, and annealing estimates the piece's size.
+//!
+//! Walks go 256 at a time, one in each *lane* of a vector of bits. Their length is counted in
+//! *sweeps*, or passes over all the elements, and in *runs* of sweeps: see `walk.rs`.
 //!
 //! Every constant of the walks, the numbering of the elements and the use of each coin are part of
 //! the definition of a seeded draw, which never changes.

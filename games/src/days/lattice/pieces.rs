@@ -137,8 +137,8 @@ impl Pieces {
         Key(seed).branch(self.interval_hash).branch(purpose as u64)
     }
 
-    /// Each piece's rough share of the whole.
-    pub(super) fn rough_shares(&self) -> Vec<f64> {
+    /// Returns roughly what fraction of all the down-sets each piece has.
+    pub(super) fn rough_fractions(&self) -> Vec<f64> {
         let total: f64 = self.pieces.iter().map(|piece| piece.rough_size).sum();
         self.pieces.iter().map(|piece| piece.rough_size / total).collect()
     }

@@ -2,7 +2,7 @@
 //!
 //! States that differ in an element of the frontier seldom merge while it stays there. So little is
 //! lost by counting the down-sets that hold such an element apart from those that lack it. Each
-//! part then has its sequence improved, which wins back about as much.
+//! part then has its sequence improved, which wins back about as much as was lost.
 
 use std::cmp::Reverse;
 
@@ -23,8 +23,8 @@ impl Slice {
         self.split().into_iter().flat_map(|part| part.cut(most_cost)).collect()
     }
 
-    /// Splits it into the down-sets that lack some element, which it must have, and those that
-    /// hold it.
+    /// Chooses an element, and splits the slice into the down-sets that lack it and those that hold
+    /// it. The slice must have more than one down-set.
     pub(super) fn split(&self) -> [Self; 2] {
         let evenness = self.forecast(Effort::Quick).evenness;
         let mut candidates = Vec::from_iter(0..self.elements.len());

@@ -1,7 +1,10 @@
-//! An estimate of the cost of a scan, from random states of its frontier at a few places.
+//! An estimate of the cost of a scan, from samples at a few places in its sequence.
 //!
-//! A state is drawn by deciding the frontier's elements one by one. The inverse of the chance of
-//! drawing it is an unbiased estimate of the number of states (Knuth, Math. Comp. 29, 1975).
+//! At any step, a state is fixed by what it holds of the [frontier](super): the scanned elements
+//! that still have an unscanned neighbour, and the scanned ones that are tracked. A down-set of the
+//! frontier is drawn by deciding its *members* one by one. The inverse of the chance of drawing it
+//! is an unbiased estimate of the number of such down-sets (Knuth, Math. Comp. 29, 1975). That is
+//! then lowered to allow for down-sets that give the same state.
 
 use std::array::from_fn;
 
@@ -10,7 +13,7 @@ use crate::{Dice, values::kernel::Instructions};
 
 /// A wider frontier is judged by this many of its elements.
 const WIDEST: usize = 256;
-/// The numbers of states have this many bits after the point.
+/// Estimates of the number of states are in fixed point, with this many bits after the point.
 const FRACTION_BITS: u32 = 8;
 
 #[derive(Clone, Copy)]
@@ -36,9 +39,10 @@ impl Effort {
 }
 
 pub(super) struct Forecast {
-    /// The number of states, summed over the steps of the scan. A unit takes about 10 ns.
+    /// The number of states, summed over the steps of the scan. Each takes about 10 ns.
     pub cost: u64,
-    /// Says for each element how evenly it divides the states, where there are many of them.
+    /// Scores each element as one to split the slice at. The score is high if about half of the
+    /// states hold it, at places where there are many states.
     pub evenness: Vec<u128>,
 }
 
@@ -50,6 +54,7 @@ impl Slice {
 
     pub(super) fn forecast(&self, effort: Effort) -> Forecast {
         let len = self.elements.len();
+        // An element joins the frontier after the step `times[e]`, and leaves it after `exits[e]`.
         let mut times = vec![0; len];
         for (time, &element) in self.sequence.iter().enumerate() {
             times[element] = time;
@@ -65,6 +70,7 @@ impl Slice {
         let mut all_states = 0;
         let mut evenness = vec![0; len];
         for place in 0..effort.places() {
+            // The sequence is cut into equal stretches, and each is sampled at its middle step.
             let now = (2 * place + 1) * len / (2 * effort.places());
             let members = central_first.iter().filter(|&&e| times[e] < now && now <= exits[e]);
             let frontier = Frontier::new(self, members.copied().take(WIDEST).collect());
@@ -83,9 +89,12 @@ impl Slice {
             }
             all_states += states;
             for (&element, holders) in frontier.members.iter().zip(holders) {
-                evenness[element] += states * u128::from((holders * (draws - holders)).isqrt());
+                // The geometric mean of the draws that hold it and lack it is greatest at a tie.
+                let balance = (holders * (draws - holders)).isqrt();
+                evenness[element] += states * u128::from(balance);
             }
         }
+        // The cost is the mean of all the estimates, times the number of steps.
         let all_draws = u128::from(draws) * effort.places() as u128;
         let cost = (all_states * len as u128 / all_draws) >> FRACTION_BITS;
         Forecast { cost: cost.try_into().unwrap_or(u64::MAX), evenness }
@@ -106,6 +115,7 @@ impl Slice {
     }
 }
 
+/// Up to [`WIDEST`] elements of a slice, and how they are ordered against all its elements.
 struct Frontier<'a> {
     slice: &'a Slice,
     members: Vec<usize>,
@@ -147,21 +157,23 @@ impl<'a> Frontier<'a> {
             let element = self.members[member];
             let above = undecided.and(self.at_least[element]);
             let below = undecided.and(self.at_most[element]);
-            // In a chain, these odds make every down-set equally likely.
-            let odds = above.count() + below.count();
-            let is_held = (dice.below(odds as usize) as u64) < above.count();
-            let share = if is_held { above.count() } else { below.count() };
-            estimate = estimate.saturating_mul(odds) / share;
+            // It is held at odds of `above` to `below`, which in a chain makes every down-set
+            // equally likely. The estimate is divided by the chance of the choice that is made.
+            let all_ways = above.count() + below.count();
+            let is_held = (dice.below(all_ways as usize) as u64) < above.count();
+            let chosen_ways = if is_held { above.count() } else { below.count() };
+            estimate = estimate.saturating_mul(all_ways) / chosen_ways;
             undecided = undecided.without(if is_held { below } else { above });
             if is_held {
                 held = held.or(below);
             }
             chosen = chosen.or(Members::only(member));
         }
-        // The scan merges two down-sets if they differ in a member that decides nothing more.
+        // If a member makes no difference, the down-sets with it and without it are one state, so
+        // each counts as a half. Only a member that was chosen, and not forced, can be such a one.
         while let Some(member) = chosen.first() {
             chosen = chosen.without(Members::only(member));
-            if self.is_idle(member, held, &is_scanned) {
+            if self.makes_no_difference(member, held, &is_scanned) {
                 estimate /= 2;
             }
         }
@@ -169,14 +181,21 @@ impl<'a> Frontier<'a> {
     }
 
     /// Whether a member could be added to a down-set or dropped from it, and leave the same state.
+    /// That is so if it is not tracked, and the other members leave it free but decide all of its
+    /// unscanned neighbours.
     #[inline(always)]
-    fn is_idle(&self, member: usize, held: Members, is_scanned: impl Fn(usize) -> bool) -> bool {
+    fn makes_no_difference(
+        &self,
+        member: usize,
+        held: Members,
+        is_scanned: impl Fn(usize) -> bool,
+    ) -> bool {
         let element = self.members[member];
         let others_held = held.without(Members::only(member));
         let others_lacking = self.all.without(held).without(Members::only(member));
         let is_forced_in = |e: usize| !others_held.and(self.at_least[e]).is_empty();
         let is_forced_out = |e: usize| !others_lacking.and(self.at_most[e]).is_empty();
-        self.slice.elements[element].landmark == 0
+        self.slice.elements[element].tracked_bit == 0
             && !is_forced_in(element)
             && !is_forced_out(element)
             && self.slice.order.lower_covers(element).all(|e| is_scanned(e) || is_forced_in(e))

@@ -8,7 +8,7 @@
 use super::{Counts, Slice};
 use crate::days::lattice::{Day, Interval};
 
-/// An interval of a day, as two intervals of down-sets whose landmarks are the join-irreducibles.
+/// An interval of a day, as two intervals of down-sets in which the join-irreducibles are tracked.
 pub struct Halves {
     /// The down-sets of the values, and those of their negatives.
     pub slices: [Slice; 2],
@@ -39,10 +39,10 @@ impl Halves {
     }
 
     /// Gives the counts in `first` whose down-sets make a value with any down-set of the second
-    /// half that holds just these `landmarks`.
-    pub fn partners(&self, first: &Counts, landmarks: u64) -> impl Iterator<Item = u128> {
+    /// half that holds just these join-irreducibles.
+    pub fn partners(&self, first: &Counts, irreducibles: u64) -> impl Iterator<Item = u128> {
         let held =
-            self.below_negative.iter().enumerate().filter(|(bit, _)| landmarks >> bit & 1 == 1);
+            self.below_negative.iter().enumerate().filter(|(bit, _)| irreducibles >> bit & 1 == 1);
         let allowed = held.fold(u64::MAX, |allowed, (_, below)| allowed & below);
         first.iter().filter(move |(held, _)| held & !allowed == 0).map(|(_, count)| count)
     }

@@ -77,6 +77,7 @@ impl<'a> Profile<'a> {
         self.stretch(element, to, from);
         for other in self.slice.neighbours(element).chain([element]) {
             let exit = self.exits[other];
+            // An exit changes only if the moved element may have set it, or now comes after it.
             if exit == from || exit < to {
                 self.exits[other] = self.exit_of(other);
                 self.stretch(other, exit, self.exits[other]);
@@ -102,11 +103,12 @@ impl<'a> Profile<'a> {
 }
 
 impl Slice {
-    /// When an element leaves the frontier, given the time at which each is scanned. A landmark
-    /// stays until `end`.
+    /// Returns an element's *exit*: the time at which it leaves the frontier, because it and all
+    /// its neighbours have been scanned. `times` says when each element is scanned. A tracked
+    /// element stays until `end`.
     #[inline]
     pub(super) fn exit_of(&self, element: usize, times: &[usize], end: usize) -> usize {
-        if self.elements[element].landmark != 0 {
+        if self.elements[element].tracked_bit != 0 {
             return end;
         }
         self.neighbours(element).fold(times[element], |latest, other| latest.max(times[other]))

@@ -1,13 +1,13 @@
 //! The scan, which counts the down-sets of a slice.
 //!
-//! A *state* is the set of elements that are still undecided, with the landmarks that are not yet
-//! held and the number of ways to get there. Its first undecided element is either held, which
-//! decides all below it, or not, which decides all above it. Each of the two new states waits in
-//! the queue of its own first undecided element, and so costs nothing at the elements in between.
-//! When a queue's turn comes, its equal states are added up.
+//! A *state* is the set of elements that are still undecided, with the [tracked](Slice) elements
+//! that are not yet held and the number of ways to get there. Its first undecided element is either
+//! held, which decides all below it, or not, which decides all above it. Each of the two new states
+//! waits in the queue of its own first undecided element, and so costs nothing at the elements in
+//! between. When a queue's turn comes, its equal states are added up.
 //!
 //! A state is stored as two words of count, followed by a key. From its lowest bit the key has
-//! the slice's landmarks, an *end bit* that is always set, and the sequence from last to first. So
+//! the tracked elements, an *end bit* that is always set, and the sequence from last to first. So
 //! the highest set bit names the state's queue, and the words above it are not stored.
 
 use std::mem::{replace, take};
@@ -60,7 +60,8 @@ pub(super) fn scan(slice: &Slice, memory: usize) -> Result<Counts, Stop> {
     }
 
     let mut counts = Counts::default();
-    let finished = queues.take(layout.landmarks.len());
+    let end_bit = layout.tracked_bits.len();
+    let finished = queues.take(end_bit);
     for state in finished.iter().flat_map(|block| block.chunks_exact(COUNT_WORDS + 1)) {
         counts.add(slice.held | layout.held_in(state[COUNT_WORDS]), count_of(state))?;
     }
@@ -79,6 +80,7 @@ fn advance(
     let masks = [&masks[0][..words], &masks[1][..words]];
     for state in merger.merge(words, blocks, &mut queues.spare)?.chunks_exact(words) {
         for mask in masks {
+            // Find the new state's highest word that is not 0. The end bit ensures there is one.
             let mut top = words - 1;
             while state[top] & mask[top] == 0 {
                 top -= 1;
@@ -105,8 +107,9 @@ fn count_of(state: &[u64]) -> u128 {
 
 /// Where the elements of a slice are in a key, and what each decision does to one.
 struct Layout {
-    /// Holds, for each of the key's lowest bits, the landmark that it stands for.
-    landmarks: Vec<u64>,
+    /// Holds, for each of the key's lowest bits, the `tracked_bit` of the element that it stands
+    /// for.
+    tracked_bits: Vec<u64>,
     /// The bit of the first element of the sequence.
     first_bit: usize,
     /// The length of the longest state.
@@ -119,8 +122,8 @@ struct Layout {
 impl Layout {
     fn of(slice: &Slice) -> Self {
         let len = slice.elements.len();
-        let marked = Vec::from_iter((0..len).filter(|&e| slice.elements[e].landmark != 0));
-        let first_bit = marked.len() + len;
+        let tracked = Vec::from_iter((0..len).filter(|&e| slice.elements[e].tracked_bit != 0));
+        let first_bit = tracked.len() + len;
         let words = words_up_to(first_bit);
         let clear = |mask: &mut [u64], bit: usize| {
             mask[COUNT_WORDS + bit / 64] &= !(1 << (bit % 64));
@@ -136,7 +139,7 @@ impl Layout {
             clear(&mut if_lacking[element], first_bit - place);
         }
         let mut if_held = if_lacking.clone();
-        for (bit, &element) in marked.iter().enumerate() {
+        for (bit, &element) in tracked.iter().enumerate() {
             clear(&mut if_held[element], bit);
         }
         for element in 0..len {
@@ -149,8 +152,8 @@ impl Layout {
                 intersect(&mut if_lacking, element, upper);
             }
         }
-        let landmarks = marked.iter().map(|&e| slice.elements[e].landmark).collect();
-        Self { landmarks, first_bit, words, if_lacking, if_held }
+        let tracked_bits = tracked.iter().map(|&e| slice.elements[e].tracked_bit).collect();
+        Self { tracked_bits, first_bit, words, if_lacking, if_held }
     }
 
     /// The state in which nothing is decided, with a count of 1.
@@ -167,10 +170,11 @@ impl Layout {
         [&self.if_lacking[element], &self.if_held[element]]
     }
 
-    /// The landmarks whose bits have been cleared from the lowest word of a key.
+    /// Returns the tracked elements that are held: their bits are clear in the lowest word of a
+    /// key.
     fn held_in(&self, key: u64) -> u64 {
-        let cleared = self.landmarks.iter().enumerate().filter(|(bit, _)| key >> bit & 1 == 0);
-        cleared.fold(0, |held, (_, landmark)| held | landmark)
+        let cleared = self.tracked_bits.iter().enumerate().filter(|(bit, _)| key >> bit & 1 == 0);
+        cleared.fold(0, |held, (_, bit)| held | bit)
     }
 }
 
@@ -259,7 +263,8 @@ impl Merger {
     ) -> Result<&[u64], Stop> {
         let all_words: usize = blocks.iter().map(Vec::len).sum();
         let table_len = Self::table_len(all_words / words);
-        let number_bits = u32::try_from(table_len - 1).map_err(|_| Stop::OutOfMemory)?;
+        // This masks a hash to a place in the table, and an entry to the number of its state.
+        let low_mask = u32::try_from(table_len - 1).map_err(|_| Stop::OutOfMemory)?;
         let mut states = take(&mut self.states);
         states.clear();
         states.reserve_exact(all_words);
@@ -276,8 +281,8 @@ impl Merger {
                 *hash = hash_of(&state[COUNT_WORDS..]);
             }
             for (state, &hash) in block.chunks_exact(words).zip(&hashes) {
-                let tag = (hash >> 32) as u32 & !number_bits;
-                let mut place = hash as u32 & number_bits;
+                let tag = (hash >> 32) as u32 & !low_mask;
+                let mut place = hash as u32 & low_mask;
                 loop {
                     let entry = table[place as usize];
                     if entry == 0 {
@@ -286,15 +291,15 @@ impl Merger {
                         states.extend_from_slice(state);
                         break;
                     }
-                    if entry & !number_bits == tag {
-                        let start = ((entry & number_bits) as usize - 1) * words;
+                    if entry & !low_mask == tag {
+                        let start = ((entry & low_mask) as usize - 1) * words;
                         let known = &mut states[start..start + words];
-                        if have_one_key(known, state) {
+                        if have_same_key(known, state) {
                             add_count(known, count_of(state))?;
                             break;
                         }
                     }
-                    place = place.wrapping_add(1) & number_bits;
+                    place = place.wrapping_add(1) & low_mask;
                 }
             }
             block.clear();
@@ -314,7 +319,7 @@ fn hash_of(key: &[u64]) -> u64 {
 }
 
 #[inline(always)]
-fn have_one_key(one: &[u64], other: &[u64]) -> bool {
+fn have_same_key(one: &[u64], other: &[u64]) -> bool {
     (COUNT_WORDS..one.len()).fold(0, |differences, i| differences | (one[i] ^ other[i])) == 0
 }
 

@@ -1,9 +1,9 @@
 //! The search for a sequence in which a scan has few states.
 //!
 //! A scan level by level has a whole level in its frontier, which is far too much. A good one
-//! crosses the levels. Each attempt gives every landmark a weight, sorts the elements by the total
-//! weight of the landmarks at or below them, and anneals the weights. It then anneals the places of
-//! single elements. Both use the rough measure of a [`Profile`], and a forecast judges the result.
+//! crosses the levels. Each attempt gives every tracked element a weight, sorts all the elements by
+//! the total weight at or below them, and anneals the weights. It then anneals the places of single
+//! elements. Both use the rough measure of a [`Profile`], and a forecast judges the result.
 
 use super::{Slice, profile::Profile};
 use crate::Dice;
@@ -29,18 +29,18 @@ const SHIFTS_IN_AN_ATTEMPT: usize = 100;
 const WEIGHT_TOLERANCE: usize = 300;
 const SHIFT_TOLERANCE: usize = 50;
 
-/// While weights are annealed, an element's size is up to this, if it has as much above it as below.
-/// One near the top or the bottom of the order seldom varies, and has size 1.
+/// While weights are annealed, an element with as much above it as below has this size in the
+/// profile. One near the top or the bottom of the order seldom varies, and has size 1.
 const CENTRAL_SIZE: u64 = 32;
 /// While single elements are moved, they all have one size, or else the small ones would crowd the
-/// frontier. A landmark has half of that, since it is a cheap element to split a slice at.
+/// frontier. A tracked one has half of that, since it is a cheap element to split a slice at.
 const ORDINARY_SIZE: i64 = 2;
-const LANDMARK_SIZE: i64 = 1;
+const TRACKED_SIZE: i64 = 1;
 
 type Weights = [i64; 64];
 
 impl Slice {
-    /// Finds it a good sequence.
+    /// Returns the slice with the cheapest sequence that some attempts find.
     pub fn sequenced(self, seed: u64) -> Self {
         let dice = &mut Dice::new(&[seed]);
         let worth_an_attempt = COST_WORTH_AN_ATTEMPT * self.elements.len().max(1) as u64;
@@ -60,7 +60,7 @@ impl Slice {
         best
     }
 
-    /// Finds it a sequence from a random start.
+    /// Returns the slice with a new sequence, which is annealed from random weights.
     pub(in crate::days::lattice) fn attempt(&self, dice: &mut Dice) -> Self {
         let mut slice = Self { sequence: self.anneal_weights(dice), ..self.clone() };
         slice.polish(SHIFTS_IN_AN_ATTEMPT, dice);
@@ -128,11 +128,10 @@ impl Slice {
     pub(super) fn polish(&mut self, shifts: usize, dice: &mut Dice) {
         let len = self.elements.len();
         let slot_count = len.div_ceil(SLOT_SIZE);
-        let sizes = Vec::from_iter(
-            self.elements
-                .iter()
-                .map(|element| if element.landmark == 0 { ORDINARY_SIZE } else { LANDMARK_SIZE }),
-        );
+        let sizes =
+            Vec::from_iter(self.elements.iter().map(|element| {
+                if element.tracked_bit == 0 { ORDINARY_SIZE } else { TRACKED_SIZE }
+            }));
         let mut profile = Profile::new(self, &sizes, &self.sequence, slot_count);
         let tries = shifts * len;
         for done in 0..tries {

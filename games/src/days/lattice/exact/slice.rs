@@ -12,16 +12,16 @@ pub(super) struct Element {
     name: u16,
     /// The length of the longest chain below it.
     pub level: usize,
-    /// Its own bit if it is a landmark, and otherwise 0.
-    pub landmark: u64,
-    /// The bits of the landmarks at or below it.
+    /// Its own bit if it is [tracked](Slice), and otherwise 0.
+    pub tracked_bit: u64,
+    /// The bits of the tracked elements at or below it.
     pub coordinates: u64,
 }
 
 /// An interval of the down-sets of an order.
 ///
-/// Up to 63 elements of the order are *landmarks*, and each has a bit. The down-sets are counted
-/// separately for each set of landmarks that they hold.
+/// Up to 63 elements of the order are *tracked*, and each of those has a bit. The down-sets are
+/// counted separately for each set of tracked elements that they hold.
 #[derive(Clone)]
 pub struct Slice {
     /// The order among the elements that some of its down-sets hold and others lack.
@@ -29,7 +29,7 @@ pub struct Slice {
     pub(super) elements: Vec<Element>,
     /// The elements in the sequence in which they are scanned.
     pub(in crate::days::lattice) sequence: Vec<usize>,
-    /// The landmarks that all of its down-sets hold.
+    /// The tracked elements that all of its down-sets hold.
     pub(super) held: u64,
 }
 
@@ -38,36 +38,36 @@ pub struct Slice {
 #[error("a count of down-sets does not fit in 128 bits")]
 pub struct Overflow;
 
-/// How many down-sets hold exactly each set of landmarks.
+/// How many down-sets hold exactly each set of tracked elements.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Counts(BTreeMap<u64, u128>);
 
 impl Counts {
-    pub fn add(&mut self, landmarks: u64, count: u128) -> Result<(), Overflow> {
-        let total = self.0.entry(landmarks).or_default();
+    pub fn add(&mut self, tracked: u64, count: u128) -> Result<(), Overflow> {
+        let total = self.0.entry(tracked).or_default();
         *total = total.checked_add(count).ok_or(Overflow)?;
         Ok(())
     }
 
     pub fn add_all(&mut self, other: &Self) -> Result<(), Overflow> {
-        other.iter().try_for_each(|(landmarks, count)| self.add(landmarks, count))
+        other.iter().try_for_each(|(tracked, count)| self.add(tracked, count))
     }
 
-    /// Gives each set of landmarks with its count, in ascending order.
+    /// Gives each set of tracked elements with its count, in ascending order.
     pub fn iter(&self) -> impl Iterator<Item = (u64, u128)> {
-        self.0.iter().map(|(&landmarks, &count)| (landmarks, count))
+        self.0.iter().map(|(&tracked, &count)| (tracked, count))
     }
 }
 
 impl Slice {
-    /// All the down-sets of an order. The `i`th of `landmarks` gets bit `i`.
-    pub fn whole(order: Order, landmarks: &[usize]) -> Self {
-        assert!(landmarks.len() < 64 && order.len() <= 1 << 15, "the order is too large to scan");
+    /// All the down-sets of an order. The `i`th of the `tracked` elements gets bit `i`.
+    pub fn whole(order: Order, tracked: &[usize]) -> Self {
+        assert!(tracked.len() < 64 && order.len() <= 1 << 15, "the order is too large to scan");
         let mut elements: Vec<Element> = Vec::new();
         for name in 0..order.len() {
-            let landmark = landmarks.iter().position(|&e| e == name).map_or(0, |bit| 1 << bit);
+            let tracked_bit = tracked.iter().position(|&e| e == name).map_or(0, |bit| 1 << bit);
             let mut element =
-                Element { name: name as u16, level: 0, landmark, coordinates: landmark };
+                Element { name: name as u16, level: 0, tracked_bit, coordinates: tracked_bit };
             for lower in order.lower_covers(name) {
                 element.level = element.level.max(elements[lower].level + 1);
                 element.coordinates |= elements[lower].coordinates;
@@ -87,7 +87,7 @@ impl Slice {
         assert!(!interval.is_empty(), "an empty interval is no slice");
         let free = interval.free();
         let in_least = self.elements.iter().zip(&interval.least).filter(|(_, held)| **held);
-        let held = in_least.fold(self.held, |held, (element, _)| held | element.landmark);
+        let held = in_least.fold(self.held, |held, (element, _)| held | element.tracked_bit);
         Self {
             order: self.order.among(&free),
             elements: free.iter().map(|&e| self.elements[e]).collect(),
@@ -120,7 +120,7 @@ impl Slice {
         }
     }
 
-    /// Writes the landmarks that it holds, and then its sequence.
+    /// Writes the tracked elements that it holds, and then its sequence.
     pub fn to_bytes(&self) -> Vec<u8> {
         let names = self.sequence.iter().flat_map(|&e| self.elements[e].name.to_le_bytes());
         self.held.to_le_bytes().into_iter().chain(names).collect()
@@ -140,7 +140,7 @@ impl Slice {
             }
             sequence.push(element);
         }
-        // The bytes say which landmarks are held, so the other elements need only be left out.
+        // The bytes say which tracked elements are held, so what is not free need only be left out.
         let kept = Interval { least: vec![false; is_free.len()], greatest: is_free };
         Some(Self { sequence, held: u64::from_le_bytes(*held), ..self.clone() }.within(&kept))
     }

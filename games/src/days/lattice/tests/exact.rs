@@ -83,13 +83,13 @@ fn random_orders_agree_with_enumeration_in_any_sequence_slices_and_memory() {
         let len = dice.below(65);
         let order = random_order(len, 2 + dice.below(7), dice);
         let rarity = 1 + dice.below(8);
-        let landmarks = Vec::from_iter((0..len).filter(|_| dice.one_in(rarity)).take(63));
+        let tracked = Vec::from_iter((0..len).filter(|_| dice.one_in(rarity)).take(63));
         let mut expected = Counts::default();
         for set in down_sets(&order) {
-            let held = (0..).zip(&landmarks).map(|(bit, element)| (set >> element & 1) << bit);
+            let held = (0..).zip(&tracked).map(|(bit, element)| (set >> element & 1) << bit);
             expected.add(held.sum(), 1).unwrap();
         }
-        let mut whole = Slice::whole(order, &landmarks);
+        let mut whole = Slice::whole(order, &tracked);
         assert_eq!(whole.count(AMPLE_MEMORY).unwrap(), expected, "seed {seed}");
         whole.sequence.sort_by_cached_key(|_| dice.word());
         assert_eq!(whole.count(AMPLE_MEMORY).unwrap(), expected, "seed {seed}");

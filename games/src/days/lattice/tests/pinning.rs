@@ -17,7 +17,7 @@ use super::{
 pub fn by_pinning(pieces: &Pieces, seed: u64, sweeps: u32) -> (f64, f64) {
     let mut total = 0.0;
     let mut variance = 0.0;
-    for (index, (piece, share)) in pieces.pieces.iter().zip(pieces.rough_shares()).enumerate() {
+    for (index, (piece, share)) in pieces.pieces.iter().zip(pieces.rough_fractions()).enumerate() {
         assert!(!piece.has_twin);
         let sweeps = (f64::from(sweeps) * share) as u32 + 32;
         let (count, error) = pin_all(piece.order.clone(), Key(seed).branch(index as u64), sweeps);
