@@ -60,11 +60,9 @@ pub(super) fn extend_misere_values(
             reached_from[usize::from(values[parts.first().copied().unwrap_or(0)])] = heap;
         });
         let mex = reached_from.iter().take_while(|&&from| from == heap).count();
-        values.push(if has_move {
-            u16::try_from(mex).or(Err(Error::LargeGrundyValue))?
-        } else {
-            1
-        });
+        // In misère play a heap with no move is won, and has the value 1.
+        let value = if has_move { mex } else { 1 };
+        values.push(u16::try_from(value).or(Err(Error::LargeGrundyValue))?);
     }
     Ok(())
 }
@@ -96,7 +94,7 @@ const RIGHT_WINS: u16 = 2;
 
 /// Reads an entry of [`extend_outcomes`].
 pub(super) fn outcome(wins: u16) -> Outcome {
-    Outcome::from_second_player_wins(wins & RIGHT_WINS == 0, wins & LEFT_WINS == 0)
+    Outcome::from_first_player_wins([wins & LEFT_WINS != 0, wins & RIGHT_WINS != 0])
 }
 
 fn check_now_and_then(heap: usize) -> Result<()> {

@@ -257,7 +257,7 @@ fn read_move(word: &str) -> Result<u32, String> {
 fn read_set(text: &str) -> Result<MoveSet, String> {
     let inside = inside_brackets(text);
     let words = Vec::from_iter(inside.unwrap_or(text).split_whitespace());
-    // In a set such as `{100,200}`, commas are all that parts the members.
+    // In a set such as `{100,200}`, only commas separate the members.
     let is_plain_set = inside.is_some() && words.len() == 1;
     let mut set = Vec::new();
     for word in words {

@@ -212,11 +212,10 @@ impl HeapRules {
     /// Returns the outcome that one of a sequence's [`terms`](Sequence::terms) stands for.
     #[inline]
     pub fn outcome_of_term(&self, term: u16) -> Outcome {
-        match term {
-            _ if !self.is_impartial() => plain::outcome(term),
-            0 => Outcome::P,
-            _ => Outcome::N,
+        if !self.is_impartial() {
+            return plain::outcome(term);
         }
+        if term == 0 { Outcome::P } else { Outcome::N }
     }
 }
 
@@ -237,6 +236,7 @@ pub fn outcome_period(
             if let Some(period) = walked {
                 return Ok((period.heaps_to_prove(rules) <= heaps).then_some(period));
             }
+            // A sequence with partizan rules holds outcomes, and not Grundy values.
             HeapRules::Partizan([set.clone(), set.clone()])
         }
         _ => rules.clone(),

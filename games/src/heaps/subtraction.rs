@@ -26,6 +26,7 @@ pub(super) fn extend_values(set: u64, values: &mut Vec<u16>, heaps: usize) {
                 word[heap as usize] = value;
                 without_value ^= 1 << heap;
                 free &= !((set | 1) << heap);
+                // This shifts by `64 - heap`, in two steps since that may be the whole word.
                 *ruled_out |= set >> 1 >> (63 - heap);
             }
         }

@@ -1,6 +1,6 @@
 //! Proving a period with a saltus for a code that splits heaps.
 //!
-//! The claim gives every heap a value. By induction it is true just when each heap has options of
+//! A [`Claim`] gives every heap a value. By induction it is true just when each heap has options of
 //! all lower values, and none of its own. That is a statement about sums and nim-sums of integers,
 //! so a finite automaton decides it (Büchi's theorem).
 //!
@@ -34,7 +34,7 @@ struct Guess {
     carries: SmallVec<[u32; MOST_PARTS]>,
     /// The remaining digits of the nim-sum of the other heaps' values.
     fixed: u32,
-    /// The carry of the periods that are taken or left, less `q`.
+    /// The carry in the sum of the periods that are taken or left, minus `q`. It must end at 0.
     excess: i32,
     /// Whether the move may take any number of periods more.
     may_take_more: bool,
@@ -142,13 +142,13 @@ pub(super) fn proves(claim: Claim, code: &Code, values: &[u16], bytes: usize) ->
         }
         let is_option = state.guesses.iter().any(|&guess| guesses.accepts[guess as usize]);
         let order = if state.carry > 0 { Ordering::Less } else { state.order };
-        let is_right = match order {
+        let bears_out_claim = match order {
             Ordering::Less => is_option,
             Ordering::Equal => !is_option,
             Ordering::Greater => true,
         };
         held += 16 + state.guesses.len();
-        if !is_right || steps > MOST_STEPS || held > MOST_HELD || guesses.are_too_many() {
+        if !bears_out_claim || steps > MOST_STEPS || held > MOST_HELD || guesses.are_too_many() {
             return Ok(false);
         }
         if held * size_of::<u32>() + guesses.all.len() * BYTES_PER_GUESS > bytes {
@@ -179,7 +179,9 @@ fn first_states(
     let Claim { start, period, .. } = claim;
     let end = start + period;
     let mut sets = vec![HashSet::new(); period];
-    for taken in 0..=code.lead() + if code.ends() { 0 } else { period } {
+    // A move that takes more than this is one of these with `may_take_more`.
+    let most_taken = if code.ends() { code.lead() } else { code.lead() + period };
+    for taken in 0..=most_taken {
         for parts in (0..=MOST_PARTS).filter(|&parts| code.allows(taken, parts)) {
             let choices = end.saturating_pow(parts as u32) / (1..=parts).product::<usize>();
             *steps = steps.saturating_add(choices.saturating_mul(STEPS_PER_GUESS));

@@ -27,14 +27,14 @@ pub(super) struct Claim {
 impl Saltus {
     /// The period with a positive saltus that `values` show, if it can be proved in `bytes`.
     pub fn proved_by(values: &[u16], code: &Code, bytes: usize) -> Result<Option<Self>> {
-        let Some((period, saltus)) = apparent(values) else { return Ok(None) };
+        let Some((period, saltus)) = apparent_period(values) else { return Ok(None) };
         let in_step = code.in_step(period.period);
         let claim = Claim {
             start: period.preperiod.max(1),
             period: in_step,
             saltus: usize::from(saltus) * (in_step / period.period),
         };
-        // With fewer heaps than this, the period might not be the one that shows.
+        // With fewer heaps than this, `apparent_period` might not find this period.
         let to_find = 2 * (claim.start + claim.period + 1);
         let heaps = if values.len() < to_find {
             None
@@ -48,7 +48,7 @@ impl Saltus {
 }
 
 /// The least period of the differences in the second half of `values`, and how far back it holds.
-fn apparent(values: &[u16]) -> Option<(Period, u16)> {
+fn apparent_period(values: &[u16]) -> Option<(Period, u16)> {
     let differences = Vec::from_iter(values.windows(2).map(|two| two[1].wrapping_sub(two[0])));
     let period = distance_to_repeat(&differences, differences.len() / 2)?;
     let last = values.len() - 1;

@@ -1,7 +1,9 @@
-//! The Grundy values of a code, from the sets of values into which each *total* of counters splits.
+//! The Grundy values of a code.
 //!
-//! A heap's options are a union of such sets. Those that the repeating digits allow are gathered as
-//! the heaps grow, in one set for each place in the digits' cycle.
+//! A move leaves some *total* of counters, in up to three heaps. For each total and number of heaps
+//! there is a set of the values that can result, and the values of a heap's options are a union of
+//! such sets. Those that the repeating digits allow are gathered as the heaps grow, in one set for
+//! each place in the digits' cycle.
 
 use std::collections::VecDeque;
 
@@ -118,6 +120,7 @@ pub(in crate::heaps) fn extend_values(
             && let Some(remainder) = total.checked_rem(cycle)
         {
             let gathered = &mut far[remainder];
+            // Unsplit, the total is one heap, or no heap if it is 0.
             gathered[total.min(1)].insert(values[total]);
             gathered[2].insert_all(&pairs);
             gathered[3].insert_all(&triples);

@@ -1,8 +1,13 @@
 //! Building a quotient a heap at a time.
 //!
-//! A new heap is tried as each element of the quotient so far, and then as a larger Nim heap. If
-//! neither will do, the quotient is worked out by [layers](super::layers). However it was found,
-//! a quotient is taken only when the [verifier](super::verifier) has passed every heap.
+//! There are three ways to add a heap, and the cheapest that works is used:
+//!
+//! 1. The quotient stays as it is, and the heap has one of its elements.
+//! 2. The heap acts as a new, larger Nim heap: see [`Monoid::tame_extension`].
+//! 3. The quotient is worked out afresh, by [layers](super::layers).
+//!
+//! However it was found, a quotient is taken only when the [verifier](super::verifier) has passed
+//! every heap.
 
 use hashbrown::HashMap;
 
@@ -23,8 +28,9 @@ pub(super) struct Verified {
     verifier: Verifier,
     /// The elements of `*` and `*2`, or of as many of them as are among the sums.
     pub nim_heaps: Vec<Element>,
+    /// The element of each heap, from heap 0 on.
     pub heaps: Vec<Element>,
-    /// The element of a heap whose options have these elements.
+    /// Maps the elements of a verified heap's options to the element of that heap.
     by_options: HashMap<Vec<Element>, Element>,
 }
 
@@ -59,7 +65,8 @@ impl Verified {
         Ok(options)
     }
 
-    /// Returns the candidate that is right for a further game with these options, if one is.
+    /// Finds the candidate that is the element of a new heap with these options, if there is one.
+    /// The proof then covers the sums with that heap too.
     fn verify(
         &mut self,
         options: &[Element],
@@ -163,7 +170,7 @@ impl Builder {
 
     /// Adds the next heap. After an error the earlier heaps are still right, but no more can be added.
     pub fn add_heap(&mut self, rules: &dyn HeapOptions, meter: &mut Meter) -> Result<(), Fault> {
-        meter.hold(self.bytes())?;
+        meter.check_memory(self.bytes())?;
         let Self { labelling, verified, forms, layers } = self;
         let options = verified.next_options(rules, meter)?;
         if let Some(element) = verified.verify(&options, verified.monoid().elements(), meter)? {
@@ -196,14 +203,15 @@ fn by_layers(
     rules: &dyn HeapOptions,
     meter: &mut Meter,
 ) -> Result<Verified, Fault> {
-    let (monoid, atoms) = layers.quotient(forms, meter)?;
+    let (monoid, atom_elements) = layers.quotient(forms, meter)?;
     let heaps = Vec::from_iter((0..heaps).map(|heap| {
         let sum = forms.sum_of(&[heap]);
         sum.atoms()
             .iter()
-            .fold(IDENTITY, |product, &atom| monoid.times(product, atoms[atom as usize]))
+            .fold(IDENTITY, |product, &atom| monoid.times(product, atom_elements[atom as usize]))
     }));
-    let nim_heaps = atoms.iter().copied().take(STAR_TWO as usize + 1).collect();
+    // The first two atoms, if there are that many, are `*` and `*2`.
+    let nim_heaps = atom_elements.iter().copied().take(STAR_TWO as usize + 1).collect();
     let verified = Candidate { monoid, nim_heaps, heaps }.verify(labelling, rules, meter)?;
     Ok(verified.expect("a quotient that was worked out by layers passes the verifier"))
 }

@@ -1,4 +1,4 @@
-//! Functions on all the sums of some atoms, as decision diagrams.
+//! Functions on all the sums of some [atoms](super::forms), as decision diagrams.
 //!
 //! A function of *level* `k` gives a label to every sum of the first `k` atoms. At level 0 the only
 //! sum is the empty one, and a function is just a label. Above that, a function is a sequence of

@@ -1,7 +1,8 @@
 //! The genus of a sum of heaps, from those of all its followers.
 //!
-//! A genus already tells what `*` and `*2` do to a game. So only the *wild* part of a sum is looked
-//! up, which has its other atoms. In Grundy's game, say, no heap below 13 leaves any wild part.
+//! A genus already tells what `*` and `*2` do to a game. So only the *wild part* of a sum is looked
+//! up: its [atoms](super::forms) other than those two. In Grundy's game, say, no heap below 13 has
+//! a wild part.
 
 use hashbrown::HashMap;
 
@@ -24,13 +25,13 @@ type GenusId = u32;
 
 /// A sum, as the key of its wild part and the Nim heaps beside that.
 #[derive(Clone, Copy)]
-struct Split {
+struct KeyedSum {
     key: Key,
     twos: u32,
     has_star: bool,
 }
 
-impl Split {
+impl KeyedSum {
     fn of(sum: &AtomSum) -> Self {
         let atoms = sum.atoms();
         Self {
@@ -48,15 +49,15 @@ fn wild_part(sum: &AtomSum) -> &[Atom] {
 /// The genus of each wild part so far. Nearly all the time goes on waiting for this table's memory,
 /// so it keeps each key beside its genus, and can fetch many at once.
 #[derive(Default)]
-struct Known {
-    /// A key is in the first slot from its own on that has no other. Bytes need no padding.
+struct GenusTable {
+    /// It uses linear probing. A key is stored as bytes, since a `u128` would need padding.
     slots: Vec<([u8; 16], GenusId)>,
     count: usize,
 }
 
 const EMPTY: GenusId = GenusId::MAX;
 
-impl Known {
+impl GenusTable {
     #[inline]
     fn own_slot(&self, key: Key) -> usize {
         ((Key::from(key as u64) * self.slots.len() as Key) >> u64::BITS) as usize
@@ -105,9 +106,10 @@ impl Known {
 
 pub(super) struct Followers {
     forms: Forms,
-    /// The options of each atom, with keys that are less by the atom's own.
-    moves: Vec<Vec<Split>>,
-    known: Known,
+    /// The options of each atom. Each has, in place of its key, the change that the move makes to a
+    /// key.
+    moves: Vec<Vec<KeyedSum>>,
+    known: GenusTable,
     genera: Vec<Genus>,
     ids: HashMap<Genus, GenusId>,
 }
@@ -117,7 +119,7 @@ impl Followers {
         Self {
             forms: Forms::with_star_two(),
             moves: Vec::new(),
-            known: Known::default(),
+            known: GenusTable::default(),
             genera: Vec::new(),
             ids: HashMap::new(),
         }
@@ -138,13 +140,13 @@ impl Followers {
         self.forms.extend_to(count, rules, meter)?;
         for atom in self.moves.len() as Atom..self.forms.atom_count() as Atom {
             let moves = self.forms.options(atom).iter().map(|option| {
-                let split = Split::of(option);
-                Split { key: split.key.wrapping_sub(key_of(&atom)), ..split }
+                let keyed = KeyedSum::of(option);
+                KeyedSum { key: keyed.key.wrapping_sub(key_of(&atom)), ..keyed }
             });
             self.moves.push(moves.collect());
         }
         let sum = self.forms.sum_of(heaps);
-        let Split { key, twos, has_star } = Split::of(&sum);
+        let KeyedSum { key, twos, has_star } = KeyedSum::of(&sum);
         let id = match self.known.get(key) {
             Some(id) => id,
             None => self.work_out(wild_part(&sum), key, 0, meter)?,
@@ -171,10 +173,10 @@ impl Followers {
             }
             meter.spend(8 * self.moves[atom as usize].len())?;
             self.known
-                .touch(self.moves[atom as usize].iter().map(|split| key.wrapping_add(split.key)));
+                .touch(self.moves[atom as usize].iter().map(|keyed| key.wrapping_add(keyed.key)));
             for index in 0..self.moves[atom as usize].len() {
-                let split = self.moves[atom as usize][index];
-                let key = key.wrapping_add(split.key);
+                let keyed = self.moves[atom as usize][index];
+                let key = key.wrapping_add(keyed.key);
                 let id = match self.known.get(key) {
                     Some(id) => id,
                     None => {
@@ -184,7 +186,7 @@ impl Followers {
                         with_stack(|| self.work_out(&option, key, depth + 1, meter))?
                     }
                 };
-                options.push((id, split.twos, split.has_star));
+                options.push((id, keyed.twos, keyed.has_star));
             }
         }
         let options = Vec::from_iter(options.into_iter().map(|(id, twos, has_star)| Shifted {
@@ -197,7 +199,7 @@ impl Followers {
             self.genera.push(genus.clone());
             self.genera.len() as GenusId - 1
         });
-        meter.hold(self.bytes())?;
+        meter.check_memory(self.bytes())?;
         self.known.insert(key, id);
         Ok(id)
     }

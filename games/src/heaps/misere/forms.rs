@@ -12,7 +12,7 @@ use crate::{Fault, Result, heaps::HeapOptions};
 /// The number of an atom. Its options are sums of atoms with lower numbers.
 pub(super) type Atom = u32;
 
-/// Any game with a move has these as its first two atoms, if it has that many.
+/// Whatever the rules, the first atom is `*` and the second is `*2`, if there are that many.
 pub(super) const STAR: Atom = 0;
 pub(super) const STAR_TWO: Atom = 1;
 
@@ -47,6 +47,7 @@ impl AtomSum {
     }
 }
 
+/// The atoms of one game, and the *form* of each heap: the sum of atoms that it equals.
 #[derive(Default)]
 pub(super) struct Forms {
     /// The options of each atom, in ascending order.
@@ -84,8 +85,9 @@ impl Forms {
         meter: &mut Meter,
     ) -> Result<(), Fault> {
         for heap in self.heaps.len()..heaps {
-            meter
-                .hold(self.bytes + rules.most_options(heap).saturating_mul(size_of::<AtomSum>()))?;
+            meter.check_memory(
+                self.bytes + rules.most_options(heap).saturating_mul(size_of::<AtomSum>()),
+            )?;
             let mut options = Vec::new();
             rules.each_option(heap, &mut |parts| options.push(self.sum_of(parts)))?;
             meter.spend(16 * (options.len() + self.atom_count() + 1))?;
@@ -121,6 +123,8 @@ impl Forms {
         Ok(None)
     }
 
+    /// Whether a game with these options equals `sum` by Conway's theorem, apart from its rule for
+    /// 0.
     fn simplifies_to(&self, options: &[AtomSum], sum: &AtomSum, meter: &mut Meter) -> Result<bool> {
         if options.binary_search(sum).is_ok() {
             return Ok(false);

@@ -9,15 +9,15 @@ use super::{
     genus::Genus,
     meter::Meter,
     monoid::Labelling,
-    quotient::{Effort, Quotient},
+    quotient::{Limits, Quotient},
 };
 use crate::{
     Error, Fault,
     heaps::{HeapOptions, Resources, Sequence, plain},
 };
 
-/// The quotient is worth no more than this, since the followers do as well for small heaps.
-const EFFORT: Effort = Effort { order: 300, steps_per_heap: 100_000_000 };
+/// The quotient is given up past these limits, since the followers do as well for small heaps.
+const LIMITS: Limits = Limits { order: 300, steps_per_heap: 100_000_000 };
 /// A table of heaps gets this many steps for their followers, which is a few seconds.
 const STEPS_OF_TABLE: u64 = 500_000_000;
 
@@ -25,7 +25,8 @@ const STEPS_OF_TABLE: u64 = 500_000_000;
 pub struct Genera {
     quotient: Quotient,
     followers: Followers,
-    /// The Grundy values in normal play: of written rules, and of any others.
+    /// The Grundy values in normal play are in `sequence` if the rules are
+    /// [written](HeapOptions::written), and otherwise in `normal_values`.
     sequence: Option<Sequence>,
     normal_values: Vec<u16>,
 }
@@ -106,7 +107,7 @@ impl Genera {
         rules: &dyn HeapOptions,
         bytes: usize,
     ) -> Result<(), Fault> {
-        match self.quotient.extend_within(heaps, rules, bytes, EFFORT) {
+        match self.quotient.extend_within(heaps, rules, bytes, LIMITS) {
             Err(Fault::Engine(Error::LargeQuotient)) => {}
             other => other?,
         }

@@ -1,10 +1,18 @@
 //! Labelling all the sums of some atoms at once, a layer at a time.
 //!
-//! Fix a sum `Y` of higher atoms, and consider the label of `X + Y` as a function of `X`. It is
-//! decided by the moves in `X` and by the *outer* functions, which are those of the options of `Y`.
-//! Its layers are found in turn, each as the same problem one level down. There, the moves in the
-//! last atom lead to the layer before, and so give further outer functions. Once a layer repeats
-//! in step with the outer functions, all later ones repeat too, by induction.
+//! Read two other modules first. [`forms`](super::forms) writes each heap as a sum of *atoms*.
+//! [`diagram`](super::diagram) stores *functions*: one of *level* `k` gives a *label* (an outcome
+//! or a misère Grundy value) to every sum of the first `k` atoms, and its *layer* `j` covers the
+//! sums with `j` copies of the last of those.
+//!
+//! Let `X` be any sum of the first `k` atoms, and fix a sum `Y` of later ones. The problem at level
+//! `k` is to find the label of `X + Y` as a function of `X`. It is decided by the moves in `X` and
+//! by the *outer* functions, which give the label of `X + Y'` for each option `Y'` of `Y`.
+//!
+//! The layers are found in turn. Each is the same problem one level down, with the copies of the
+//! last atom counted as part of `Y`. A move in one of those copies leads to the layer before, and
+//! so gives a further outer function. Once a layer repeats in step with the outer functions, all
+//! later ones repeat too, by induction.
 //!
 //! Every function that arises is constant on the classes of the quotient. So this ends if the
 //! quotient is finite, and no level has more solutions than the quotient has elements.
@@ -24,8 +32,12 @@ const MAX_LAYERS: usize = 128;
 /// It is also given up when the tables reach this size.
 const MAX_BYTES: usize = 128 << 20;
 
-/// A function that is the answer whenever the outer functions include those that it `needs`, and
-/// none of them agrees with it anywhere. So one solution serves for many sets of outer functions.
+/// A function that solves the problem of its level for many sets of outer functions.
+///
+/// A label is a mex, so it is right if the options have every lower label and none has the same
+/// [exact](Labelling::is_exact) one. The outer functions in `needs` supply the lower labels that
+/// the moves in `X` do not. So the function is right for any outer functions that include those, as
+/// long as none of them gives any sum the same exact label as it does.
 struct Solution {
     function: Function,
     needs: Box<[Function]>,
@@ -42,7 +54,7 @@ pub(super) struct Layers {
     diagram: Diagram,
     /// The solutions of each level. At level 0, a solution's place is its label.
     solutions: Vec<Solutions>,
-    /// The function that labels each sum by itself, at the highest level so far.
+    /// The function that gives the label of `X` alone, with `Y` empty, at the highest level so far.
     root: Function,
 }
 
@@ -62,7 +74,8 @@ impl Layers {
             work.layers.root =
                 work.solve_by_layers(level, &[], work.layers.root, Vec::new())?.function;
         }
-        // Two sums are indistinguishable just when they shift the root to the same function.
+        // Two sums are indistinguishable just when they shift the root to the same function. So the
+        // elements are the functions that a breadth-first search reaches by adding atoms.
         let mut functions = vec![self.root];
         let mut elements = HashMap::<_, _>::from_iter([(self.root, 0)]);
         let mut actions = vec![Vec::new(); top];
@@ -91,11 +104,12 @@ impl Layers {
     }
 
     fn check_size(&self, meter: &Meter) -> Result<()> {
-        meter.hold(self.diagram.bytes)?;
+        meter.check_memory(self.diagram.bytes)?;
         if self.diagram.bytes > MAX_BYTES { Err(Error::LargeQuotient) } else { Ok(()) }
     }
 }
 
+/// Borrows all that the recursion over the levels needs.
 struct Work<'a> {
     layers: &'a mut Layers,
     forms: &'a Forms,
@@ -172,8 +186,10 @@ impl Work<'_> {
             let solved = self.solve_layer(level, outer, copies, &own)?;
             self.note_needs(level, outer, copies, &own, solved, &mut needs);
             layers.push(self.solution(level - 1, solved).function);
-            // The next layer depends only on this one, and on the outer functions' next layers.
-            let repeated = (preperiod.max(1) - 1..copies).find(|&earlier| {
+            // The next layer depends only on this one, and on the outer functions' next layers. So
+            // the layers repeat if this one equals an earlier one, a multiple of the outer period
+            // back, whose successor is past the outer preperiod.
+            let repeated = (preperiod.saturating_sub(1)..copies).find(|&earlier| {
                 layers[earlier] == layers[copies] && (copies - earlier).is_multiple_of(period)
             });
             if let Some(earlier) = repeated {
@@ -185,7 +201,8 @@ impl Work<'_> {
         Err(Error::LargeQuotient)
     }
 
-    /// The functions that the moves in one copy of a level's last atom lead to, in ascending order.
+    /// Lists, in ascending order, the functions that the moves in one copy of a level's last atom
+    /// lead to. `before` is the layer with one copy fewer.
     fn options_of_last_atom(&mut self, level: usize, before: Function) -> Result<Vec<Function>> {
         let diagram = &mut self.layers.diagram;
         let options = self.forms.options(level as Atom - 1);
@@ -198,6 +215,8 @@ impl Work<'_> {
         Ok(functions)
     }
 
+    /// Solves the layer with this many `copies` of the last atom, and returns the place of its
+    /// solution one level down. `own` has the functions that the moves in those copies lead to.
     fn solve_layer(
         &mut self,
         level: usize,

@@ -42,7 +42,7 @@ impl Meter {
     }
 
     /// Fails if a table of this size does not fit.
-    pub fn hold(&self, bytes: usize) -> Result<()> {
+    pub fn check_memory(&self, bytes: usize) -> Result<()> {
         if bytes > self.bytes { Err(Error::OutOfMemory) } else { Ok(()) }
     }
 }

@@ -4,6 +4,10 @@
 //! such sum. The classes form a commutative monoid, the [`Quotient`] (Plambeck and Siegel, *Misère
 //! quotients for impartial games*, 2008). It may be infinite. The [`Genera`] of sums need no
 //! quotient, but then their cost grows with the number of smaller sums.
+//!
+//! A sum's *label* is its outcome or its misère Grundy value, whichever the quotient is to tell,
+//! and its *element* is its class in the quotient. To see how a quotient is found, start at
+//! `builder.rs`.
 
 mod builder;
 mod diagram;

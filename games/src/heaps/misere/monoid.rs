@@ -11,7 +11,8 @@ pub(super) const IDENTITY: Element = 0;
 /// A larger quotient is given up.
 pub(super) const MAX_ORDER: usize = 1 << 13;
 
-/// What a quotient tells about each sum. Either label is the least that no option has.
+/// What a quotient tells about each sum. A label is the mex of the options' labels, except that an
+/// outcome is capped at 1, and that the empty sum has the label 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Labelling {
     /// 0 for a P-position, and 1 for an N-position.
@@ -56,7 +57,7 @@ impl Monoid {
         if order > MAX_ORDER {
             return Err(Error::LargeQuotient);
         }
-        meter.hold(order * order * size_of::<Element>())?;
+        meter.check_memory(order * order * size_of::<Element>())?;
         let mut products = vec![IDENTITY; order * order];
         for (element, product) in (0..).zip(&mut products[..order]) {
             *product = element;
@@ -112,7 +113,8 @@ impl Monoid {
         self.products[usize::from(a) * self.order() + usize::from(b)]
     }
 
-    /// Whether any two elements get different labels when some element multiplies them.
+    /// Whether all elements are distinguishable: for each two, some multiplier gives different
+    /// labels.
     pub fn is_reduced(&self) -> bool {
         // Equal rows have equal hashes, so this never overlooks a pair.
         let hash = |element| {
@@ -133,18 +135,20 @@ impl Monoid {
         labelling: Labelling,
         meter: &mut Meter,
     ) -> Result<Option<(Self, Element)>> {
+        // The product of all the elements is in the kernel, and its multiples are all of it.
         let in_kernel = self.elements().fold(IDENTITY, |product, next| self.times(product, next));
         let mut kernel = self.row(in_kernel).to_vec();
         kernel.sort_unstable();
         kernel.dedup();
         let is_idempotent = |&element: &Element| self.times(element, element) == element;
-        let unit = kernel.iter().copied().find(is_idempotent).expect("a group has an identity");
-        let reached = options.iter().map(|&option| self.times(option, unit));
+        let kernel_identity =
+            kernel.iter().copied().find(is_idempotent).expect("a group has an identity");
+        let reached = options.iter().map(|&option| self.times(option, kernel_identity));
         if HashSet::<Element>::from_iter(reached).len() < kernel.len() {
             return Ok(None);
         }
         let in_coset = |element: Element| {
-            let projected = self.times(element, unit);
+            let projected = self.times(element, kernel_identity);
             (self.order() + kernel.partition_point(|&other| other < projected)) as Element
         };
         let mut labels = self.labels.clone();
@@ -158,7 +162,7 @@ impl Monoid {
                 Vec::from_iter(self.row(generator).iter().copied().chain(on_coset))
             }));
         actions.push(self.elements().map(in_coset).chain(kernel.iter().copied()).collect());
-        Ok(Some((Self::from_actions(labels, &actions, meter)?, in_coset(unit))))
+        Ok(Some((Self::from_actions(labels, &actions, meter)?, in_coset(kernel_identity))))
     }
 
     /// Those of the candidates that are not products of earlier ones.

@@ -11,7 +11,7 @@ use crate::{
     heaps::{HeapOptions, Period},
 };
 
-/// Between two searches for a period, the number of heaps grows by this share of itself.
+/// Between two searches for a period, the number of heaps grows by itself divided by this.
 const GROWTH: usize = 8;
 
 /// The misère quotient of the sums of a game's first heaps, or of all once a period is proved.
@@ -48,16 +48,16 @@ impl Quotient {
         rules: &dyn HeapOptions,
         bytes: usize,
     ) -> Result<(), Fault> {
-        self.extend_within(heaps, rules, bytes, Effort::ANY)
+        self.extend_within(heaps, rules, bytes, Limits::NONE)
     }
 
-    /// As [`extend_to`](Self::extend_to), but past `effort` it fails with [`Error::LargeQuotient`].
+    /// As [`extend_to`](Self::extend_to), but past `limits` it fails with [`Error::LargeQuotient`].
     pub(super) fn extend_within(
         &mut self,
         heaps: usize,
         rules: &dyn HeapOptions,
         bytes: usize,
-        effort: Effort,
+        limits: Limits,
     ) -> Result<(), Fault> {
         let meter = &mut Meter::new(bytes);
         while self.period.is_none() && self.heaps() < heaps {
@@ -67,10 +67,10 @@ impl Quotient {
             let end = heaps.min(self.heaps() + self.heaps() / GROWTH + 1);
             self.fault = (self.heaps()..end)
                 .try_for_each(|_| {
-                    if self.order() > effort.order {
+                    if self.order() > limits.order {
                         return Err(Error::LargeQuotient.into());
                     }
-                    meter.allow(effort.steps_per_heap);
+                    meter.allow(limits.steps_per_heap);
                     self.builder.add_heap(rules, meter)
                 })
                 .err();
@@ -149,13 +149,13 @@ impl Quotient {
     }
 }
 
-/// How hard a quotient is tried, where there is another way to the answer.
+/// Says when to give a quotient up, where there is another way to the answer.
 #[derive(Clone, Copy)]
-pub(super) struct Effort {
+pub(super) struct Limits {
     pub order: usize,
     pub steps_per_heap: u64,
 }
 
-impl Effort {
-    const ANY: Self = Self { order: usize::MAX, steps_per_heap: u64::MAX };
+impl Limits {
+    const NONE: Self = Self { order: usize::MAX, steps_per_heap: u64::MAX };
 }

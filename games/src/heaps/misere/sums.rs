@@ -3,7 +3,7 @@
 use super::{
     genera::Genera,
     genus::{Genus, Shifted},
-    quotient::{Effort, Quotient},
+    quotient::{Limits, Quotient},
 };
 use crate::{
     Error, Fault, Outcome, Player,
@@ -13,14 +13,14 @@ use crate::{
 /// A sum whose followers take no more steps than this, a few milliseconds, needs no quotient.
 const FEW_STEPS: u64 = 1_000_000;
 /// A quotient that takes more than this is seldom finite for many more heaps.
-const EFFORT: Effort = Effort { order: 1000, steps_per_heap: 300_000_000 };
+const LIMITS: Limits = Limits { order: 1000, steps_per_heap: 300_000_000 };
 
 /// Some Nim heaps beside a sum. In misère play too, `*3` equals `*2 + *`.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct NimHeaps {
     has_star: bool,
     twos: usize,
-    /// This is the one heap of more than three counters, or 0.
+    /// The size of the one heap of more than three counters, or 0 if there is none.
     large: u32,
 }
 
@@ -86,6 +86,7 @@ impl MisereHeaps {
                 return Ok(!is_lost);
             }
         }
+        // A game plus `*n` is lost just when its misère Grundy value is `n`.
         Ok(self.grundy(heaps, NimHeaps { large: 0, ..beside }, bytes)? != beside.large)
     }
 
@@ -138,6 +139,7 @@ impl MisereHeaps {
         genera.if_quick(heaps, options, bytes, FEW_STEPS)
     }
 
+    /// Whether the sequence of single heaps is enough to solve this sum.
     fn is_in_sequence(&self, heaps: &[usize], beside: NimHeaps) -> bool {
         heaps.len() == 1 && beside.twos == 0 && !self.rules().splits()
     }
@@ -158,7 +160,7 @@ impl MisereHeaps {
             None => Quotient::new(&self.options)?,
         };
         let count = heaps.iter().max().map_or(0, |heap| heap.saturating_add(1));
-        match quotient.extend_within(count, &self.options, bytes, EFFORT) {
+        match quotient.extend_within(count, &self.options, bytes, LIMITS) {
             Ok(()) | Err(Fault::Engine(Error::LargeQuotient | Error::OutOfMemory)) => {}
             Err(fault) => return Err(fault),
         }

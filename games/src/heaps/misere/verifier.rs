@@ -2,7 +2,8 @@
 //!
 //! By induction on the sums, the labels are right if two things hold (Plambeck and Siegel):
 //!
-//! 1. No move keeps an exact label: in particular, none joins two P-positions.
+//! 1. No move keeps an [exact](Labelling::is_exact) label: in particular, none joins two
+//!    P-positions.
 //! 2. Every sum but the empty one has a move to each lower label.
 //!
 //! The first is checked for each heap beside each element. For the second, go through the heaps of
@@ -30,7 +31,7 @@ struct Pair {
 struct Bits(Vec<u64>);
 
 impl Bits {
-    fn below(bound: usize) -> Self {
+    fn with_room_for(bound: usize) -> Self {
         Self(vec![0; bound.div_ceil(64)])
     }
 
@@ -54,7 +55,8 @@ impl Bits {
 struct Search {
     pairs: Vec<Pair>,
     is_reached: Bits,
-    /// For the heaps that have been added, by their element: where each has a move to the label.
+    /// Holds the heaps that have been added, by their element. Each is stored as the set of
+    /// elements beside which it has a move to the label.
     heaps: HashMap<Element, Vec<Bits>>,
 }
 
@@ -75,11 +77,11 @@ impl Verifier {
         let order = monoid.order();
         let highest = monoid.elements().map(|element| monoid.label(element)).max().unwrap_or(1);
         meter.spend(usize::from(highest) * order * order / 64)?;
-        meter.hold(usize::from(highest) * order * order / 8)?;
+        meter.check_memory(usize::from(highest) * order * order / 8)?;
         let searches = Vec::from_iter((0..highest).map(|label| {
             let above = monoid.elements().filter(|&element| monoid.label(element) > label);
             let pairs = Vec::from_iter(above.map(|ahead| Pair { behind: IDENTITY, ahead }));
-            let mut is_reached = Bits::below(order * order);
+            let mut is_reached = Bits::with_room_for(order * order);
             pairs.iter().for_each(|pair| is_reached.set(pair.ahead.into(), true));
             Search { pairs, is_reached, heaps: HashMap::new() }
         }));
@@ -99,7 +101,7 @@ impl Verifier {
     pub fn reach(&self, options: &[Element], meter: &mut Meter) -> Result<Reach> {
         let order = self.monoid.order();
         meter.spend(options.len() * order)?;
-        let mut reach = vec![Bits::below(order); self.searches.len() + 1];
+        let mut reach = vec![Bits::with_room_for(order); self.searches.len() + 1];
         for &option in options {
             for (beside, &product) in self.monoid.row(option).iter().enumerate() {
                 let label = self.monoid.label(product);
@@ -121,7 +123,7 @@ impl Verifier {
         if monoid.row(element).iter().enumerate().any(keeps_label) {
             return Ok(false);
         }
-        let mut quotients = None;
+        let mut preimages = None;
         let mut extended = Vec::new();
         for (label, moves) in reach.0[..searches.len()].iter().enumerate() {
             // A heap that has all the moves of an earlier one with its element adds no path.
@@ -131,8 +133,8 @@ impl Verifier {
                 continue;
             }
             extended.push((label, search.pairs.len()));
-            let quotients = quotients.get_or_insert_with(|| divide(monoid, element));
-            if !search.extend(monoid, element, quotients, moves, meter)? {
+            let preimages = preimages.get_or_insert_with(|| preimages_under(monoid, element));
+            if !search.extend(monoid, element, preimages, moves, meter)? {
                 for (label, length) in extended {
                     searches[label].truncate(length, monoid.order());
                 }
@@ -142,18 +144,18 @@ impl Verifier {
         for (label, _) in extended {
             searches[label].heaps.entry(element).or_default().push(reach.0[label].clone());
         }
-        meter.hold(self.bytes())?;
+        meter.check_memory(self.bytes())?;
         Ok(true)
     }
 }
 
-/// Lists, for each element, all those that give it when `divisor` multiplies them.
-fn divide(monoid: &Monoid, divisor: Element) -> Vec<Vec<Element>> {
-    let mut quotients = vec![Vec::new(); monoid.order()];
-    for (element, &product) in (0..).zip(monoid.row(divisor)) {
-        quotients[usize::from(product)].push(element);
+/// Lists, for each element `y`, all the `x` with `multiplier * x = y`.
+fn preimages_under(monoid: &Monoid, multiplier: Element) -> Vec<Vec<Element>> {
+    let mut preimages = vec![Vec::new(); monoid.order()];
+    for (element, &product) in (0..).zip(monoid.row(multiplier)) {
+        preimages[usize::from(product)].push(element);
     }
-    quotients
+    preimages
 }
 
 impl Search {
@@ -163,7 +165,7 @@ impl Search {
         &mut self,
         monoid: &Monoid,
         element: Element,
-        quotients: &[Vec<Element>],
+        preimages: &[Vec<Element>],
         moves: &Bits,
         meter: &mut Meter,
     ) -> Result<bool> {
@@ -171,7 +173,7 @@ impl Search {
         while let Some(&pair) = self.pairs.get(next) {
             next += 1;
             let behind = monoid.times(element, pair.behind);
-            let rests = &quotients[usize::from(pair.ahead)];
+            let rests = &preimages[usize::from(pair.ahead)];
             meter.spend(1 + rests.len())?;
             for &ahead in rests {
                 if moves.has(monoid.times(pair.behind, ahead).into()) {

@@ -1,5 +1,8 @@
 //! The Grundy values of a game whose moves split heaps.
 //!
+//! Such a move takes some counters and *splits* the rest, the *total*, into two heaps, the *parts*.
+//! The value of a split is the nim-sum of the values of its parts.
+//!
 //! There are three methods. The [`sparse`] one suits a game with a sparse [`space`], and tries
 //! little more than the splits that have a rare part. For any other game the [`sieve`] tries every
 //! split, with AVX2 or NEON. Without those or the memory for it, [`marks`] tries them plainly.

@@ -53,6 +53,7 @@ impl Sparsest {
         let parity = moves.leave_two[0] % 2;
         let may_swap = moves.leave_two.iter().all(|taken| taken % 2 == parity);
         let mut balance = counts.clone();
+        // The heaps whose classes may be swapped must be in the second half.
         if parity == 1 {
             balance.rotate_left(bound);
         }

@@ -1,9 +1,14 @@
 //! The mex in a sparse space.
 //!
-//! A *total* is the sum of a split's two parts. Its splits are tried once, however many moves leave
-//! it. Those with a rare part give exactly the common values among a heap's options. A sample of
-//! the others gives nearly all the rare values. Only the few rare values that are still missing
-//! below the least missing common one have to be searched for.
+//! Read two other modules first. [`space`](super::space) divides the values into two classes,
+//! *rare* and *common*, numbers each class by *rank*, and groups the ranks into *pages* of 64.
+//! [`planes`](super::planes) has the tables, or *planes*, that try one part on a *block* of 128
+//! totals at once. A *total* is the number of counters in the two parts of a split.
+//!
+//! The splits of a total are tried once, however many moves leave it. Those with a rare part give
+//! exactly the common values among a heap's options. A sample of the others gives nearly all the
+//! rare values. Only the few rare values that are still missing below the least missing common one
+//! have to be searched for.
 
 use super::{
     marks,
@@ -28,17 +33,19 @@ const SAMPLED_HEAPS: usize = 1 << 15;
 /// The planes go back at least this many heaps, so that the sample has enough parts.
 const LEAST_REACH: usize = 1 << 12;
 
-/// Holds the tables that speed up the next heaps. All of them follow from the values so large.
+/// Holds the tables that speed up the next heaps. All of them follow from the values so far.
 pub(super) struct Sparse<'a> {
     moves: &'a Moves,
     space: Space,
     /// Only ranks below this are tracked. It is a multiple of [`PLANE`] above all ranks so far.
     ranks: usize,
     planes: Planes,
-    /// These rare parts are so small that they may leave a heap that is not in the planes yet.
-    small: Vec<SmallParts>,
-    /// These rare parts, in ascending order, are too large for the planes or newer than the block.
-    large: Vec<usize>,
+    /// Lists the rare heaps below [`BLOCK`]. With such a part, the other part may lie in the same
+    /// block as the total. The planes miss those splits, so `record` adds them.
+    small_parts: Vec<SmallParts>,
+    /// Lists, in ascending order, the rare heaps that the planes do not try, and that are tried
+    /// directly on each total. They are beyond the planes' reach, or wait for the next block.
+    direct_parts: Vec<usize>,
     /// Has, for each page, class and total, a bit for each rank that a split is known to have.
     splits: Vec<[[u64; RING]; 2]>,
     /// This is the first total whose common values are not all known.
@@ -64,15 +71,15 @@ impl<'a> Sparse<'a> {
         }
         let is_rare = |&heap: &usize| space.class(heap, values[heap]) == Class::Rare;
         let rare = Vec::from_iter((1..values.len()).filter(is_rare).take(rare_heaps));
-        let useful = (2 * rare.last().unwrap_or(&0)).max(LEAST_REACH);
+        let useful_reach = (2 * rare.last().unwrap_or(&0)).max(LEAST_REACH);
         let first_total = values.len() - moves.leave_two[moves.leave_two.len() - 1];
         let mut sparse = Self {
             moves,
             space,
             ranks,
-            planes: Planes::new(ranks, useful.min(bytes / 4 / (ranks / PLANE))),
-            small: Vec::new(),
-            large: rare,
+            planes: Planes::new(ranks, useful_reach.min(bytes / 4 / (ranks / PLANE))),
+            small_parts: Vec::new(),
+            direct_parts: rare,
             splits: vec![[[0; RING]; 2]; ranks.div_ceil(PAGE)],
             next_total: first_total / BLOCK * BLOCK,
         };
@@ -82,11 +89,11 @@ impl<'a> Sparse<'a> {
     }
 
     fn find_small_parts(&mut self, values: &[u16]) {
-        for &part in self.large.iter().take_while(|&&part| part < BLOCK) {
+        for &part in self.direct_parts.iter().take_while(|&&part| part < BLOCK) {
             let rank = self.space.rank(values[part]);
-            match self.small.iter_mut().find(|small| small.rank == rank) {
+            match self.small_parts.iter_mut().find(|small| small.rank == rank) {
                 Some(small) => small.parts.push(part),
-                None => self.small.push(SmallParts { rank, parts: vec![part] }),
+                None => self.small_parts.push(SmallParts { rank, parts: vec![part] }),
             }
         }
     }
@@ -103,7 +110,7 @@ impl<'a> Sparse<'a> {
                 planes.add_part(part, class, rank);
             }
         }
-        // Heap 0 is no part, and the heap just before a total is noted with that total.
+        // Heap 0 is never a part, and `split_next_total` records the heap just before its total.
         let first = self.next_total.saturating_sub(planes.reach()).max(1);
         let earlier = &values[..self.next_total.saturating_sub(1)];
         for (heap, &value) in earlier.iter().enumerate().skip(first) {
@@ -126,13 +133,15 @@ impl<'a> Sparse<'a> {
                 break;
             }
             if self.space.class(heap, values[heap]) == Class::Rare {
-                self.large.push(heap);
+                self.direct_parts.push(heap);
             }
         }
         Ok(())
     }
 
-    /// Lets later totals be split into `heap` and another part.
+    /// Adds `heap` to the planes, so that later blocks find the splits that have it as a part. Its
+    /// own block has been tried already, so if it is common, its splits with the small rare parts
+    /// are added here to the rest of that block.
     #[inline(always)]
     fn record(&mut self, heap: usize, value: u16) {
         let class = self.space.class(heap, value);
@@ -142,17 +151,18 @@ impl<'a> Sparse<'a> {
             return;
         }
         let rest_of_block = heap % RING..(heap % RING + 1).next_multiple_of(BLOCK);
-        for small in &self.small {
-            let sum = rank ^ small.rank;
-            let Some(page) = self.splits.get_mut(sum / PAGE) else { continue };
+        for small in &self.small_parts {
+            let sum_rank = rank ^ small.rank;
+            let Some(page) = self.splits.get_mut(sum_rank / PAGE) else { continue };
             let totals = &mut page[Class::Common as usize][rest_of_block.clone()];
             for &part in &small.parts {
                 let Some(total) = totals.get_mut(part) else { break };
-                *total |= 1 << (sum % PAGE);
+                *total |= 1 << (sum_rank % PAGE);
             }
         }
     }
 
+    /// Completes the entry of `splits` for the next total.
     #[inline(always)]
     fn split_next_total(&mut self, values: &[u16]) -> Result<()> {
         let total = self.next_total;
@@ -163,11 +173,12 @@ impl<'a> Sparse<'a> {
             watch::check()?;
             self.split_block(values);
         }
-        for &part in self.large.iter().take_while(|&&part| part < total) {
+        for &part in self.direct_parts.iter().take_while(|&&part| part < total) {
             let other = total - part;
-            let sum = self.space.rank(values[part] ^ values[other]);
-            if sum < self.ranks && self.space.class(other, values[other]) == Class::Common {
-                self.splits[sum / PAGE][Class::Common as usize][total % RING] |= 1 << (sum % PAGE);
+            let sum_rank = self.space.rank(values[part] ^ values[other]);
+            if sum_rank < self.ranks && self.space.class(other, values[other]) == Class::Common {
+                self.splits[sum_rank / PAGE][Class::Common as usize][total % RING] |=
+                    1 << (sum_rank % PAGE);
             }
         }
         if self.moves.unequal && total.is_multiple_of(2) {
@@ -182,8 +193,8 @@ impl<'a> Sparse<'a> {
     /// Tries the planes' parts on the block that starts at the next total.
     #[inline(always)]
     fn split_block(&mut self, values: &[u16]) {
-        let within_reach = self.large.partition_point(|&part| part <= self.planes.reach());
-        for part in self.large.drain(..within_reach) {
+        let within_reach = self.direct_parts.partition_point(|&part| part <= self.planes.reach());
+        for part in self.direct_parts.drain(..within_reach) {
             self.planes.add_part(part, Class::Rare, self.space.rank(values[part]));
         }
         self.planes.try_block();
@@ -203,6 +214,7 @@ impl<'a> Sparse<'a> {
         for page in 0..self.splits.len() {
             let [rare, common] = self.known_options(values, page);
             let common_rank = PAGE * page + common.trailing_ones() as usize;
+            // No common value below `ceiling` is missing, so a lower mex can only be a rare value.
             let ceiling = self.space.value(heap, Class::Common, common_rank);
             let mut candidates = !rare;
             while candidates != 0 {
