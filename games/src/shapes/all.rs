@@ -1,4 +1,4 @@
-//! What `all` asks for, and how that is cut into slices that stay the same when it grows.
+//! The census that a sweep's `all` key asks for, and how it is cut into [slices](super).
 
 use std::{fmt, ops::RangeInclusive, sync::Arc};
 
@@ -8,7 +8,7 @@ use super::Tile;
 /// it a block of this many sizes.
 const HEAP_BLOCK: u32 = 32;
 
-/// The sizes from one to another, both included. Nothing has size 0.
+/// An inclusive range of sizes. It starts at 1 or above, since no census has a size 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Bounds {
     from: u32,
@@ -44,7 +44,7 @@ impl Bounds {
         self.from..=self.to
     }
 
-    /// These bounds on the largest heap, cut at the ends of the blocks.
+    /// Cuts a range of largest heaps into the ranges of its slices. See [`HEAP_BLOCK`].
     fn heap_blocks(self) -> Vec<Self> {
         let mut blocks = Vec::new();
         let mut from = self.from;
@@ -93,7 +93,8 @@ impl GraphClass {
 pub enum All {
     /// Every row of this many heaps, the largest of which has this many counters.
     Heaps { heaps: Bounds, counters: Bounds },
-    /// The rows of another census, with one counter less in every heap, so that some are empty.
+    /// The rows of another census, with one counter less in every heap. This is how a census has
+    /// empty heaps, though [`Bounds`] start at 1.
     Lowered(Box<All>),
     /// Every strip of this many cells.
     Length(Bounds),
@@ -110,8 +111,8 @@ pub enum All {
 }
 
 impl All {
-    /// Disjoint censuses that make up this one, smallest first. A ruleset must have accepted the
-    /// bounds, or there may be billions.
+    /// Returns disjoint censuses that make up this one, smallest first. Call it only after a
+    /// ruleset has accepted the bounds, since unchecked ones may give billions of slices.
     pub(crate) fn slices(&self) -> Vec<Self> {
         let each = |bounds: Bounds| bounds.sizes().map(Bounds::just);
         match *self {
@@ -166,7 +167,7 @@ impl fmt::Display for All {
     }
 }
 
-/// Each number of rows with each number of columns, by area.
+/// Returns every pair of a number of rows and a number of columns, smallest area first.
 pub(super) fn board_sizes(rows: Bounds, columns: Bounds) -> Vec<(u32, u32)> {
     let mut sizes = Vec::new();
     for rows in rows.sizes() {

@@ -7,14 +7,15 @@ use super::{All, Bounds, Shape};
 /// The most positions in one census.
 pub(super) const MAX_POSITIONS: u64 = 1 << 44;
 
-/// The positions that `all` asks for.
+/// A shape whose positions can be listed.
 pub(crate) trait Enumerate: Shape {
     /// Fails if `all` does not suit the shape, with a message that says what does.
     fn census(&self, all: &All) -> Result<AnyCensus<Self::Position>, String>;
 
-    /// Calls `each` with the positions of each size in turn, less any that a smaller size has.
-    /// This is how a user's rules with no shape answer [`All::Size`], and how checks find small
-    /// positions.
+    /// Calls `each` with the positions of each size in turn, leaving out any that came at a smaller
+    /// size. This is how a user's rules with no shape answer [`All::Size`], and how checks find
+    /// small positions. The default lists nothing, and only passes on the error with which
+    /// [`census`](Self::census) refuses `All::Size`.
     fn list(&self, sizes: Bounds, _each: &mut EachSize<Self::Position>) -> Result<(), String> {
         self.census(&All::Size(sizes)).map(drop)
     }
@@ -32,7 +33,7 @@ pub struct Count {
     pub cost: u64,
 }
 
-/// Part `index` of `parts`.
+/// One of the `parts` pieces into which a census is divided. `index` counts from 0.
 #[derive(Clone, Copy, Debug)]
 pub struct Share {
     pub index: u64,
@@ -42,7 +43,7 @@ pub struct Share {
 impl Share {
     pub const WHOLE: Self = Self { index: 0, parts: 1 };
 
-    /// This share of `0..total`.
+    /// Cuts `0..total` into nearly equal ranges, and returns the one that belongs to this share.
     pub fn of(self, total: u64) -> Range<u64> {
         let cut = |index| (u128::from(total) * u128::from(index) / u128::from(self.parts)) as u64;
         cut(self.index)..cut(self.index + 1)
@@ -61,7 +62,8 @@ pub(crate) trait Census<P> {
     /// Calls `each` with the positions of one share and their sizes, always in the same order.
     fn visit(&self, share: Share, each: &mut EachPosition<P>) -> ControlFlow<()>;
 
-    /// A position that is larger than this is an option of no other, so its value is not kept.
+    /// Returns a bound on the size of any option of its positions. The value of a larger position
+    /// is never needed again, so it is not kept.
     fn largest_option(&self) -> u32 {
         u32::MAX
     }

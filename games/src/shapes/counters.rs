@@ -12,6 +12,8 @@ use crate::Dice;
 
 /// The largest heap in a row, a census or a picture.
 pub(crate) const MAX_COUNTERS: u16 = 10_000;
+/// Roughly how many microseconds a position of a census takes.
+const COST: u64 = 10;
 
 pub(crate) type Row = SmallVec<[u16; 12]>;
 pub(crate) type HeapList = SmallVec<[usize; 3]>;
@@ -22,7 +24,8 @@ pub(crate) struct Rows;
 /// Heaps of any size, for games that are played in each heap by itself.
 pub(crate) struct HeapLists;
 
-/// The numbers in `text`, each of which is `None` if it is too large to count.
+/// Reads the numbers in `text`. One that does not fit in 64 bits gives `None`. The message for a
+/// word that is no number shows `example`.
 pub(super) fn parse_numbers(
     text: &str,
     example: &str,
@@ -54,13 +57,14 @@ pub(super) fn write_numbers(numbers: impl ExactSizeIterator<Item = u64>) -> Stri
     text
 }
 
-/// Nothing is drawn if any heap is too large.
+/// The sketch is empty if any heap has more than [`MAX_COUNTERS`].
 pub(super) fn sketch_heaps(heaps: impl Iterator<Item = u64>) -> Sketch {
     let drawn = |heap| u16::try_from(heap).ok().filter(|&heap| heap <= MAX_COUNTERS);
     Sketch::Heaps(heaps.map(drawn).collect::<Option<_>>().unwrap_or_default())
 }
 
-/// The words that `all` asks for. The letter `n` stands for a heap of `n + 1`.
+/// Returns the rows that `all` asks for as [`Words`], in which the letter `n` stands for a heap of
+/// `n + 1`. `what` is the subject of the message if the bounds are too large.
 fn heap_words(all: &All, what: &str) -> Result<impl Iterator<Item = Words> + use<>, String> {
     let &All::Heaps { heaps, counters } = all else {
         return Err("for these rules `all` is `{ heaps = H, counters = C }`".to_owned());
@@ -69,7 +73,7 @@ fn heap_words(all: &All, what: &str) -> Result<impl Iterator<Item = Words> + use
         return Err(too_large(what));
     }
     Ok(heaps.sizes().map(move |length| Words {
-        needed: counters.least() - 1,
+        threshold: counters.least() - 1,
         ..Words::all(counters.greatest() as usize, length)
     }))
 }
@@ -78,7 +82,8 @@ fn too_large(what: &str) -> String {
     format!("{what} has at most {MAX_LENGTH} heaps, of at most {MAX_COUNTERS} counters")
 }
 
-/// A heap that is a little larger than this one, or any smaller.
+/// Picks a heap that is within two counters of this one or, one time in four, any that is no
+/// larger.
 fn similar_heap(heap: usize, dice: &mut Dice) -> usize {
     let similar = if dice.one_in(4) {
         1 + dice.below(heap)
@@ -128,8 +133,9 @@ impl Shape for Rows {
 
 impl Enumerate for Rows {
     fn census(&self, all: &All) -> Result<AnyCensus<Row>, String> {
-        words::census(heap_words(all, "a row")?, 10, |word, _| {
-            // The ends change fastest, so rows that differ only at their ends fall in one share.
+        words::census(heap_words(all, "a row")?, COST, |word, _| {
+            // A word's last two letters change fastest. The rotation makes them the two ends of the
+            // row, so rows that differ only at their ends mostly fall in one share.
             let mut row: Row = word.iter().map(|&letter| letter as u16 + 1).collect();
             row.rotate_right(1);
             (row, word.len() as u32)
@@ -193,7 +199,7 @@ impl Shape for HeapLists {
 
 impl Enumerate for HeapLists {
     fn census(&self, all: &All) -> Result<AnyCensus<HeapList>, String> {
-        words::census(heap_words(all, "a census")?, 10, |word, _| {
+        words::census(heap_words(all, "a census")?, COST, |word, _| {
             let heaps = word.iter().map(|&letter| letter as usize + 1).collect();
             (heaps, word.len() as u32)
         })

@@ -1,4 +1,4 @@
-//! Hashes that are wide enough to stand for what was hashed.
+//! Hashes that are so wide that tables store them in place of positions, and ignore collisions.
 
 use std::hash::{Hash, Hasher};
 

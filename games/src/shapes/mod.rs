@@ -4,6 +4,10 @@
 //! A shape gives its positions their notation and their pictures ([`Shape`]), their censuses
 //! ([`Enumerate`]) and the small changes that a search for records makes ([`Mutate`]). It knows
 //! nothing of moves or values.
+//!
+//! A *census* is the set of all the positions within some bounds, which a sweep asks for with the
+//! key `all`. It is cut into *slices* by size, so that raising a bound adds slices to those that
+//! are computed already. A slice is cut into [*shares*](Share), which are listed independently.
 
 mod all;
 mod census;

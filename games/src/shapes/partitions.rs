@@ -1,5 +1,5 @@
-//! Censuses of heaps whose order does not matter. Each position has its largest heap first, and a
-//! share finds its own first position by counting.
+//! Censuses of heaps whose order does not matter. Each position has its largest heap first. A
+//! position can be computed from its rank, so a share need not list the positions before its own.
 
 use std::ops::ControlFlow;
 
@@ -15,6 +15,7 @@ const TOO_LARGE_SIZE: u32 = 250;
 /// Roughly how many microseconds a position takes.
 const COST: u64 = 20;
 
+/// Adds up the counts of each size, and fails if the total is too large for a census.
 fn count_of(counts: impl Iterator<Item = u64>) -> Result<Count, String> {
     let positions = counts.fold(0, u64::saturating_add);
     if positions > MAX_POSITIONS {
@@ -85,14 +86,15 @@ impl Census<Packed> for Partitions {
     }
 }
 
-/// Every choice of this many heaps, the largest of which has this many counters.
+/// The multisets of heaps whose number is within `heaps`, and whose largest is within `counters`.
 pub(super) struct Multisets {
     heaps: Bounds,
     counters: Bounds,
     count: Count,
 }
 
-/// In how many ways this many heaps can have from 1 to `largest` counters. It stops at `u64::MAX`.
+/// Counts the multisets of this many heaps, each of 1 to `largest` counters. That is a binomial
+/// coefficient, which saturates at `u64::MAX`.
 fn choices(heaps: u32, largest: u32) -> u64 {
     let Some(spare) = largest.checked_sub(1) else { return u64::from(heaps == 0) };
     let total = u128::from(heaps + spare);
@@ -120,21 +122,21 @@ impl Multisets {
         Ok(Self { heaps, counters, count: count_of(heaps.sizes().map(count_at))? })
     }
 
-    /// The heaps that have `rank` others before them in dictionary order.
+    /// The multiset of `length` heaps that has `rank` others before it in dictionary order.
     fn nth(length: u32, mut rank: u64) -> Packed {
         let mut heaps = Packed::new();
-        for left in (1..=length).rev() {
+        for remaining in (1..=length).rev() {
             let mut heap = 1;
-            while choices(left, heap) <= rank {
+            while choices(remaining, heap) <= rank {
                 heap += 1;
             }
-            rank -= choices(left, heap - 1);
+            rank -= choices(remaining, heap - 1);
             heaps.push(heap.into());
         }
         heaps
     }
 
-    /// Changes some heaps into the next.
+    /// Changes a multiset into the next one in dictionary order.
     fn advance(heaps: &mut [u64]) {
         let grows = (1..heaps.len()).rfind(|&place| heaps[place] < heaps[place - 1]).unwrap_or(0);
         heaps[grows] += 1;

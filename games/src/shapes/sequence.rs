@@ -5,7 +5,8 @@ use crate::Dice;
 /// The most letters or heaps in a position.
 pub(super) const MAX_LENGTH: usize = 1000;
 
-/// A sequence after one edit. `similar` gives an item to insert, or to put in place of another.
+/// Makes one random edit. `similar` gives an item to insert, or to put in place of another. Returns
+/// `None` if the sequence is empty, or would become empty or too long.
 pub(super) fn edit<T: Copy>(
     items: &[T],
     dice: &mut Dice,
@@ -35,7 +36,8 @@ pub(super) fn edit<T: Copy>(
     if_it_fits(items)
 }
 
-/// One sequence and then the other: whole, or the start of the first and the end of the second.
+/// Joins two whole sequences or, half of the time, a random prefix of the first to a random suffix
+/// of the second.
 pub(super) fn splice<T: Copy>(first: &[T], second: &[T], dice: &mut Dice) -> Option<Vec<T>> {
     if dice.one_in(2) {
         return if_it_fits([first, second].concat());

@@ -29,7 +29,8 @@ pub(crate) trait Shape: 'static {
         self.size(position).map(i64::from)
     }
 
-    /// How tables show a position that was given as `text`. `None` leaves that to `write`.
+    /// Returns the text that tables show for a position that was given as `text`, or `None` if they
+    /// show what [`write`](Self::write) gives.
     fn spelling<'a>(&self, _text: &'a str) -> Option<&'a str> {
         None
     }
@@ -73,12 +74,12 @@ pub(crate) trait Mutate: Shape {
     ) -> Mutated<Self::Position>;
 }
 
-/// A position, for drawing.
+/// What is needed to draw a position.
 pub enum Sketch {
     /// Rows of letters.
     Grid(Vec<String>),
     Heaps(Vec<u16>),
-    /// Each vertex's letter, and the set of those that it has an edge or an arc to.
+    /// Each vertex has a letter, and a bit set of the vertices that it has an edge or an arc to.
     Graph {
         neighbours: Vec<u64>,
         letters: String,

@@ -10,7 +10,10 @@ use super::{
 };
 use crate::Dice;
 
-/// ASCII letters, in lower case.
+/// Roughly how many microseconds a position of a census takes.
+const COST: u64 = 5;
+
+/// A sequence of ASCII letters.
 pub(crate) type Strip = SmallVec<[u8; 24]>;
 
 /// The strips that can be made of some letters.
@@ -29,7 +32,7 @@ pub(super) fn parse_letters(text: &str, letters: &str, hint: &str) -> Result<Str
     Ok(strip)
 }
 
-/// The one of some ASCII `letters` that `c` is, if need be in the other case.
+/// Finds `c` among the ASCII `letters`. If it is not there, its other case is tried.
 pub(super) fn known_letter(c: char, letters: &str) -> Option<u8> {
     let cases = [c, c.to_ascii_lowercase(), c.to_ascii_uppercase()];
     cases.into_iter().find(|&case| letters.contains(case)).map(|letter| letter as u8)
@@ -81,7 +84,7 @@ impl Enumerate for Strips {
         check_length(lengths.greatest() as usize)?;
         let letters = self.letters.as_bytes();
         let strips = lengths.sizes().map(|length| Words::all(letters.len(), length));
-        words::census(strips, 5, move |word, _| {
+        words::census(strips, COST, move |word, _| {
             let strip = word.iter().map(|&letter| letters[letter as usize]).collect();
             (strip, word.len() as u32)
         })

@@ -1,7 +1,8 @@
 //! Censuses of tuples. A table is cut into tiles, and computed a diagonal of tiles at a time.
 //!
 //! Most moves make numbers smaller, so a tile usually needs only the tiles of earlier diagonals,
-//! and those of one diagonal can go to different workers.
+//! and those of one diagonal can go to different workers. A *diagonal* is the set of the tiles
+//! whose coordinates in the grid of tiles have the same sum.
 
 use std::{
     collections::BTreeMap,
@@ -15,17 +16,24 @@ use super::{
     census::{Census, Count, EachPosition, MAX_POSITIONS, Share},
 };
 
-/// A table is cut into about this many tiles, as far as the next two bounds allow.
+/// A table is cut into about this many tiles, if that gives each from [`SMALLEST_TILE`] to
+/// [`LARGEST_TILE`] tuples.
 const USUAL_TILES: u64 = 64;
 const SMALLEST_TILE: u64 = 1 << 12;
 const LARGEST_TILE: u64 = 1 << 20;
 /// Tiles grow beyond [`LARGEST_TILE`] rather than make more diagonals, or tiles, than this.
 const MOST_DIAGONALS: u64 = 256;
 const MOST_TILES: u64 = 1 << 16;
-/// The tiles of a diagonal that has fewer than this are cut into strips, to keep a laptop's threads
-/// busy. Workers that share no memory compute a strip's predecessors again, so strips are few.
+/// If a diagonal has fewer tiles than this, each is cut into slabs, to keep a laptop's threads
+/// busy.
 const ENOUGH_TILES: usize = 8;
-const MOST_STRIPS: usize = 4;
+/// A tile is cut into at most this many slabs. They are kept few, because a worker that shares no
+/// memory with the others must compute the earlier slabs of the tile again.
+const MOST_SLABS: usize = 4;
+/// A tile is cut into no more slabs than it would take if each had this many tuples.
+const SMALL_SLAB: u64 = SMALLEST_TILE / 16;
+/// Roughly how many microseconds a position takes.
+const COST: u64 = 2;
 
 /// The tuples that have each field within a range.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,7 +59,7 @@ impl Tile {
         self.0.len()
     }
 
-    /// How many tuples it has. The count stops at `u64::MAX`.
+    /// How many tuples it has. The count saturates at `u64::MAX`.
     pub fn count(&self) -> u64 {
         self.0.iter().map(length).fold(1, u64::saturating_mul)
     }
@@ -66,7 +74,8 @@ impl Tile {
         pairs.all(|(own, other)| own.contains(other.start()) && own.contains(other.end()))
     }
 
-    /// Into how many pieces each field is cut.
+    /// Returns the number of pieces to cut each field into. The longest side of a tile is shortened
+    /// until tiles are small enough.
     fn cuts(&self) -> Vec<u64> {
         let wanted = (self.count() / USUAL_TILES).clamp(SMALLEST_TILE, LARGEST_TILE);
         let mut cuts = vec![1; self.fields()];
@@ -88,10 +97,12 @@ impl Tile {
     /// Cuts it into diagonals of tiles, in the order to compute them. Whatever is in `done`, a
     /// smaller table within it, is left out.
     pub fn diagonals(&self, done: Option<&Self>) -> Vec<Arc<[Self]>> {
+        // Each entry has a tile's diagonal and its ranges, over the fields that are cut so far.
         let mut tiles = vec![(0, Vec::new())];
         for (field, cuts) in self.cuts().into_iter().enumerate() {
             let range = &self.0[field];
             let mut starts = Vec::from_iter(pieces(range, cuts).map(|piece| *piece.start()));
+            // The edges of `done` are cuts too, so that no tile lies partly within it.
             if let Some(done) = done {
                 starts.extend([*done.0[field].start(), done.0[field].end() + 1]);
             }
@@ -113,27 +124,28 @@ impl Tile {
                 diagonals.entry(diagonal).or_default().push(tile);
             }
         }
-        let in_strips = |tiles: Vec<Self>| {
-            let strips = ENOUGH_TILES.div_ceil(tiles.len()).min(MOST_STRIPS);
-            // A strip needs those before it in its own tile, so the tiles take turns.
-            let of_each = tiles.iter().flat_map(|tile| (0..).zip(tile.strips(strips as u64)));
+        let in_slabs = |tiles: Vec<Self>| {
+            let slabs = ENOUGH_TILES.div_ceil(tiles.len()).min(MOST_SLABS);
+            // A slab needs the earlier ones of its tile, so the first slabs of all tiles come
+            // first.
+            let of_each = tiles.iter().flat_map(|tile| (0..).zip(tile.slabs(slabs as u64)));
             let mut all: Vec<(u32, Self)> = of_each.collect();
             all.sort_by_key(|&(place, _)| place);
-            all.into_iter().map(|(_, strip)| strip).collect()
+            all.into_iter().map(|(_, slab)| slab).collect()
         };
-        diagonals.into_values().map(in_strips).collect()
+        diagonals.into_values().map(in_slabs).collect()
     }
 
-    /// Cuts it across its first field that has several numbers.
-    fn strips(&self, count: u64) -> Vec<Self> {
+    /// Cuts it into at most `count` slabs, by dividing the first field that has several values.
+    fn slabs(&self, count: u64) -> Vec<Self> {
         let field = self.0.iter().position(|range| length(range) > 1).unwrap_or(0);
-        let count = count.min(self.count().div_ceil(SMALLEST_TILE / 16));
-        let strip = |range| {
-            let mut strip = self.clone();
-            strip.0[field] = range;
-            strip
+        let count = count.min(self.count().div_ceil(SMALL_SLAB));
+        let slab = |range| {
+            let mut slab = self.clone();
+            slab.0[field] = range;
+            slab
         };
-        pieces(&self.0[field], count).map(strip).collect()
+        pieces(&self.0[field], count).map(slab).collect()
     }
 
     fn visit(&self, each: &mut EachPosition<Packed>) -> ControlFlow<()> {
@@ -196,7 +208,7 @@ impl TileCensus {
 
 impl Census<Packed> for TileCensus {
     fn count(&self) -> Count {
-        Count { positions: self.positions, exact: true, cost: 2 }
+        Count { positions: self.positions, exact: true, cost: COST }
     }
 
     fn visit(&self, share: Share, each: &mut EachPosition<Packed>) -> ControlFlow<()> {

@@ -4,12 +4,14 @@ use std::ops::ControlFlow;
 
 use super::census::{AnyCensus, Census, Count, EachPosition, MAX_POSITIONS, Share};
 
-/// A set of words, in dictionary order. A letter is a number below `letters`, and each word has at
-/// least one letter that is `needed` or more.
+/// A set of words of one length, in dictionary order.
 #[derive(Clone, Copy)]
 pub(super) struct Words {
+    /// A letter is a number below this.
     pub letters: u32,
-    pub needed: u32,
+    /// Each word has at least one *high* letter, which is this or more. That is how a row's largest
+    /// heap gets a lower bound.
+    pub threshold: u32,
     pub length: u32,
     /// For a board, the length of its rows.
     pub columns: u32,
@@ -17,13 +19,14 @@ pub(super) struct Words {
 
 impl Words {
     pub fn all(letters: usize, length: u32) -> Self {
-        Self { letters: letters as u32, needed: 0, length, columns: length }
+        Self { letters: letters as u32, threshold: 0, length, columns: length }
     }
 
-    /// In how many ways a word can end with `length` more letters. `None` means far too many.
-    fn endings(self, length: u32, has_needed: bool) -> Option<u64> {
+    /// Counts the ways to finish a word with `length` more letters, given whether it has a high
+    /// letter already. Returns `None` if the count overflows.
+    fn endings(self, length: u32, has_high: bool) -> Option<u64> {
         let power = |letters| u128::from(letters).checked_pow(length);
-        let lacking = if has_needed { 0 } else { power(self.needed)? };
+        let lacking = if has_high { 0 } else { power(self.threshold)? };
         u64::try_from(power(self.letters)?.saturating_sub(lacking)).ok()
     }
 
@@ -34,16 +37,18 @@ impl Words {
     /// The word that has `rank` others before it.
     fn nth(self, mut rank: u64) -> Vec<u32> {
         let mut word = Vec::new();
-        let mut has_needed = false;
+        let mut has_high = false;
         for rest in (0..self.length).rev() {
-            let endings = |has_needed| self.endings(rest, has_needed).unwrap_or(u64::MAX);
-            let first_free = if has_needed { 0 } else { self.needed };
+            let endings = |has_high| self.endings(rest, has_high).unwrap_or(u64::MAX);
+            // A word that has no high letter yet has fewer endings if its next letter is low too.
+            // Those words come first. From `first_free` on, a letter may be followed by anything.
+            let first_free = if has_high { 0 } else { self.threshold };
             let before_free = endings(false).saturating_mul(first_free.into());
             let (first, each) = if rank < before_free {
                 (0, endings(false))
             } else {
                 rank -= before_free;
-                has_needed = true;
+                has_high = true;
                 (first_free, endings(true))
             };
             word.push(first + (rank / each) as u32);
@@ -62,10 +67,11 @@ impl Words {
             }
             *letter = 0;
         }
-        if word.iter().all(|&letter| letter < self.needed)
+        // The next word that has a high letter differs from this one only in its last letter.
+        if word.iter().all(|&letter| letter < self.threshold)
             && let Some(last) = word.last_mut()
         {
-            *last = self.needed;
+            *last = self.threshold;
         }
     }
 }
@@ -77,7 +83,7 @@ pub(super) fn census<P: 'static>(
     cost: u64,
     make: impl Fn(&[u32], Words) -> (P, u32) + 'static,
 ) -> Result<AnyCensus<P>, String> {
-    let sets = Vec::from_iter(sets.into_iter().filter(|words| words.needed < words.letters));
+    let sets = Vec::from_iter(sets.into_iter().filter(|words| words.threshold < words.letters));
     let positions = sets.iter().fold(0, |total: u64, words| total.saturating_add(words.count()));
     if positions > MAX_POSITIONS {
         let digits = |words: &Words| f64::from(words.length) * f64::from(words.letters).log10();
@@ -99,7 +105,8 @@ impl<P, F: Fn(&[u32], Words) -> (P, u32)> Census<P> for WordCensus<F> {
     }
 
     fn visit(&self, share: Share, each: &mut EachPosition<P>) -> ControlFlow<()> {
-        // A share takes the same stretch of each length, so its short words begin its long ones.
+        // A share takes the same fraction of the words of each length, so its short words are
+        // mostly prefixes of its long ones.
         for &words in &self.sets {
             let ranks = share.of(words.count());
             let mut word = words.nth(ranks.start);

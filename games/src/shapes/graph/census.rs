@@ -98,8 +98,11 @@ impl Census<Adjacency> for GraphCensus {
     }
 }
 
-/// Calls `each` with one share of the ways to direct a graph's edges, once for each isomorphism
-/// class. Of the ways that an automorphism turns into each other, it takes the least.
+/// Calls `each` with one share of a graph's orientations, one for each isomorphism class. Of those
+/// that an automorphism turns into each other, it takes the least.
+///
+/// An orientation is numbered in base `ways`, with a digit for each edge `(a, b)`: 0 is an arc from
+/// `b` to `a`, 1 is an arc from `a` to `b`, and 2 is both.
 fn each_orientation(
     graph: &[u64],
     ways: u64,
@@ -110,7 +113,8 @@ fn each_orientation(
     let edges = Vec::from_iter((0..graph.len()).flat_map(|b| earlier_ends(b).map(move |a| (a, b))));
     let mut automorphisms = Vec::new();
     add_automorphisms(graph, &mut Vec::new(), &mut automorphisms);
-    // The least ways are mostly among the first, so shares take turns and do not take stretches.
+    // The orientations that are taken are spread unevenly over the numbers. So the numbers go to
+    // the shares in turn, and not in ranges.
     let numbers = (share.index..ways.pow(edges.len() as u32)).step_by(share.parts as usize);
     for mut number in numbers {
         let mut arcs: Adjacency = smallvec![0; graph.len()];
@@ -121,18 +125,19 @@ fn each_orientation(
             arcs[b] |= u64::from(way != 1) << a;
         }
         let direction = |a: usize, b: usize| (arcs[a] >> b & 1, arcs[b] >> a & 1);
-        let lowers = |image: &[u8]| {
+        let gives_lesser = |image: &[u8]| {
             let moved = edges.iter().map(|&(a, b)| direction(image[a].into(), image[b].into()));
             moved.lt(edges.iter().map(|&(a, b)| direction(a, b)))
         };
-        if !automorphisms.chunks(graph.len()).any(lowers) {
+        if !automorphisms.chunks(graph.len()).any(gives_lesser) {
             each(&arcs)?;
         }
     }
     ControlFlow::Continue(())
 }
 
-/// Appends every automorphism that sends the first vertices to `start`.
+/// Appends every automorphism that sends the first vertices to `start`, each as the list of the
+/// images of all the vertices.
 fn add_automorphisms(graph: &[u64], start: &mut Vec<u8>, out: &mut Vec<u8>) {
     let vertex = start.len();
     if vertex == graph.len() {
@@ -151,6 +156,7 @@ fn add_automorphisms(graph: &[u64], start: &mut Vec<u8>, out: &mut Vec<u8>) {
     }
 }
 
+/// Returns a digraph in its canonical labelling.
 fn labelled(labeller: &mut Labeller, arcs: &[u64]) -> Adjacency {
     let order = labeller.order(arcs, &[BLANK; 16][..arcs.len()]);
     let heads = |from: usize| {

@@ -12,6 +12,7 @@ pub(super) fn all(vertices: u32, is_directed: bool) -> i128 {
     let mut fixed = 0;
     Partitions::each_of_size(vertices, |cycles| {
         let mut orbits_of_pairs = 0;
+        // This becomes the number of permutations whose cycles have these lengths.
         let mut alike = permutations;
         for (place, &cycle) in cycles.iter().enumerate() {
             let earlier = &cycles[..place];

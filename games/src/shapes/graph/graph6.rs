@@ -1,5 +1,9 @@
 //! The graph6, sparse6 and digraph6 formats, from Brendan McKay's description in nauty's
 //! `formats.txt`.
+//!
+//! Each character stands for a digit of six bits, which is its ASCII code less 63. The first digit
+//! is the number of vertices, unless it is 63, in which case the next three digits hold that
+//! number.
 
 use smallvec::smallvec;
 

@@ -38,7 +38,7 @@ impl Labeller {
     }
 }
 
-/// A hash that is the same just for isomorphic trees, or `None` if the graph is no tree. It is many
+/// Returns a hash of a tree's isomorphism class, or `None` if the graph is no tree. It is many
 /// times quicker than a canonical labelling.
 ///
 /// Leaves are cut off, a layer at a time, and each adds the hash of its branch to its neighbour.
@@ -47,17 +47,17 @@ impl Labeller {
 pub(crate) fn tree_key(neighbours: &[u64], letters: &[u8]) -> Option<Key> {
     let hash_of = |branch: Key| xxh3_128(&branch.to_le_bytes());
     let mut branches = SmallVec::<[Key; 32]>::from_iter(letters.iter().map(|&it| Key::from(it)));
-    let mut left = all_vertices(neighbours.len());
+    let mut remaining = all_vertices(neighbours.len());
     let mut count = neighbours.len();
-    let mut candidates = left;
+    let mut candidates = remaining;
     while count > 2 {
-        let is_leaf = |&vertex: &usize| (neighbours[vertex] & left).is_power_of_two();
+        let is_leaf = |&vertex: &usize| (neighbours[vertex] & remaining).is_power_of_two();
         let leaves = each_vertex(candidates).filter(is_leaf).fold(0u64, |set, it| set | 1 << it);
-        left ^= leaves;
+        remaining ^= leaves;
         candidates = 0;
         for leaf in each_vertex(leaves) {
-            // Two leaves that are joined are a component by themselves.
-            let inner = each_vertex(neighbours[leaf] & left).next()?;
+            // If its neighbour was a leaf too, the two are a component, and the graph is no tree.
+            let inner = each_vertex(neighbours[leaf] & remaining).next()?;
             branches[inner] = branches[inner].wrapping_add(hash_of(branches[leaf]));
             candidates |= 1 << inner;
             count -= 1;
@@ -66,10 +66,11 @@ pub(crate) fn tree_key(neighbours: &[u64], letters: &[u8]) -> Option<Key> {
             return None;
         }
     }
-    let first = each_vertex(left).next()?;
-    if count == 2 && neighbours[first] & left == 0 {
+    let first = each_vertex(remaining).next()?;
+    if count == 2 && neighbours[first] & remaining == 0 {
         return None;
     }
-    let centre = each_vertex(left).fold(0, |sum: Key, it| sum.wrapping_add(hash_of(branches[it])));
+    let centre =
+        each_vertex(remaining).fold(0, |sum: Key, it| sum.wrapping_add(hash_of(branches[it])));
     Some(xxh3_128_with_seed(&centre.to_le_bytes(), 1))
 }

@@ -1,11 +1,14 @@
 //! Canonical labelling of graphs, by refining a partition and singling out vertices (McKay, 1981).
+//!
+//! Snort and Col use it in the search for records. Censuses and scripts use nauty's labelling
+//! instead, through [`Labeller`](super::Labeller).
 
 use super::{all_vertices, each_vertex};
 
-/// Sets of vertices, in an order that isomorphisms keep.
+/// Disjoint sets of vertices, called cells, in an order that isomorphisms keep.
 type Partition = Vec<u64>;
 
-/// A numbering of the vertices, and the graph as it is under that.
+/// An order of the vertices, and the graph with its vertices numbered in that order.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Labelled {
     neighbours: Vec<u64>,
@@ -29,7 +32,8 @@ fn split(mut cell: u64, key: impl Fn(usize) -> u32, out: &mut Partition) {
     }
 }
 
-/// Splits cells until all the vertices of one have equally many neighbours in each other.
+/// Splits cells until the partition is equitable: any two vertices of one cell have equally many
+/// neighbours in each cell.
 fn refined(neighbours: &[u64], mut partition: Partition) -> Partition {
     let mut place = 0;
     let mut finer = Vec::new();
@@ -74,8 +78,8 @@ fn first(neighbours: &[u64], partition: &Partition) -> Labelled {
     Labelled { neighbours: order.iter().map(renumbered).collect(), order }
 }
 
-/// The least of the labellings that a partition leads to. Two branches that lead to one graph are
-/// images of each other, so only one of them is followed.
+/// The least of the labellings that a partition leads to. If the [`first`] labellings of two
+/// branches give the same graph, an automorphism maps one to the other, so only one is followed.
 fn least(neighbours: &[u64], partition: &Partition) -> Labelled {
     let mut distinct = Vec::from_iter(branches(neighbours, partition));
     if distinct.len() > 1 {

@@ -36,7 +36,7 @@ impl LetteredGraph {
         self.neighbours.iter_mut().for_each(|set| *set &= !(1 << vertex));
     }
 
-    /// Gives the edges of `gone` to `kept`.
+    /// Moves the edges of `gone` to `kept`, which leaves `gone` isolated.
     fn merge(&mut self, kept: usize, gone: usize) {
         each_vertex(self.neighbours[gone]).for_each(|other| self.set_edge(kept, other, true));
         for other in 0..self.neighbours.len() {

@@ -28,7 +28,7 @@ impl Rooted {
         Self { walk, vertices: self.vertices + branch.vertices }
     }
 
-    /// Its vertices are numbered as the walk meets them.
+    /// Converts it to a graph, whose vertices are numbered in the order that the walk meets them.
     fn graph(self) -> Adjacency {
         let mut graph: Adjacency = smallvec![0; self.vertices];
         let mut parents = [0; 32];
@@ -49,18 +49,20 @@ impl Rooted {
     }
 }
 
-/// The multisets of some rooted trees.
+/// The forests that can be made from a list of rooted trees, each used any number of times. They
+/// have a fixed order, and a forest's *rank* is its index among those with as many vertices.
 struct Forests {
     /// The trees, smallest first.
     trees: Vec<Rooted>,
-    /// `counts[k][n]` multisets of the first `k` trees have `n` vertices.
+    /// `counts[k][n]` is the number of forests on `n` vertices that use only the first `k` trees.
     counts: Vec<Vec<u64>>,
 }
 
 type Each<'a> = dyn FnMut(Rooted) -> ControlFlow<()> + 'a;
 
 impl Forests {
-    /// Those of the trees that have up to `largest` vertices, counted up to `total` vertices.
+    /// Lists the rooted trees of up to `largest` vertices, and counts their forests of up to
+    /// `total` vertices.
     fn new(largest: usize, total: usize) -> Self {
         let of_no_tree = (0..=total).map(|vertices| u64::from(vertices == 0)).collect();
         let mut forests = Self { trees: Vec::new(), counts: vec![of_no_tree] };
@@ -77,7 +79,7 @@ impl Forests {
         forests
     }
 
-    /// The rooted trees on this many vertices whose branches are among its own.
+    /// Returns the rooted trees on this many vertices whose branches are all in the list.
     fn rooted_trees(&self, vertices: usize) -> Vec<Rooted> {
         let mut trees = Vec::new();
         let _ = self.each(0..u64::MAX, vertices - 1, &mut |tree| {
@@ -87,31 +89,33 @@ impl Forests {
         trees
     }
 
-    /// Of the forests that have this many vertices, gives those in a range of places a common root.
-    fn each(&self, places: Range<u64>, vertices: usize, each: &mut Each) -> ControlFlow<()> {
-        self.extend(Rooted::VERTEX, vertices, self.trees.len(), places, each)
+    /// Takes each forest on this many vertices whose rank is in `ranks`, joins its trees to a new
+    /// root, and calls `each` with the result.
+    fn each(&self, ranks: Range<u64>, vertices: usize, each: &mut Each) -> ControlFlow<()> {
+        self.extend(Rooted::VERTEX, vertices, self.trees.len(), ranks, each)
     }
 
-    /// The same, for the forests of the first `kinds` trees, which become more branches of `start`.
+    /// Does as [`each`](Self::each) does, but uses only the first `kinds` trees, and joins them to
+    /// the root of `start`.
     fn extend(
         &self,
         start: Rooted,
         vertices: usize,
         kinds: usize,
-        places: Range<u64>,
+        ranks: Range<u64>,
         each: &mut Each,
     ) -> ControlFlow<()> {
         if vertices == 0 {
-            return if places.contains(&0) { each(start) } else { ControlFlow::Continue(()) };
+            return if ranks.contains(&0) { each(start) } else { ControlFlow::Continue(()) };
         }
         for (last, &tree) in self.trees[..kinds].iter().enumerate() {
             // The forests whose last tree is this one come after those of the earlier trees.
             let before = self.counts[last][vertices];
-            if tree.vertices > vertices || before >= places.end {
+            if tree.vertices > vertices || before >= ranks.end {
                 break;
             }
-            if self.counts[last + 1][vertices] > places.start {
-                let own = places.start.saturating_sub(before)..places.end - before;
+            if self.counts[last + 1][vertices] > ranks.start {
+                let own = ranks.start.saturating_sub(before)..ranks.end - before;
                 self.extend(start.joined_to(tree), vertices - tree.vertices, last + 1, own, each)?;
             }
         }
@@ -119,26 +123,27 @@ impl Forests {
     }
 }
 
-/// Calls `each` with those of the trees on this many vertices whose places are in a range.
+/// Calls `each` with those of the trees on this many vertices whose ranks are in a range.
 pub(super) fn each_tree(
     vertices: usize,
-    places: Range<u64>,
+    ranks: Range<u64>,
     each: &mut dyn FnMut(Adjacency) -> ControlFlow<()>,
 ) -> ControlFlow<()> {
     let forests = Forests::new((vertices - 1) / 2, vertices - 1);
-    forests.each(places.clone(), vertices - 1, &mut |tree| each(tree.graph()))?;
-    let mut place = forests.counts[forests.trees.len()][vertices - 1];
-    if vertices % 2 == 1 || place >= places.end {
+    forests.each(ranks.clone(), vertices - 1, &mut |tree| each(tree.graph()))?;
+    // The trees that are made of two equal halves are ranked after those that have one centroid.
+    let mut rank = forests.counts[forests.trees.len()][vertices - 1];
+    if vertices % 2 == 1 || rank >= ranks.end {
         return ControlFlow::Continue(());
     }
     let halves = forests.rooted_trees(vertices / 2);
     for (last, &half) in halves.iter().enumerate() {
         let count = last as u64 + 1;
-        let [first, end] = [places.start, places.end].map(|it| it.saturating_sub(place).min(count));
+        let [first, end] = [ranks.start, ranks.end].map(|it| it.saturating_sub(rank).min(count));
         for &other in &halves[first as usize..end as usize] {
             each(half.joined_to(other).graph())?;
         }
-        place += count;
+        rank += count;
     }
     ControlFlow::Continue(())
 }

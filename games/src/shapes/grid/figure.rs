@@ -4,6 +4,9 @@ use smallvec::SmallVec;
 
 use crate::Dice;
 
+/// [`Figure::join`] tries this many placements.
+const JOIN_TRIES: usize = 6;
+
 #[derive(Clone, Copy)]
 struct Cell {
     row: i32,
@@ -17,7 +20,7 @@ impl Cell {
         (self.row, self.column) == (other.row, other.column)
     }
 
-    fn beside(self, at_corners: bool, dice: &mut Dice) -> Self {
+    fn random_neighbour(self, at_corners: bool, dice: &mut Dice) -> Self {
         let steps = [(0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)];
         let (down, across) = steps[dice.below(if at_corners { 8 } else { 4 })];
         Self { row: self.row + down, column: self.column + across, ..self }
@@ -38,8 +41,8 @@ impl Figure {
         self.0.len()
     }
 
-    /// The rows and columns of the smallest board that holds the figure, and its cells as they lie
-    /// on that. It is `None` if there is no cell.
+    /// Returns the height and width of the figure's bounding box, and then the row, column and
+    /// letter of each cell within that box. Returns `None` if there is no cell.
     pub fn framed(&self) -> Option<(usize, usize, impl Iterator<Item = (usize, usize, usize)>)> {
         let rows = || self.0.iter().map(|cell| cell.row);
         let columns = || self.0.iter().map(|cell| cell.column);
@@ -54,7 +57,8 @@ impl Figure {
     }
 
     /// Adds, removes, moves or replaces a cell, or stretches the figure. A new cell gets `letter`.
-    /// Unless there are `several_letters`, a cell has nothing to turn into.
+    /// A cell is replaced only if the game has `several_letters`. `at_corners` says whether cells
+    /// that meet at a corner are neighbours.
     pub fn change(
         mut self,
         letter: usize,
@@ -84,12 +88,12 @@ impl Figure {
         }
     }
 
-    /// Adds a cell beside one that it has.
+    /// Adds a cell in a free place beside a random one of its cells.
     fn add_at_edge(&mut self, letter: usize, at_corners: bool, dice: &mut Dice) {
         let before = self.0.len();
         while self.0.len() == before {
             let from = dice.pick(&self.0).copied().unwrap_or(Cell { row: 0, column: 0, letter });
-            self.add(Cell { letter, ..from.beside(at_corners, dice) });
+            self.add(Cell { letter, ..from.random_neighbour(at_corners, dice) });
         }
     }
 
@@ -99,9 +103,9 @@ impl Figure {
 
     /// Doubles one of its rows or columns, or takes one out, so that an arm gets longer or shorter.
     fn stretch(&mut self, dice: &mut Dice) {
-        let is_turned = dice.one_in(2);
+        let is_transposed = dice.one_in(2);
         let is_longer = dice.one_in(2);
-        self.turn_if(is_turned);
+        self.transpose_if(is_transposed);
         let line = dice.pick(&self.0).map_or(0, |cell| cell.row);
         for cell in std::mem::take(&mut self.0) {
             if cell.row < line || (cell.row == line && is_longer) {
@@ -111,11 +115,11 @@ impl Figure {
                 self.0.push(Cell { row: cell.row + if is_longer { 1 } else { -1 }, ..cell });
             }
         }
-        self.turn_if(is_turned);
+        self.transpose_if(is_transposed);
     }
 
-    fn turn_if(&mut self, is_turned: bool) {
-        if is_turned {
+    fn transpose_if(&mut self, is_transposed: bool) {
+        if is_transposed {
             self.0.iter_mut().for_each(|cell| std::mem::swap(&mut cell.row, &mut cell.column));
         }
     }
@@ -127,20 +131,20 @@ impl Figure {
             cell.row *= down;
             cell.column *= across;
         }
-        self.turn_if(dice.one_in(2));
+        self.transpose_if(dice.one_in(2));
     }
 
-    /// Lays a cell of another figure on or beside one of this. It tries a few ways to do that, and
-    /// takes the one that hides the fewest cells.
+    /// Places another figure so that one of its cells is on or beside a cell of this one. Of a few
+    /// random placements, it takes the one in which the fewest cells overlap.
     pub fn join(&self, mut other: Self, at_corners: bool, dice: &mut Dice) -> Option<Self> {
         let mut best = Self(SmallVec::new());
         let shares_a_cell = dice.one_in(2);
-        for _ in 0..6 {
+        for _ in 0..JOIN_TRIES {
             other.reorient(dice);
             let mut target = *dice.pick(&self.0)?;
             let handle = *dice.pick(&other.0)?;
             if !shares_a_cell {
-                target = target.beside(at_corners, dice);
+                target = target.random_neighbour(at_corners, dice);
             }
             let down = target.row - handle.row;
             let across = target.column - handle.column;

@@ -23,7 +23,7 @@ pub(crate) struct Grids<const N: usize> {
     pub letters: &'static str,
     /// A size such as `5x7` is filled with these in turn, along each row and down each column.
     pub start: &'static str,
-    /// The letters that a census puts in the cells, in the order that it counts in.
+    /// The letters that a census puts in the cells. Their order is its dictionary order.
     pub census_letters: &'static str,
     /// Roughly how many microseconds a position of a census takes.
     pub census_cost: u64,
@@ -34,7 +34,7 @@ pub(crate) struct Grids<const N: usize> {
     pub illegal_group: Option<IllegalGroup<N>>,
 }
 
-/// A kind of group of cells that no position may have.
+/// A kind of group of cells that no position may have, such as one with no liberty in NoGo.
 #[derive(Clone, Copy)]
 pub(crate) struct IllegalGroup<const N: usize> {
     pub find: fn(&Board<N>) -> Option<Cells>,
@@ -100,8 +100,9 @@ pub(super) fn board_sizes_of(
     }
 }
 
-/// Every board of these sizes that has one of this many letters in each cell. `make` takes the
-/// number of each cell's letter and the number of columns, and gives the board and its size.
+/// Returns the census of all the boards of these sizes over an alphabet of this many `letters`.
+/// `make` takes the index of each cell's letter and the number of columns, and gives the board and
+/// its size.
 pub(super) fn boards_of<P: 'static>(
     sizes: Vec<(u32, u32)>,
     letters: usize,
@@ -124,9 +125,11 @@ impl<const N: usize> Grids<N> {
 
     /// Every board of these sizes, legal or not.
     fn boards(&self, sizes: Vec<(u32, u32)>) -> Result<AnyCensus<Board<N>>, String> {
-        // A word counts with the places of the census's letters. Some planes may have none.
+        // The letters of a word are indexes into `census_letters`. A plane whose letter is not
+        // among those gets an index that no word has, and so stays empty.
+        const UNUSED: u32 = u32::MAX;
         let place = |letter| self.census_letters.bytes().position(|known| known == letter);
-        let planes = self.plane_letters().map(|it| place(it).map_or(u32::MAX, |at| at as u32));
+        let planes = self.plane_letters().map(|it| place(it).map_or(UNUSED, |at| at as u32));
         let letters = self.census_letters.len();
         boards_of(sizes, letters, self.census_cost, move |word, columns| {
             let board = Board::from_word(word, columns, planes);

@@ -1,4 +1,4 @@
-//! Random changes to boards. They keep to connected regions, whose other cells are blocked.
+//! Random changes to boards. Each result is one connected region, with all other cells blocked.
 
 use super::{Board, Cells, Figure, Grids, each_cell};
 use crate::{
@@ -33,7 +33,8 @@ impl<const N: usize> Grids<N> {
         self.plane_letters().into_iter().position(|known| known == letter)
     }
 
-    /// One connected part of a figure, if that is a position. A larger part is likelier.
+    /// Picks one connected part of a figure, a larger one being likelier. Returns `None` if the
+    /// figure fits on no board, or the part is illegal.
     fn random_part(&self, figure: &Figure, dice: &mut Dice) -> Option<Board<N>> {
         let board = board_of::<N>(figure)?;
         let cell = each_cell(board.occupied()).nth(dice.below(figure.size()))?;

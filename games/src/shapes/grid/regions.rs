@@ -10,13 +10,17 @@ use crate::shapes::{
     census::{Census, Count, EachPosition, Share},
 };
 
-/// The largest regions whose every bounding box fits a board.
+/// Every region of up to this many cells fits on a [`Board`], whatever its bounding box.
 const MAX_CELLS: u32 = 20;
-/// The search grid: wide enough to grow either way from the first cell, with a border.
+/// The search grid is wide enough for a region to grow either way from [`ORIGIN`], its first cell,
+/// and has a border.
 const WIDTH: usize = 2 * MAX_CELLS as usize + 1;
 const ORIGIN: usize = WIDTH + MAX_CELLS as usize;
-/// The tree is divided among the shares this many cells short of the largest regions.
+/// The roots of the shares' subtrees have this many cells fewer than the largest regions. If the
+/// subtrees were shallower, a share would spend longer finding them than searching them.
 const SUBTREE_DEPTH: u32 = 6;
+/// A root has at most this many cells.
+const LARGEST_ROOT: u32 = 11;
 /// Roughly how many microseconds a region takes.
 const COST: u64 = 5;
 
@@ -59,20 +63,20 @@ impl<const N: usize> Census<Board<N>> for Regions {
         let mut search = Search {
             smallest: self.cells.least(),
             largest: self.cells.greatest(),
-            // Shallower than this, a share would spend longer finding its subtrees than in them.
-            root_size: self.cells.greatest().saturating_sub(SUBTREE_DEPTH).clamp(1, 11),
+            root_size: self.cells.greatest().saturating_sub(SUBTREE_DEPTH).clamp(1, LARGEST_ROOT),
             roots_seen: 0,
             share,
-            offered: vec![false; WIDTH * (MAX_CELLS as usize + 2)],
+            reached: vec![false; WIDTH * (MAX_CELLS as usize + 2)],
             untried: vec![ORIGIN],
             rows: [0; MAX_CELLS as usize + 1],
             each: &mut |region, size| each(region.as_first_plane(), size),
         };
         // The first cell is the leftmost of the top row.
-        search.offered[..=ORIGIN].fill(true);
+        search.reached[..=ORIGIN].fill(true);
         search.grow(0, 1)
     }
 
+    /// The built-in games on these regions are Domineering and Cram, whose moves take two cells.
     fn largest_option(&self) -> u32 {
         self.cells.greatest().saturating_sub(2)
     }
@@ -85,8 +89,9 @@ struct Search<'a, 'b> {
     root_size: u32,
     roots_seen: u64,
     share: Share,
-    /// Cells that are or were candidates on this branch.
-    offered: Vec<bool>,
+    /// Whether each cell of the search grid is or was a candidate on this branch.
+    reached: Vec<bool>,
+    /// The candidates, which are the cells that may be added, in the order that they were reached.
     untried: Vec<usize>,
     /// The region, a bit set for each row.
     rows: [u64; MAX_CELLS as usize + 1],
@@ -106,18 +111,19 @@ impl Search<'_, '_> {
             }
             let cell = self.untried[place];
             self.rows[cell / WIDTH - 1] ^= 1 << (cell % WIDTH);
+            // Every share passes through the regions above the roots, so only the first gives them.
             if size >= self.smallest && (size >= self.root_size || self.share.index == 0) {
-                self.offer(size)?;
+                self.give_if_least(size)?;
             }
             if size < self.largest {
                 for next in [cell + 1, cell + WIDTH, cell - 1, cell - WIDTH] {
-                    if !std::mem::replace(&mut self.offered[next], true) {
+                    if !std::mem::replace(&mut self.reached[next], true) {
                         self.untried.push(next);
                     }
                 }
                 self.grow(place + 1, size + 1)?;
                 for next in self.untried.drain(end..) {
-                    self.offered[next] = false;
+                    self.reached[next] = false;
                 }
             }
             self.rows[cell / WIDTH - 1] ^= 1 << (cell % WIDTH);
@@ -126,7 +132,7 @@ impl Search<'_, '_> {
     }
 
     /// Passes the region on if it is the least of its reflections.
-    fn offer(&mut self, size: u32) -> ControlFlow<()> {
+    fn give_if_least(&mut self, size: u32) -> ControlFlow<()> {
         let rows = &self.rows[..self.rows.iter().take_while(|&&row| row != 0).count()];
         // The least reflection has the least bottom row, so half are turned away at once.
         if rows[0] < rows[rows.len() - 1] {

@@ -18,7 +18,7 @@ use crate::{
     },
 };
 
-/// The letter of a vertex that has been removed. No recorded position has one.
+/// Marks a vertex that a script has removed. Such vertices are dropped when the option is recorded.
 const REMOVED: u8 = 0;
 /// This many normal forms are remembered, since finding one takes microseconds.
 const REMEMBERED_FORMS: usize = 1 << 13;
@@ -138,9 +138,9 @@ pub(super) struct Graphs {
     regions: Option<Letters>,
     is_directed: bool,
     labeller: RefCell<Labeller>,
-    /// Some graphs' keys with their normal forms, each at a place that its key decides.
+    /// A direct-mapped cache from the key of a graph to its normal form.
     normal_forms: RefCell<Vec<(Key, Packed)>>,
-    /// Room in which a region is made.
+    /// A buffer in which each region is built.
     region: RefCell<Vec<u64>>,
 }
 
@@ -184,7 +184,7 @@ impl Graphs {
         read(&known.1)
     }
 
-    /// A search for records keeps to connected graphs.
+    /// Picks one connected part, since a search for records keeps to connected graphs.
     fn random_part(graph: &LetteredGraph, dice: &mut Dice) -> Option<Packed> {
         let part = graph.random_part(dice)?;
         Some(Self::relabelled(&pack(&graph.neighbours, &graph.letters), &part))

@@ -44,8 +44,8 @@ fn take_region(cells: &mut [u64], top: usize) -> RowSets {
     region
 }
 
-/// Calls `each` with the regions of some letters. A region is cut down to its own rows and columns,
-/// and their other cells are blocked.
+/// Calls `each` with every connected region of the cells that have one of `letters`. A region is
+/// cropped to its bounding box, in which all other cells are blocked.
 pub(super) fn each_region(
     board: PackedGrid<&[u64]>,
     letters: &Letters,
@@ -58,12 +58,12 @@ pub(super) fn each_region(
     let mut cells: RowSets = rows.map(|row| members(row, letters)).collect();
     for top in 0..cells.len() {
         while cells[top] != 0 {
-            give(board, top, &take_region(&mut cells, top), each);
+            crop(board, top, &take_region(&mut cells, top), each);
         }
     }
 }
 
-/// The same, more quickly, for a board whose cells are the bits of one word.
+/// A quicker [`each_region`], for a board whose cells fit in the bits of one word.
 fn each_region_in_a_word(
     board: PackedGrid<&[u64]>,
     letters: &Letters,
@@ -96,19 +96,20 @@ fn each_region_in_a_word(
             region >>= width;
             height += 1;
         }
-        give(board, top, &rows[..height], each);
+        crop(board, top, &rows[..height], each);
     }
 }
 
-/// The set of those of some cells that have one of the letters.
+/// Returns a bit set in which bit `i` says whether `cells[i]` is one of the letters.
 #[inline]
 fn members(cells: &[u8], letters: &Letters) -> u64 {
     cells.iter().rev().fold(0, |set, &letter| set << 1 | u64::from(letters.contains(letter)))
 }
 
-/// Calls `each` with the region that has these cells in the rows from `top` down.
+/// Crops the board to a region, and calls `each` with the result. `region` has a bit set for each
+/// row from `top` down.
 #[inline(always)]
-fn give(board: PackedGrid<&[u64]>, top: usize, region: &[u64], each: &mut dyn FnMut(&[u64])) {
+fn crop(board: PackedGrid<&[u64]>, top: usize, region: &[u64], each: &mut dyn FnMut(&[u64])) {
     let used = region.iter().fold(0, |used, row| used | row);
     let left = used.trailing_zeros() as usize;
     let columns = 64 - used.leading_zeros() as usize - left;

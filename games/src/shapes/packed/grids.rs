@@ -16,6 +16,8 @@ use crate::{
 /// The most rows, and columns, of a grid.
 const LONGEST_SIDE: usize = 64;
 pub(super) const BLOCKED: u8 = b'#';
+/// Roughly how many microseconds a position of a census takes.
+const COST: u64 = 20;
 
 /// A board. Its first word holds the number of rows in its low half and of columns in its high
 /// half. The letters follow, row by row, and then zeros up to a whole word.
@@ -47,7 +49,7 @@ impl<W: AsRef<[u64]>> PackedGrid<W> {
         (row < self.rows() && column < self.columns()).then(|| row * self.columns() + column)
     }
 
-    /// The letter at a row and a column that count from 1.
+    /// The letter at a row and a column that count from 1. Outside the board, all is blocked.
     pub fn get(&self, row: i64, column: i64) -> u8 {
         self.place(row, column).map_or(BLOCKED, |place| self.cells()[place])
     }
@@ -88,7 +90,8 @@ struct View {
 }
 
 impl View {
-    /// The bits of `way` say whether columns are reversed, rows are, and the two are swapped.
+    /// `way` is from 0 to 7. Bit 0 reverses the columns, bit 1 reverses the rows, and bit 2 then
+    /// transposes the board.
     #[inline]
     fn new(rows: usize, columns: usize, way: usize) -> Self {
         let mut view = Self { rows, columns, first: 0, down: columns as isize, across: 1 };
@@ -142,7 +145,7 @@ impl View {
 pub(super) struct LetterGrids {
     letters: Letters,
     regions: Option<Letters>,
-    /// This many of the [views](View::new) are symmetries.
+    /// The [views](View::new) `0..ways` are the symmetries that the script has declared.
     ways: usize,
     start: String,
 }
@@ -176,7 +179,7 @@ impl LetterGrids {
         for &(rows, columns) in &sizes {
             check_size(rows as usize, columns as usize)?;
         }
-        boards_of(sizes, letters.len(), 20, move |word, columns| {
+        boards_of(sizes, letters.len(), COST, move |word, columns| {
             let mut board = PackedGrid::zeroed(word.len() / columns, columns);
             let mut size = 0;
             for (cell, &letter) in board.cells_mut().iter_mut().zip(word) {
@@ -222,18 +225,21 @@ impl LetterGrids {
         Some(board.0)
     }
 
-    /// A figure as a board. If regions are declared, a search for records keeps to one of them.
+    /// Converts a figure to a board. If regions are declared it picks one of them, since a search
+    /// for records keeps to a single region.
     fn random_part(&self, figure: &Figure, dice: &mut Dice) -> Option<Packed> {
         let mut parts = Vec::new();
         self.each_region(&Self::board(figure)?, &mut |part| parts.push(Packed::from_slice(part)));
         // A larger part is likelier.
         let mut cell = dice.below(parts.iter().map(|part| self.size(part) as usize).sum());
-        parts.into_iter().find(|part| {
-            let size = self.size(part) as usize;
-            let is_here = cell < size;
-            cell = cell.saturating_sub(size);
-            is_here
-        })
+        for part in parts {
+            let size = self.size(&part) as usize;
+            if cell < size {
+                return Some(part);
+            }
+            cell -= size;
+        }
+        None
     }
 }
 
@@ -280,14 +286,16 @@ impl Layout for LetterGrids {
             (ways, _) => 0..ways,
         };
         let cells = board.cells();
-        let mut least = (ways.start, View::new(rows, columns, ways.start));
+        let mut least_way = ways.start;
+        let mut least = View::new(rows, columns, least_way);
         for way in ways.skip(1) {
             let view = View::new(rows, columns, way);
-            if view.precedes(least.1, cells) {
-                least = (way, view);
+            if view.precedes(least, cells) {
+                least_way = way;
+                least = view;
             }
         }
-        if least.0 == 0 { Packed::from_slice(words) } else { least.1.board(cells) }
+        if least_way == 0 { Packed::from_slice(words) } else { least.board(cells) }
     }
 
     fn images(&self, board: &[u64], _: &mut Dice) -> Vec<Packed> {
@@ -298,7 +306,7 @@ impl Layout for LetterGrids {
 
     fn census(&self, all: &All) -> Result<AnyCensus<Packed>, String> {
         let has_pieces = !self.letters.pieces().is_empty();
-        if let (&All::Cells(cells), false) = (all, has_pieces) {
+        if !has_pieces && let All::Cells(cells) = *all {
             let convert = |region: Board<1>| {
                 let rows = region.letter_rows("#.");
                 PackedGrid::from_cells(rows.columns, &rows.cells).0

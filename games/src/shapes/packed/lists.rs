@@ -46,7 +46,7 @@ pub(super) fn sketch_numbers(numbers: &[u64]) -> Sketch {
     counters::sketch_heaps(numbers.iter().copied())
 }
 
-/// A number that is a little larger than this one, or any smaller.
+/// Picks a number that is within two of this one or, one time in four, any that is no larger.
 pub(super) fn similar_number(number: u64, dice: &mut Dice) -> u64 {
     if dice.one_in(4) {
         return dice.below(number as usize + 1) as u64;
@@ -82,9 +82,9 @@ impl Lists {
         numbers
     }
 
-    /// Whether a row's reversal is its normal form.
+    /// Whether the list may be reversed, and its reversal comes earlier in dictionary order.
     #[inline]
-    fn is_turned(&self, list: &[u64]) -> bool {
+    fn reversal_is_less(&self, list: &[u64]) -> bool {
         matches!(self, Self::Rows { is_reversible: true }) && list.iter().rev().lt(list)
     }
 }
@@ -113,14 +113,15 @@ impl Layout for Lists {
     }
 
     fn normal_form(&self, list: &[u64]) -> Packed {
-        if self.is_turned(list) { reversed(list) } else { Packed::from_slice(list) }
+        if self.reversal_is_less(list) { reversed(list) } else { Packed::from_slice(list) }
     }
 
     fn class_key(&self, list: &[u64]) -> Key {
         match self {
             Self::Heaps if let Some(outline) = outline(list) => key_of_words(&[outline]),
+            // Adding 1 keeps the key of one large heap apart from that of an equal outline.
             Self::Heaps => key_of_words(list).wrapping_add(1),
-            _ if self.is_turned(list) => key_of_words(&reversed(list)),
+            _ if self.reversal_is_less(list) => key_of_words(&reversed(list)),
             _ => key_of_words(list),
         }
     }

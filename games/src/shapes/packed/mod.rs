@@ -58,11 +58,11 @@ pub struct BadDeclaration {
     pub cause: String,
 }
 
-/// What differs from shape to shape.
+/// The operations on the packed positions of one kind of shape.
 pub(crate) trait Layout {
     fn parse(&self, text: &str) -> Result<Packed, String>;
     fn write(&self, position: &[u64]) -> String;
-    /// The `size` column. It stops at `u64::MAX`.
+    /// The `size` column. It saturates at `u64::MAX`.
     fn size(&self, position: &[u64]) -> u64;
     fn sketch(&self, position: &[u64]) -> Sketch;
 
@@ -74,22 +74,29 @@ pub(crate) trait Layout {
     /// The one position that stands for all those that are symmetric to this.
     fn normal_form(&self, position: &[u64]) -> Packed;
 
-    /// A hash that is the same just for the positions that are symmetric to this.
+    /// Returns a hash that this position shares with those that are symmetric to it, and no others.
     fn class_key(&self, position: &[u64]) -> Key {
         key_of_words(&self.normal_form(position))
     }
 
-    /// Some of the positions that are symmetric to this. If there are few, it gives them all.
+    /// Returns some positions that are symmetric to this, on which to check the declared symmetry.
     fn images(&self, position: &[u64], dice: &mut Dice) -> Vec<Packed>;
 
     fn census(&self, all: &All) -> Result<AnyCensus<Packed>, String>;
 
-    /// The censuses that hold the positions of one degree of smallness, from 1, for checks.
+    /// Returns censuses of small positions, on which to check a script. `degree` counts from 1, and
+    /// is a measure of size that each shape chooses, such as a board's number of cells.
     fn small_positions(&self, degree: u32) -> Vec<AnyCensus<Packed>>;
 
     /// The positions that a search for records starts from.
     fn smallest(&self) -> Vec<Packed>;
+
+    /// Makes one small random change, for a search for records. Returns `None` if the change that
+    /// was picked gives no position.
     fn change(&self, position: &[u64], dice: &mut Dice) -> Option<Packed>;
+
+    /// Combines two positions at random, for a search for records. Returns `None` if that gives no
+    /// position, as when the result is too large.
     fn join(&self, first: &[u64], second: &[u64], dice: &mut Dice) -> Option<Packed>;
 }
 
@@ -235,7 +242,8 @@ impl Letters {
         list_letters(&self.all)
     }
 
-    /// The letters of a shape besides `.` and `#`.
+    /// The script's `pieces`. This holds only for a shape's full set of letters, which starts with
+    /// `.` and `#`.
     fn pieces(&self) -> &str {
         &self.all[2..]
     }

@@ -6,20 +6,25 @@ use super::PackedGraph;
 pub const MOST_POINTS: u64 = 1 << 32;
 
 /// A list of options. It is filled again for each position, so that listing allocates nothing.
+///
+/// An option is a sum of *parts*, and in scoring play it may gain points. The commonest option is a
+/// *single tuple*, which is one tuple that gains no points. Those are stored apart from the others,
+/// so that compiled code can write them with no call.
 #[derive(Default)]
 pub struct OptionList {
-    /// Room for the options that are single tuples, which compiled code writes by itself. They take
-    /// its first `tuple_words` words.
+    /// A buffer that starts with the single tuples, one after another.
     pub tuple_room: Vec<u64>,
+    /// How many words of `tuple_room` are in use.
     pub tuple_words: usize,
     /// The parts of all the other options, one after another.
     words: Vec<u64>,
-    /// Where each part ends in `words`, and where each option ends in `part_ends`.
+    /// Where each part ends in `words`.
     part_ends: Vec<usize>,
+    /// Where each option ends in `part_ends`.
     option_ends: Vec<usize>,
-    /// The points that the next option gains, and those of the others up to the last that gains any.
-    /// A tuple that gains points is not counted as single.
+    /// The points that the option which is being recorded gains.
     pub points: i64,
+    /// The points that each recorded option gains. An option past the end of this list gains none.
     gains: Vec<i64>,
 }
 
@@ -144,13 +149,13 @@ impl OptionList {
         self.option_ends.is_empty()
     }
 
-    /// How many options there are, if a tuple has this many `fields`.
+    /// Counts the options. `fields` is the length of a tuple, or 0 for any other shape.
     #[inline]
     pub fn count(&self, fields: usize) -> usize {
         self.option_ends.len() + self.tuple_words.checked_div(fields).unwrap_or(0)
     }
 
-    /// One option. The single tuples come after all the others.
+    /// Returns the parts of one option. The single tuples come after all the other options.
     #[inline(always)]
     pub fn option(&self, index: usize, fields: usize) -> OptionParts<'_> {
         let Some(&end) = self.option_ends.get(index) else {

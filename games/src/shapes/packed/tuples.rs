@@ -95,7 +95,8 @@ impl Layout for Tuples {
         }
     }
 
-    /// These are the tuples whose greatest number is the degree, and at first the tuple of zeros.
+    /// These are the tuples whose greatest number is the degree. Degree 1 also has the tuple of
+    /// zeros.
     fn small_positions(&self, degree: u32) -> Vec<AnyCensus<Packed>> {
         let degree = u64::from(degree);
         let cube = Tile::new(vec![0..=degree; self.fields.len()]);
