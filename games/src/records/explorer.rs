@@ -11,15 +11,15 @@ use crate::{
     solve::{AnyRules, Mutation, Position},
 };
 
-/// Scores a position, or gives `None` if that took too long.
+/// Scores a position, or gives `None` if that ran out of time or memory.
 pub type Judge<'a> = dyn FnMut(&Position) -> Result<Option<Fitness>, Fault> + 'a;
 
-/// The least work of a unit. Work is counted in the microseconds that difficulties predict.
+/// A unit goes on until it has done at least this much [work](super).
 const UNIT_WORK: u64 = 1 << 18;
 /// The work of making a position, before its value is found.
 const TRY_WORK: u64 = 4;
 /// How many tries in a row are made from one member.
-const TRIES_A_PARENT: u64 = 8;
+const TRIES_PER_PARENT: u64 = 8;
 /// A position of this difficulty or less is always tried.
 const TRIVIAL_DIFFICULTY: u32 = 4;
 
@@ -53,7 +53,8 @@ pub fn explore(
     Ok(explorer.population.members().cloned().collect())
 }
 
-/// A group with more and larger sizes gets more work, so that passing it on stays a small cost.
+/// Returns how much work a unit does. With larger sizes a group has more and longer members, so it
+/// gets more work, and reading and writing the members stays a small part of the cost.
 fn work_for(sizes: Bounds) -> u64 {
     UNIT_WORK * (u64::from(sizes.greatest()).pow(2) / 256).clamp(1, 8)
 }
@@ -64,15 +65,15 @@ struct Explorer<'a> {
     population: Population,
     dice: Dice,
     seen: HashSet<String>,
-    /// What all the tries so far are guessed to have cost.
+    /// The work of all the tries so far.
     work: u64,
-    /// That work again, by the size of the position that it went to.
+    /// The same work, divided up by the size of the position.
     spent: BTreeMap<u32, u64>,
 }
 
 impl Explorer<'_> {
-    /// The work that a size has had, divided by its fair share. A larger size has more positions,
-    /// and so has a larger share.
+    /// The work that a size has had, divided by its fair share, as a fixed-point number. A larger
+    /// size has more positions, and so a larger share. A size that is not wanted has a smaller one.
     fn relative_work(&self, size: u32) -> u128 {
         let weight = if self.sizes.sizes().contains(&size) { 4 } else { 1 };
         let share = weight * (u128::from(size) + 1).pow(2);
@@ -86,9 +87,9 @@ impl Explorer<'_> {
 
     /// Makes a few tries from one member, since they share most of their subpositions.
     fn try_from_size(&mut self, size: u32, judge: &mut Judge) -> Result<(), Fault> {
-        self.spend(size, TRY_WORK * TRIES_A_PARENT);
+        self.spend(size, TRY_WORK * TRIES_PER_PARENT);
         if let Some(parent) = self.population.pick(size, &mut self.dice).cloned() {
-            for _ in 0..TRIES_A_PARENT {
+            for _ in 0..TRIES_PER_PARENT {
                 self.try_one(&parent, judge)?;
             }
         }
@@ -101,6 +102,7 @@ impl Explorer<'_> {
         while self.dice.one_in(3) {
             mutations.push(Mutation::Change);
         }
+        // The partner in a join is about small enough for the result to be within the bounds.
         let room = (self.sizes.greatest() + 1).saturating_sub(parent.size).max(2);
         let size = 1 + self.dice.below(room as usize) as u32;
         let joins = self.dice.one_in(4);
@@ -116,7 +118,8 @@ impl Explorer<'_> {
         };
         let size = child.size()?;
         let difficulty = child.difficulty()?;
-        // A start that is too large may shrink.
+        // A child may be over the bound if it is smaller than its parent, so that a starting
+        // position that is too large can shrink.
         let is_too_large = size > self.sizes.greatest() && size >= parent.size;
         if is_too_large || self.relative_work(size) > 2 * self.relative_work(parent.size) {
             return Ok(());
@@ -124,6 +127,7 @@ impl Explorer<'_> {
         // A position that is twice as hard as the good ones is tried a quarter as often.
         let usual = self.population.difficulty(size).unwrap_or(parent.difficulty);
         let excess = difficulty.saturating_sub(usual.max(TRIVIAL_DIFFICULTY));
+        // A random word has at least `k` leading zeros one time in `2^k`.
         if excess > 0 && self.dice.word().leading_zeros() < 2 * excess.min(64) {
             return Ok(());
         }

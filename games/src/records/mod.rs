@@ -4,7 +4,9 @@
 //! one for each unit. Every group is [explored](explore) by itself, and the best of all that they
 //! find is the next population.
 //!
-//! No choice depends on a clock or on what a table holds.
+//! No choice depends on a clock or on what is cached, unless the [`Judge`] gives up on a position.
+//! In place of time the search counts *work*: the microseconds that a position is predicted to
+//! take. A position's *difficulty* is the binary logarithm of its work, as its rules guess it.
 
 mod explorer;
 mod population;

@@ -7,19 +7,23 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::{Arena, Dice, Game, Result};
 
-/// How many positions of each size one explorer starts from.
+/// A group has up to this many eligible members of each size, and as many stepping stones.
 pub const GROUP_SIZE: usize = 32;
 
-/// One niche may fill at most one part in this many of a ranking.
+/// One niche may fill one part in this many of a ranking, or two places if that is more.
 const NICHES: usize = 16;
+/// The usual difficulty of a size is the median over this many of its best members.
+const MEDIAN_OF: usize = 7;
 
 /// How good a position is, as far as the search is concerned.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Fitness {
-    /// Whether it meets the conditions and has a score. The others may still lead to those that do.
+    /// Whether it meets the step's conditions and has a score. A position that does not is kept as
+    /// a *stepping stone*, since it may still lead to one that does.
     pub is_eligible: bool,
     pub score: Option<f64>,
-    /// Positions with the same score and stops share this, and only a few of them are held.
+    /// A hash of the score and the stops. A population holds only a few positions of each niche,
+    /// which keeps it varied.
     pub niche: u64,
 }
 
@@ -39,7 +43,7 @@ impl Fitness {
         Ok(Self { is_eligible: is_allowed && score.is_some(), score, niche })
     }
 
-    /// The fitness of a position that is ruled out before it is solved.
+    /// The fitness of a position whose value has not been found. It has a niche to itself.
     pub fn unknown(position: &str) -> Self {
         Self { niche: xxh3_64(position.as_bytes()), ..Self::default() }
     }
@@ -74,13 +78,14 @@ impl Ranked {
 /// The best members of one size.
 #[derive(Default)]
 struct Ranking {
-    /// The first `sorted` are in order, and the others have come since.
     members: Vec<Ranked>,
+    /// This many of the first members are in order. The others were added after the last sort.
     sorted: usize,
 }
 
 impl Ranking {
     fn add(&mut self, new: Ranked, capacity: usize) {
+        // If the ranking was full when last sorted, a new member must beat the worst of that time.
         let worst = self.members.get(capacity - 1).filter(|_| self.sorted == capacity);
         if worst.is_none_or(|worst| new.order(worst).is_lt()) {
             self.members.push(new);
@@ -108,7 +113,7 @@ impl Ranking {
     }
 }
 
-/// The members of one size: the eligible ones, and the stepping stones, which may lead to some.
+/// The members of one size: the [eligible](Fitness::is_eligible) ones, and the stepping stones.
 #[derive(Default)]
 struct SizeClass {
     eligible: Ranking,
@@ -168,7 +173,7 @@ impl Population {
         self.classes.keys().copied()
     }
 
-    /// Picks a member of a size. A better one is likelier.
+    /// Picks a member of a size, as the better of two random ones from the same ranking.
     pub(super) fn pick(&mut self, size: u32, dice: &mut Dice) -> Option<&Member> {
         let SizeClass { eligible, stones } = self.classes.get_mut(&size)?;
         let takes_stone =
@@ -183,8 +188,8 @@ impl Population {
     pub(super) fn difficulty(&self, size: u32) -> Option<u32> {
         let SizeClass { eligible, stones } = self.classes.get(&size)?;
         let ranking = if eligible.members.is_empty() { stones } else { eligible };
-        let mut first = smallvec::SmallVec::<[u32; 7]>::from_iter(
-            ranking.members.iter().take(7).map(|it| it.member.difficulty),
+        let mut first = smallvec::SmallVec::<[u32; MEDIAN_OF]>::from_iter(
+            ranking.members.iter().take(MEDIAN_OF).map(|it| it.member.difficulty),
         );
         first.sort_unstable();
         first.get(first.len() / 2).copied()

@@ -13,13 +13,15 @@ pub(crate) trait SolverHints: Moves {
     const SPLITS_IN_MISERE: bool = false;
     /// Whether in every position either both players can move or neither can.
     const IS_ALL_SMALL: bool = false;
-    /// Whether the search for Grundy values is worth compiling for these rules.
+    /// Whether [`is_impartial`](Moves::is_impartial) can be true. If not, the search for Grundy
+    /// values need not be compiled for these rules.
     const MAY_BE_IMPARTIAL: bool = false;
     /// Whether to watch for play that never ends, as a user's rules may allow.
     const MAY_CYCLE: bool = false;
     /// A search always evaluates a part whose [size hint](Self::size_hint) is at most this.
     const SMALL_SIZE: u32 = 0;
-    /// Whether it has [`as_rows`](Self::as_rows) and [`of_rows`](Self::of_rows).
+    /// Whether a search may bound a board's value by cutting it into strips. The rules must then
+    /// implement [`as_rows`](Self::as_rows) and [`of_rows`](Self::of_rows).
     const HAS_STRIPS: bool = false;
 
     /// The position with the players' roles swapped, or `None` if that is not cheap to find.
@@ -27,7 +29,8 @@ pub(crate) trait SolverHints: Moves {
         None
     }
 
-    /// The rules and the size of the heap that a part is, if it is best evaluated as a heap.
+    /// If a part is one heap that is best left to [`heaps`](crate::heaps), returns its rules and
+    /// its size.
     #[inline]
     fn as_heap(&self, _part: &Self::Position) -> Option<(&HeapRules, usize)> {
         None
@@ -43,7 +46,8 @@ pub(crate) trait SolverHints: Moves {
     #[inline]
     fn cuts(&self, _part: &Self::Position, _out: &mut Vec<Cut<Self::Position>>) {}
 
-    /// How much there is to play in a part. A search evaluates the parts that have least.
+    /// Roughly how much play is left in a part. A search replaces the smallest parts by their
+    /// values.
     #[inline]
     fn size_hint(&self, part: &Self::Position) -> Result<u32, String> {
         self.shape().size(part)
@@ -70,6 +74,9 @@ pub(crate) trait SolverHints: Moves {
     /// How much Left, and Right, would like to leave this part after a move. Moves with higher
     /// scores are searched first, and a row shows the first one that wins. So changing the scores
     /// needs a new [`REVISION`](crate::solve::REVISION).
+    ///
+    /// Most rules give the player's *lead*, which is [`ONE_MOVE`] for each spare move, less a
+    /// penalty for the *effort* of searching the part.
     #[inline]
     fn move_order_score(&self, _part: &Self::Position, size_hint: u32) -> Result<[i32; 2], String> {
         Ok(score_by_size(size_hint))

@@ -1,11 +1,16 @@
 //! Looking a tuple's options up while its script makes them, so that they need never be listed.
+//!
+//! A *code* is what the solver's memo stores for a position, such as an encoded Grundy value. The
+//! script reads each option's code from a [`CodeArray`], and adds it to a set of [`Marks`].
 
 use std::sync::atomic::AtomicU16;
 
-/// There is a mark for every code of two bytes, and a last word that is never marked.
+/// There is a byte for every 16-bit code. A few more are never marked, so that a scan for the mex,
+/// which reads eight bytes at a time, always finds an unmarked one.
 const MARKS: usize = (1 << 16) + 16;
 
-/// A set of codes, which is emptied by changing the mark that its members have.
+/// A set of codes. A code is a member if its byte in `marks` equals `mark`, so changing `mark`
+/// empties the set.
 pub struct Marks {
     pub(crate) marks: Box<[u8; MARKS]>,
     pub(crate) mark: u8,
@@ -37,15 +42,14 @@ impl Marks {
         self.marks[usize::from(code)] == self.mark
     }
 
-    /// A byte for each code, and what to write in it to add that code.
+    /// Returns the bytes and the current mark, so that compiled code can add codes by itself.
     #[inline]
     pub fn bytes(&mut self) -> (&mut [u8], u8) {
         (&mut self.marks[..], self.mark)
     }
 }
 
-/// An array with a code for each tuple whose numbers are less than its sides. The last field moves
-/// fastest.
+/// A row-major array with a code for each tuple in which every field `i` is less than `sides[i]`.
 #[derive(Clone, Copy)]
 pub struct CodeArray<'a> {
     pub sides: &'a [u64],

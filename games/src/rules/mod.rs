@@ -4,6 +4,10 @@
 //! make solving quicker, and it gives [`RecordHints`] to the `search` step. A user implements the
 //! one trait [`Ruleset`], and [`UserRules`] makes all of these from it. A script with a shape gives
 //! only [`ShapedMoves`], and [`ShapedRules`] does the same for that.
+//!
+//! A *part* is one term of a sum of positions. Splitting a position into parts, or replacing it by
+//! a symmetric one, *keeps every line of play* if it leaves the game tree the same, and not only
+//! the value in normal play. Only then is it sound in misère play too.
 
 mod built_in;
 mod hints;

@@ -24,7 +24,8 @@ pub(crate) trait Moves: Sized + 'static {
         out: &mut Vec<Self::Position>,
     ) -> Result<(), String>;
 
-    /// The points that each of those options gains in scoring play. Rules with no points give none.
+    /// Returns the points that each option gains in scoring play, in the order of
+    /// [`options`](Self::options). The list is empty if the rules have no points.
     fn gains(&self, _position: &Self::Position, _: Player) -> Result<Vec<i64>, String> {
         Ok(Vec::new())
     }
@@ -34,7 +35,8 @@ pub(crate) trait Moves: Sized + 'static {
         false
     }
 
-    /// Appends the positions that this one is the sum of by definition, because a move left them.
+    /// Appends the parts of a position that a move has left as a sum, or else the position itself.
+    /// Unlike [`components`](Self::components), this always keeps every line of play.
     fn summands(&self, position: &Self::Position, out: &mut Vec<Self::Position>) {
         out.push(position.clone());
     }
@@ -54,18 +56,19 @@ pub(crate) trait Moves: Sized + 'static {
         Ok(position)
     }
 
-    /// The number at one place of a position that is a tuple.
+    /// Returns the field at index `place`, or `None` if the position is not one tuple.
     fn field(&self, _position: &Self::Position, _place: usize) -> Option<i64> {
         None
     }
 
-    /// Says which move keeps a line of play from ending, if the rules can tell where it is made.
+    /// Describes the move that keeps a line of play from ending, if the rules can tell which it is.
     fn cause_of_endless_play(&self, _line: &[Self::Position]) -> Option<String> {
         None
     }
 
-    /// Looks for a mistake at this position that only this kind of user's rules can make. Looking
-    /// may spoil the rules for any other use.
+    /// Runs the checks that apply only to this kind of user's rules, such as those of a script's
+    /// claims, and describes the first mistake at this position. That may leave this copy of the
+    /// rules unfit for any other use.
     fn own_mistake(&self, _position: &Self::Position) -> Option<String> {
         None
     }

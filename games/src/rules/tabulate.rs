@@ -5,8 +5,8 @@ use crate::{Player, shapes::Key};
 
 /// Where the memo keeps each part of some options.
 ///
-/// The address of a tuple is its numbers, in normal form. That of any other part is the two words
-/// of a key, which it shares with the parts that are symmetric to it.
+/// The address of a tuple is its numbers, in normal form. The address of any other part is a
+/// [`Key`], as two words, which it shares with the parts that are symmetric to it.
 #[derive(Default)]
 pub(crate) struct Addresses {
     pub words: Vec<u64>,
@@ -39,10 +39,13 @@ impl Addresses {
     }
 }
 
-/// Most options of a position are in the memo already. So they are listed in the rules' own form,
-/// and only the few that are not become positions.
+/// Rules whose options can be looked up in the memo without being built as positions.
 ///
-/// `keeps_lines` says that only those splits and symmetries may be used that keep every line of play.
+/// Most options of a position are in the memo already. So they are listed in the rules' own form,
+/// and only the few that are missing become positions.
+///
+/// If `keeps_lines` is set, a split or a symmetry may be used only if it
+/// [keeps every line of play](super).
 pub(crate) trait Tabulate: SolverHints {
     /// The options of one part.
     type Listed: Default;
@@ -52,7 +55,7 @@ pub(crate) trait Tabulate: SolverHints {
         None
     }
 
-    /// The position that a tuple is, if positions are tuples.
+    /// Converts a tuple to a position, or returns `None` if positions are not tuples.
     fn of_tuple(&self, _tuple: &[u64]) -> Option<Self::Position> {
         None
     }
@@ -74,7 +77,8 @@ pub(crate) trait Tabulate: SolverHints {
         Ok(None)
     }
 
-    /// Appends the parts that the memo knows a position by.
+    /// Splits a position into the parts that have entries of their own in the memo, and appends
+    /// them.
     fn split(
         &self,
         position: &Self::Position,
@@ -117,7 +121,7 @@ pub(crate) trait Tabulate: SolverHints {
         0
     }
 
-    /// A guess at how much play is left in an option. The least is looked into first.
+    /// A guess at how much play is left in an option. The lightest option is searched first.
     fn weight(&self, listed: &Self::Listed, option: usize) -> u64;
 
     /// Roughly how much memory the options take.

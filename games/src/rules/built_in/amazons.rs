@@ -51,8 +51,8 @@ impl Moves for Amazons {
         let empty = board.planes()[2];
         let live = board
             .regions(board.occupied(), true)
-            .filter(|room| room & empty != 0 && room & !empty != 0);
-        out.extend(live.map(|room| board.only(room)));
+            .filter(|region| region & empty != 0 && region & !empty != 0);
+        out.extend(live.map(|region| board.only(region)));
         Ok(())
     }
 
@@ -72,8 +72,8 @@ impl SolverHints for Amazons {
     /// A player is ahead whose pieces can reach more cells.
     fn move_order_score(&self, board: &Pieces, size_hint: u32) -> Result<[i32; 2], String> {
         let [left, right, empty] = board.planes();
-        let room = |pieces| reach(board, pieces, empty).count_ones() as i32;
-        let lead = (room(left) - room(right)) * (ONE_MOVE / 2);
+        let mobility = |pieces| reach(board, pieces, empty).count_ones() as i32;
+        let lead = (mobility(left) - mobility(right)) * (ONE_MOVE / 2);
         let effort = (size_hint * size_hint) as i32 / 4;
         Ok([lead - effort, -lead - effort])
     }

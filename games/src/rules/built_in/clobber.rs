@@ -13,7 +13,7 @@ impl Moves for Clobber {
     type Shape = Grids<3>;
 
     fn shape(&self) -> &Grids<3> {
-        // A search for records adds no empty cell, which would be no more than a blocked one.
+        // A search for records adds no empty cells, since in Clobber they act as blocked ones do.
         &Grids { start: "xo", new_letters: "xo", ..Grids::PIECES }
     }
 
@@ -52,7 +52,8 @@ impl SolverHints for Clobber {
         Some(board.colours_swapped())
     }
 
-    /// The fewer moves are left the better. A stone under attack is worth more beside a friend.
+    /// A player is ahead who has more stones that are beside both an enemy and a friend. The effort
+    /// grows with the number of moves that are left.
     #[inline]
     fn move_order_score(&self, board: &Pieces, size_hint: u32) -> Result<[i32; 2], String> {
         let [left, right, _] = board.planes();

@@ -22,7 +22,8 @@ const COLOURS: [u8; 2] = *b"xo";
 const TINTS: [u8; 2] = *b"lr";
 
 pub(super) struct Colouring {
-    /// Whether a colour bars the neighbours to its own player, and not to the opponent.
+    /// Whether colouring a vertex closes its neighbours to the mover, as in Col. In Snort it closes
+    /// them to the opponent.
     bars_own: bool,
 }
 
@@ -32,8 +33,9 @@ pub(super) const COL: Colouring = Colouring { bars_own: true };
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Graph {
     neighbours: Adjacency,
+    /// The vertices that each player has coloured.
     coloured: [u64; 2],
-    /// The vertices that each player may still colour. A component keeps only these.
+    /// The vertices that each player may still colour. Components leave out all other vertices.
     open: [u64; 2],
 }
 
@@ -75,7 +77,7 @@ impl Colouring {
         graph.open[self.barred(player) as usize] &= !vertices;
     }
 
-    /// Fails if two colours clash.
+    /// Converts a graph's letters to sets of vertices. Fails if two colours clash.
     fn pack(
         &self,
         LetteredGraph { neighbours, letters, .. }: LetteredGraph,
@@ -116,7 +118,8 @@ impl Colouring {
         Some(whole.relabelled(&part, &whole.neighbours))
     }
 
-    /// The uncoloured vertices that have each player's tint with no neighbour to give it.
+    /// Returns, for each player, the vertices whose tint must be written. They are uncoloured and
+    /// have that player's tint, though no neighbour has that player's colour.
     fn tinted(&self, graph: &Graph) -> [u64; 2] {
         let uncoloured =
             all_vertices(graph.neighbours.len()) & !(graph.coloured[0] | graph.coloured[1]);
@@ -143,7 +146,8 @@ impl Shape for Colouring {
         Ok(graph.neighbours.len() as u32)
     }
 
-    /// A row keeps its line in the file, be that graph6 or sparse6, so that the two can be matched.
+    /// A table shows a graph as it was given, in graph6 or sparse6, so that its row can be matched
+    /// with its line in the input file.
     fn spelling<'a>(&self, text: &'a str) -> Option<&'a str> {
         Some(graph::without_header(text))
     }
@@ -222,26 +226,26 @@ impl Moves for Colouring {
         Ok(())
     }
 
-    /// Sorts the vertices by what they and their neighbours look like. Isomorphic graphs mostly,
-    /// not always, come out the same.
+    /// Sorts the vertices by a hash of their tints and their surroundings, from three rounds of
+    /// colour refinement. Isomorphic graphs mostly, but not always, come out the same.
     fn normalize(&self, graph: Graph) -> Result<Graph, String> {
         let tint =
             |vertex: usize| (graph.open[0] >> vertex & 1) + 2 * (graph.open[1] >> vertex & 1);
-        let mut looks: Adjacency = (0..graph.neighbours.len()).map(tint).collect();
+        let mut hashes: Adjacency = (0..graph.neighbours.len()).map(tint).collect();
         for _ in 0..3 {
             let mix = |x: u64| {
                 (x ^ x >> 29).wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(23)
             };
             let around =
-                |set| each_vertex(set).fold(0, |sum: u64, v| sum.wrapping_add(mix(looks[v])));
-            looks = looks
+                |set| each_vertex(set).fold(0, |sum: u64, v| sum.wrapping_add(mix(hashes[v])));
+            hashes = hashes
                 .iter()
                 .zip(&graph.neighbours)
                 .map(|(&own, &set)| mix(own ^ mix(around(set))))
                 .collect();
         }
-        let mut order = SmallVec::<[usize; 16]>::from_iter(0..looks.len());
-        order.sort_by_key(|&vertex| looks[vertex]);
+        let mut order = SmallVec::<[usize; 16]>::from_iter(0..hashes.len());
+        order.sort_by_key(|&vertex| hashes[vertex]);
         Ok(graph.relabelled(&order, &graph.neighbours))
     }
 }
@@ -272,10 +276,10 @@ impl RecordHints for Colouring {
     fn difficulty(&self, graph: &Graph) -> Result<u32, String> {
         let vertices = graph.neighbours.len() as u32;
         let edges = graph.neighbours.iter().map(|set| set.count_ones()).sum::<u32>() / 2;
-        let loops = (edges + 1).saturating_sub(vertices).min(vertices / 2);
+        let cycles = (edges + 1).saturating_sub(vertices).min(vertices / 2);
         // Vertices that have the same neighbours give the same options.
         let is_first = |&a: &usize| !graph.neighbours[..a].contains(&graph.neighbours[a]);
         let distinct = (0..graph.neighbours.len()).filter(is_first).count() as u32;
-        Ok((vertices * 3 / 4 + loops + distinct / 2).saturating_sub(4).max(3))
+        Ok((vertices * 3 / 4 + cycles + distinct / 2).saturating_sub(4).max(3))
     }
 }

@@ -9,7 +9,8 @@ use crate::{
 
 pub(super) struct Dominoes<const CRAM: bool>;
 
-/// In Cram, cells whose only neighbour is the same one can stand for each other. This keeps one.
+/// An *end* is a cell that has only one neighbour. In Cram, ends that have the same neighbour are
+/// interchangeable and only one of them can ever be covered, so this removes all but one.
 #[inline]
 fn without_twin_ends(board: &Board<1>) -> Board<1> {
     let [empty] = board.planes();
@@ -30,7 +31,8 @@ fn without_twin_ends(board: &Board<1>) -> Board<1> {
 /// Whether the second player wins Cram by answering each move with its image under a half turn.
 #[inline]
 fn can_be_mirrored(empty: Cells, down: u32) -> bool {
-    let ends = in_words!(empty <= u64::MAX.into(), Word => {
+    // The half turn sends the cell at bit `i` to bit `index_sum - i`.
+    let index_sum = in_words!(empty <= u64::MAX.into(), Word => {
         let empty = empty as Word;
         let low = empty.trailing_zeros();
         let high = empty.leading_zeros();
@@ -39,10 +41,11 @@ fn can_be_mirrored(empty: Cells, down: u32) -> bool {
         }
         low + (Word::BITS - 1 - high)
     });
-    // No cell may be its own image, or beside it.
-    let is_taken =
-        |gap| ends >= gap && (ends - gap) % 2 == 0 && empty >> ((ends - gap) / 2) & 1 == 1;
-    ![0, 1, down].into_iter().any(is_taken)
+    // No empty cell may be its own image, or beside its image.
+    let has_image_at = |gap| {
+        index_sum >= gap && (index_sum - gap) % 2 == 0 && empty >> ((index_sum - gap) / 2) & 1 == 1
+    };
+    ![0, 1, down].into_iter().any(has_image_at)
 }
 
 /// How hard a part of Cram is to search. Each cell counts by its neighbours: 1 at an end, 2 at a
@@ -102,8 +105,9 @@ impl<const CRAM: bool> Moves for Dominoes<CRAM> {
         if !CRAM {
             return Ok(board.normalized());
         }
-        // The commonest part of all is one domino, and turning an upright one is slow.
         let board = without_twin_ends(&board);
+        // A single domino is the commonest part of all, and turning an upright one is slow, so it
+        // takes a short cut.
         let [empty] = board.planes();
         let lowest = empty & empty.wrapping_neg();
         let other = empty ^ lowest;
@@ -172,10 +176,10 @@ impl<const CRAM: bool> RecordHints for Dominoes<CRAM> {
         Ok(if CRAM { board.normalized_with_turns() } else { board.normalized() })
     }
 
-    /// A thin region falls apart at once, and each loop in it puts that off.
+    /// A region with no cycle of cells soon splits into parts, and each cycle delays that.
     fn difficulty(&self, board: &Board<1>) -> Result<u32, String> {
         let cells = board.occupied().count_ones();
-        let loops = (board.shared_sides(board.occupied()) + 1).saturating_sub(cells);
-        Ok((cells + 2 * loops).saturating_sub(8) * 5 / 12)
+        let cycles = (board.shared_sides(board.occupied()) + 1).saturating_sub(cells);
+        Ok((cells + 2 * cycles).saturating_sub(8) * 5 / 12)
     }
 }

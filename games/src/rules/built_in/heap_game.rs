@@ -80,7 +80,8 @@ impl SolverHints for HeapGame {
 
     fn as_heap(&self, heaps: &HeapList) -> Option<(&HeapRules, usize)> {
         let &[heap] = &heaps[..] else { return None };
-        // A small partizan heap goes by its moves, so that the values below it are kept.
+        // A small partizan heap is solved from its options, like any other position, so that the
+        // values of the smaller heaps are kept.
         (self.is_impartial() || heap > MAX_COUNTERS.into()).then_some((&self.rules, heap))
     }
 }
@@ -91,7 +92,7 @@ impl RecordHints for HeapGame {
         Ok(heaps)
     }
 
-    /// Nimbers are added at once, and other values are not.
+    /// A sum of nimbers costs next to nothing, whereas a sum of partizan values takes time.
     fn difficulty(&self, heaps: &HeapList) -> Result<u32, String> {
         if self.is_impartial() {
             return Ok(0);

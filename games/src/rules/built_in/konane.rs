@@ -44,8 +44,8 @@ impl Moves for Konane {
         let [left, right, _] = board.planes();
         let live = board
             .regions(board.occupied(), false)
-            .filter(|room| room & left != 0 && room & right != 0);
-        out.extend(live.map(|room| board.only(room)));
+            .filter(|region| region & left != 0 && region & right != 0);
+        out.extend(live.map(|region| board.only(region)));
         Ok(())
     }
 

@@ -18,9 +18,9 @@ fn beside_two(cells: Cells, stride: u32) -> Cells {
 /// The liberties of one colour's groups.
 #[derive(Default)]
 struct Liberties {
-    /// Those that are some group's last.
+    /// The points that are the only liberty of some group.
     last: Cells,
-    /// Those of groups that have others.
+    /// The liberties of the groups that have more than one.
     spare: Cells,
 }
 
@@ -31,9 +31,11 @@ impl Liberties {
         let mut all = Self::default();
         for group in board.regions(stones, false) {
             let liberties = beside(group, board.stride()) & empty;
-            match liberties & liberties.wrapping_sub(1) {
-                0 => all.last |= liberties,
-                _ => all.spare |= liberties,
+            let has_several = liberties & liberties.wrapping_sub(1) != 0;
+            if has_several {
+                all.spare |= liberties;
+            } else {
+                all.last |= liberties;
             }
         }
         all
@@ -55,7 +57,8 @@ fn group_without_liberty(board: &Pieces) -> Option<Cells> {
     groups.find(|&group| beside(group, board.stride()) & empty == 0)
 }
 
-/// The board less stones that neither have a liberty nor join others.
+/// Removes, until there are none, the stones that are beside no empty point and beside fewer than
+/// two stones of their own colour. They give their group no liberty, and connect nothing.
 #[inline]
 fn without_idle_stones(board: &Pieces) -> Pieces {
     let [left, right, empty] = board.planes();
@@ -109,7 +112,8 @@ impl Moves for NoGo {
         Ok(())
     }
 
-    /// Stones of opposite colours are no more to each other than a wall.
+    /// A part is connected through empty points and through groups of stones. Neighbouring stones
+    /// of opposite colours do not affect each other, so they make no connection.
     fn components(&self, board: &Pieces, out: &mut Vec<Pieces>) -> Result<(), String> {
         let board = without_idle_stones(board);
         let [left, right, empty] = board.planes();
@@ -131,7 +135,8 @@ impl Moves for NoGo {
                     }
                 }
                 rest &= !part;
-                // The last liberty of a part can never be filled.
+                // A part's last empty point can never be filled, so a part with only one is
+                // dropped.
                 let points = part & empty as Word;
                 if points & (points - 1) != 0 {
                     out.push(board.only(Cells::from(part)));
@@ -161,7 +166,8 @@ impl SolverHints for NoGo {
         Ok(board.planes()[2].count_ones())
     }
 
-    /// Points that only one player may use count for that player, and threats to make them too.
+    /// A point that only one player may use counts for that player. A point that both may use
+    /// counts less, and only for a player whose opponent has no stone beside it.
     #[inline]
     fn move_order_score(&self, board: &Pieces, size_hint: u32) -> Result<[i32; 2], String> {
         let [left, right, empty] = board.planes();

@@ -42,11 +42,12 @@ const KINDS: [Kind; 4] = [
     Kind { gain: 3, is_crowded: false, most: 7 },
 ];
 
-/// Where these counts are in [`GAINS`].
+/// Returns the index in [`GAINS`] of these counts. Each is first capped at its kind's `most`.
 fn place(areas: Vulnerable) -> usize {
     KINDS.iter().zip(areas).fold(0, |place, (kind, n)| place * (kind.most + 1) + n.min(kind.most))
 }
 
+/// Takes away one area of a kind, or returns `None` if there is none.
 fn without(mut areas: Vulnerable, kind: usize) -> Option<Vulnerable> {
     areas[kind] = areas[kind].checked_sub(1)?;
     Some(areas)
@@ -104,12 +105,14 @@ impl Cover {
     #[inline(always)]
     fn bounds(&self) -> ValueBounds {
         let [first, second] = self.leads().map(|lead| (lead + 1) >> 1);
-        // The first move is spent before the opponent runs out.
+        // If both have equally many moves the first player runs out first, and so needs one more.
         ValueBounds { first: first - 1, second }
     }
 }
 
-/// Marks out areas for the player whose dominoes lie `along`. Each is known by its lowest cell.
+/// Marks out areas for one player. The two cells of that player's dominoes are `along` bits apart,
+/// and those of the opponent's are `across` bits apart. A set of areas holds the lowest bit of
+/// each.
 #[inline(always)]
 fn cover(empty: Cells, along: u32, across: u32) -> Cover {
     in_words!(empty <= u64::MAX.into(), Word => {
@@ -119,7 +122,7 @@ fn cover(empty: Cells, along: u32, across: u32) -> Cover {
         let beside = |cells| up(cells, across) | down(cells, across);
         let dominoes = |starts| starts | up(starts, along);
         let count = |cells: Word| cells.count_ones() as i32;
-        // As many dominoes as fit, from the low end of each run.
+        // This lays as many dominoes as fit, from the low end of each run of cells.
         let pack = |mut cells: Word| {
             let mut packed = 0;
             loop {
@@ -137,6 +140,7 @@ fn cover(empty: Cells, along: u32, across: u32) -> Cover {
         let safe = pack(empty & !usable);
 
         let starts = empty & down(empty, along);
+        // These cells have a wall `across` bits below them (`near`) or above them (`far`).
         let near = empty & !up(empty, across);
         let far = empty & !down(empty, across);
         let walled = near & down(near, along) | down(far & down(far, along), across);
@@ -203,8 +207,9 @@ pub(super) fn lead(empty: Cells, stride: u32) -> i32 {
     )
 }
 
-/// Scores one player by the dominoes that fit `along` where the opponent cannot touch them, by
-/// those that fit at all, and by the moves.
+/// Scores the player whose dominoes lie `along`. The score is a weighted sum of the number of that
+/// player's moves, the most disjoint dominoes that fit, and the most that fit where the opponent
+/// cannot touch them.
 #[inline(always)]
 fn worth(empty: Cells, along: u32, across: u32) -> i32 {
     in_words!(empty <= u64::MAX.into(), Word => {

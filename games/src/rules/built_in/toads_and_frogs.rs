@@ -32,7 +32,8 @@ impl Moves for ToadsAndFrogs {
         Ok(())
     }
 
-    /// Nobody ever passes `ttff`, and those who have reached the far end are out of play.
+    /// No piece can ever move in or across `ttff`, so the strip splits there. Frogs at the left end
+    /// of a part and toads at its right end can never move, so they are dropped.
     fn components(&self, strip: &Strip, out: &mut Vec<Strip>) -> Result<(), String> {
         let mut rest = &strip[..];
         while !rest.is_empty() {

@@ -41,7 +41,7 @@ impl Moves for TopplingDominoes {
 
 impl SolverHints for TopplingDominoes {
     const SPLITS_IN_MISERE: bool = true;
-    /// A row has only as many subpositions as it has stretches.
+    /// Every subposition is a substring of the row, so even a long row is cheap to evaluate.
     const SMALL_SIZE: u32 = u32::MAX;
 
     fn negative(&self, row: &Strip) -> Option<Strip> {

@@ -21,9 +21,12 @@ use crate::{
 
 /// A message shows this many characters of a position.
 const CHARACTERS_SHOWN: usize = 200;
-/// About this many small positions are tried, of at most this many degrees of smallness.
+/// About this many small positions are tried, to learn whether a script writes a move in two ways.
 const SMALL_POSITIONS: usize = 200;
+/// They have at most this degree, which is the measure of size in `Layout::small_positions`.
 const SMALL_DEGREES: u32 = 30;
+/// The move to blame for endless play is looked for among this many of the line's last positions.
+const LAST_POSITIONS: usize = 64;
 
 /// What the checks of one copy of a script have learnt.
 #[derive(Default)]
@@ -33,6 +36,7 @@ pub(super) struct Claims {
     /// one end of a row that may be reversed.
     writes_moves_differently: bool,
     has_tried_small_positions: bool,
+    /// How many positions have been checked. It seeds the random choices of the next check.
     checks: u64,
 }
 
@@ -45,10 +49,11 @@ struct Side<'a> {
 
 /// One move in a [`Side`].
 struct Move {
-    /// The place of the part that it is made in, and its place among that part's options.
+    /// The index of the part that it is made in.
     part: usize,
+    /// Its index among that part's options.
     index: usize,
-    /// All that it leaves.
+    /// The whole sum after the move.
     option: Vec<Packed>,
     gain: i64,
 }
@@ -65,8 +70,8 @@ impl ShapedRules {
         Some((Packed::from_slice(position), message?))
     }
 
-    /// Options are split into regions at once, and are never played whole. So one of them is checked
-    /// along with its position.
+    /// Checks a random option of a position, if the script declares `regions`. The solver splits
+    /// each option at once and never lists its moves, so it may not be checked otherwise.
     pub(super) fn mistake_in_an_option(&self, position: &[u64]) -> Option<(Packed, String)> {
         self.script.shape.declaration().regions.as_ref()?;
         let dice = &mut Dice::new(&[self.claims.borrow().checks]);
@@ -76,6 +81,7 @@ impl ShapedRules {
         Some((part.clone(), self.false_claim(part)?))
     }
 
+    /// Describes the first claim that is false at a position, if there is one.
     fn false_claim(&self, position: &[u64]) -> Option<String> {
         let layout = &self.script.shape.layout;
         let declaration = self.script.shape.declaration();
@@ -88,8 +94,10 @@ impl ShapedRules {
         }
         let sides = &sides[..if self.script.is_impartial { 1 } else { 2 }];
         let compare = |parts: &[Packed]| {
-            let mut sides = sides.iter().filter(|_| parts != whole);
-            sides.find_map(|&side| self.difference(side, Side { parts, ..side }))
+            if parts == whole {
+                return None;
+            }
+            sides.iter().find_map(|&side| self.difference(side, Side { parts, ..side }))
         };
 
         self.claims.borrow_mut().checks += 1;
@@ -118,7 +126,8 @@ impl ShapedRules {
         }
     }
 
-    /// Every move, or `None` if the script fails. It may do so on positions that no run meets.
+    /// Lists every move, or returns `None` if the script fails. That is not reported as a mistake,
+    /// since a check may ask about positions that no run meets.
     fn moves_in(&self, Side { parts, player }: Side) -> Option<Vec<Move>> {
         let mut moves = Vec::new();
         let listed = &mut OptionList::default();
@@ -153,8 +162,8 @@ impl ShapedRules {
             let rest = self.key_of_sum(others.map(|other| &other[..]));
             self.script.moves.list(part, player, listed).ok()?;
             for index in 0..listed.count(self.fields()) {
-                let left = rest.wrapping_add(self.key_of_sum(listed.option(index, self.fields())));
-                keys.push(with_gain(left, listed.gain(index)));
+                let key = rest.wrapping_add(self.key_of_sum(listed.option(index, self.fields())));
+                keys.push(with_gain(key, listed.gain(index)));
             }
         }
         keys.sort_unstable();
@@ -170,27 +179,29 @@ impl ShapedRules {
         let sides = [first, second];
         let moves = [self.moves_in(first)?, self.moves_in(second)?];
         // Options that look different may still be the same game, so they are played out.
-        let names_of = |moves: &[Move]| {
+        let signatures_of = |moves: &[Move]| {
             let options = moves.iter().map(|it| &it.option[..]);
-            self.claims.borrow_mut().lines_of_play.names(self, options)
+            self.claims.borrow_mut().lines_of_play.signatures(self, options)
         };
-        let mut names: [Vec<Key>; 2] = match names_of(&moves[0]).zip(names_of(&moves[1])) {
-            Some(names) => names.into(),
+        let signatures = signatures_of(&moves[0]).zip(signatures_of(&moves[1]));
+        let mut keys: [Vec<Key>; 2] = match signatures {
+            Some(signatures) => signatures.into(),
+            // They could not be played out. Options that look different then count as different,
+            // unless the script writes one move in two ways, or the computation has been stopped.
             None if self.writes_moves_differently() || watch::check().is_err() => return None,
             None => moves.each_ref().map(|moves| {
                 let key = |it: &Move| self.key_of_sum(it.option.iter().map(|part| &part[..]));
                 Vec::from_iter(moves.iter().map(key))
             }),
         };
-        for (names, moves) in names.iter_mut().zip(&moves) {
-            names
-                .iter_mut()
-                .zip(moves)
-                .for_each(|(name, made)| *name = with_gain(*name, made.gain));
+        for (keys, moves) in keys.iter_mut().zip(&moves) {
+            for (key, made) in keys.iter_mut().zip(moves) {
+                *key = with_gain(*key, made.gain);
+            }
         }
         for (own, other) in [(0, 1), (1, 0)] {
-            let others = HashSet::<&Key>::from_iter(&names[other]);
-            if let Some(place) = names[own].iter().position(|name| !others.contains(name)) {
+            let others = HashSet::<&Key>::from_iter(&keys[other]);
+            if let Some(place) = keys[own].iter().position(|key| !others.contains(key)) {
                 let made = self.describe_move(sides[own], &moves[own][place]);
                 let player = name_of(sides[other].player);
                 let lacking = self.quoted(sides[other].parts);
@@ -201,8 +212,8 @@ impl ShapedRules {
         None
     }
 
-    /// Whether the script is known to write the same move in two ways. Small positions and their
-    /// options can be played out, so they are looked at first.
+    /// Whether the script is known to write the same move in two ways. The first call tries to find
+    /// out from small positions and their options, since those can be played out.
     fn writes_moves_differently(&self) -> bool {
         if !std::mem::replace(&mut self.claims.borrow_mut().has_tried_small_positions, true) {
             let mut tried = 0;
@@ -251,10 +262,10 @@ impl ShapedRules {
         )
     }
 
-    /// Describes the move to blame for a line of play that does not end. That is one which leads
-    /// to a position of the line, and makes nothing smaller.
+    /// Describes the move to blame for a line of play that does not end. It prefers a move that
+    /// leaves a region no smaller than its position, and then one that leads back into the line.
     pub(super) fn endless_move(&self, line: &[&Packed]) -> Option<String> {
-        let line = &line[line.len().saturating_sub(64)..];
+        let line = &line[line.len().saturating_sub(LAST_POSITIONS)..];
         // A false claim can close a circle that the game does not have.
         if let Some((position, message)) = line.iter().find_map(|part| self.mistake_at(part)) {
             self.report(&position, &message);
@@ -272,7 +283,8 @@ impl ShapedRules {
                     for part in &made.option {
                         layout.each_region(part, &mut |region| {
                             is_in_line |= classes.contains(&layout.class_key(region));
-                            is_no_smaller |= self.play_in(region) >= self.play_in(position);
+                            is_no_smaller |=
+                                self.amount_of_play(region) >= self.amount_of_play(position);
                         });
                     }
                     let rank = (is_no_smaller, is_in_line);

@@ -1,5 +1,7 @@
 //! Telling whether two sums have the same lines of play, by playing them out with no splitting and
 //! no symmetry.
+//!
+//! A sum's *signature* is a hash of the signatures of its options, and so of its whole game tree.
 
 use hashbrown::HashMap;
 
@@ -10,41 +12,42 @@ use crate::{
     stack::with_stack,
 };
 
-/// One comparison looks at no more options than this, and goes no more moves deep than that.
+/// Playing out one list of sums gives up after this many options.
 const MOST_OPTIONS: usize = 300_000;
+/// It also gives up at this depth.
 const MOST_MOVES: usize = 1000;
 
-/// The name of a move, from that of what it leaves and the points that it gains.
-pub(super) fn with_gain(name: Key, gain: i64) -> Key {
-    name.wrapping_add(gain as Key)
+/// Combines the hash of an option with the points that the move to it gains.
+pub(super) fn with_gain(signature: Key, gain: i64) -> Key {
+    signature.wrapping_add(gain as Key)
 }
 
-/// The names of some sums. A sum's name is a hash of the names of its options.
+/// A cache of signatures, by the key of the sum.
 #[derive(Default)]
 pub(super) struct LinesOfPlay {
-    names: HashMap<Key, Key>,
+    signatures: HashMap<Key, Key>,
     options_left: usize,
 }
 
 impl LinesOfPlay {
-    /// Names that are equal just for the sums that have the same lines of play. It returns `None`
-    /// if they are too large to play out, or if the script fails.
-    pub fn names<'a>(
+    /// Returns the signature of each sum. Returns `None` if they are too large to play out, or if
+    /// the script fails.
+    pub fn signatures<'a>(
         &mut self,
         rules: &ShapedRules,
         sums: impl Iterator<Item = &'a [Packed]>,
     ) -> Option<Vec<Key>> {
-        if self.names.len() > MOST_OPTIONS {
-            self.names.clear();
+        if self.signatures.len() > MOST_OPTIONS {
+            self.signatures.clear();
         }
         self.options_left = MOST_OPTIONS;
-        sums.map(|sum| self.name(rules, sum, 0)).collect()
+        sums.map(|sum| self.signature(rules, sum, 0)).collect()
     }
 
-    fn name(&mut self, rules: &ShapedRules, sum: &[Packed], depth: usize) -> Option<Key> {
+    fn signature(&mut self, rules: &ShapedRules, sum: &[Packed], depth: usize) -> Option<Key> {
         let key = sum.iter().fold(0, |key: Key, part| key.wrapping_add(key_of_words(part)));
-        if let Some(&name) = self.names.get(&key) {
-            return Some(name);
+        if let Some(&signature) = self.signatures.get(&key) {
+            return Some(signature);
         }
         if depth == MOST_MOVES {
             return None;
@@ -52,7 +55,7 @@ impl LinesOfPlay {
         let listed = &mut OptionList::default();
         let mut sides = [Vec::new(), Vec::new()];
         for player in Player::BOTH {
-            let names = &mut sides[player as usize];
+            let signatures = &mut sides[player as usize];
             for (place, part) in sum.iter().enumerate() {
                 rules.script.moves.list(part, player, listed).ok()?;
                 let count = listed.count(rules.fields());
@@ -60,15 +63,15 @@ impl LinesOfPlay {
                 for index in 0..count {
                     let mut option = [&sum[..place], &sum[place + 1..]].concat();
                     option.extend(listed.option(index, rules.fields()).map(Packed::from_slice));
-                    let name = with_stack(|| self.name(rules, &option, depth + 1))?;
-                    names.push(with_gain(name, listed.gain(index)));
+                    let signature = with_stack(|| self.signature(rules, &option, depth + 1))?;
+                    signatures.push(with_gain(signature, listed.gain(index)));
                 }
             }
-            names.sort_unstable();
-            names.dedup();
+            signatures.sort_unstable();
+            signatures.dedup();
         }
-        let name = key_of(&sides);
-        self.names.insert(key, name);
-        Some(name)
+        let signature = key_of(&sides);
+        self.signatures.insert(key, signature);
+        Some(signature)
     }
 }

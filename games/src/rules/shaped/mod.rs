@@ -22,7 +22,7 @@ use crate::{
     shapes::{Key, OptionList, OptionParts, Packed, PackedShape, Shape, ShapeKind, key_of_words},
 };
 
-/// This many counts of moves are remembered for ordering the moves of a search.
+/// A search orders moves by each player's number of moves. Those are cached for this many parts.
 const REMEMBERED_MOBILITIES: usize = 1 << 15;
 
 /// The moves of a script with a shape. An error is a message for the user, and names its line.
@@ -30,9 +30,9 @@ pub trait ShapedMoves: 'static {
     /// Replaces `out` by a player's options.
     fn list(&self, position: &[u64], player: Player, out: &mut OptionList) -> Result<(), String>;
 
-    /// Adds the code of each of a tuple's options to `marks`, and says how many options it has. If its
-    /// numbers are in any order, they are sorted first. Returns `None` unless the script is compiled
-    /// and every option is a tuple within the array.
+    /// Adds the code of each of a tuple's options to `marks`, and says how many options it has.
+    /// Under `symmetry = "any order"`, an option's numbers are sorted first. Returns `None` unless
+    /// the script is compiled and every option is a tuple within the array.
     fn look_up(
         &self,
         tuple: &[u64],
@@ -47,7 +47,8 @@ pub trait ShapedMoves: 'static {
     /// The line on which the script sets a name such as `symmetry`, if that can be told.
     fn line_of(&self, name: &str) -> Option<usize>;
 
-    /// Looks for a mistake at this position that only the script's side can see.
+    /// Looks for a mistake at this position that the lists of options do not show, such as compiled
+    /// code that disagrees with the interpreter.
     fn own_mistake(&self, position: &[u64]) -> Option<String>;
 }
 
@@ -68,7 +69,7 @@ pub(crate) struct ShapedRules {
     script: ShapedScript,
     sample: Rc<Sample>,
     claims: RefCell<Claims>,
-    /// Room for the options of one position.
+    /// A buffer for the options of one position.
     listed: RefCell<OptionList>,
     /// How many moves Left and Right have in some parts.
     mobilities: RefCell<HashMap<Key, [i32; 2]>>,
@@ -87,13 +88,15 @@ impl ShapedRules {
         }
     }
 
+    /// Returns the number of a tuple's fields, or 0 for any other shape.
     fn fields(&self) -> usize {
         self.script.shape.fields().len()
     }
 
-    /// Roughly how much there is to play in a position. A row's `size` is only its length.
+    /// Roughly how much play is left in a position. That is its `size`, except that a row's
+    /// counters are added, since its `size` is only its length.
     #[inline]
-    fn play_in(&self, position: &[u64]) -> u64 {
+    fn amount_of_play(&self, position: &[u64]) -> u64 {
         let size = self.script.shape.layout.size(position);
         match self.script.shape.declaration().shape {
             ShapeKind::Row => position.iter().copied().fold(size, u64::saturating_add),
@@ -101,9 +104,10 @@ impl ShapedRules {
         }
     }
 
-    /// Comes before each question about a position, and now and then checks the script on it.
+    /// Checks the script on a position, if a check is due. It is called before a position's options
+    /// are listed or looked up, and before it is split.
     #[inline]
-    fn meet(&self, position: &[u64]) -> Result<(), String> {
+    fn check_if_due(&self, position: &[u64]) -> Result<(), String> {
         if self.sample.schedule.is_due() { self.check(position) } else { Ok(()) }
     }
 
@@ -135,7 +139,7 @@ impl ShapedRules {
         player: Player,
         out: &mut OptionList,
     ) -> Result<(), String> {
-        self.meet(part)?;
+        self.check_if_due(part)?;
         self.script.moves.list(part, player, out)
     }
 
@@ -217,7 +221,7 @@ impl Moves for ShapedRules {
         out: &mut Vec<Parts<Packed>>,
     ) -> Result<(), String> {
         for part in position.all() {
-            self.meet(part)?;
+            self.check_if_due(part)?;
             let each = &mut |region: &[u64]| out.push(Parts::One(Packed::from_slice(region)));
             self.script.shape.layout.each_region(part, each);
         }
@@ -261,7 +265,8 @@ impl SolverHints for ShapedRules {
 
     #[inline]
     fn size_hint(&self, part: &Parts<Packed>) -> Result<u32, String> {
-        let total = part.all().iter().map(|part| self.play_in(part)).fold(0, u64::saturating_add);
+        let total =
+            part.all().iter().map(|part| self.amount_of_play(part)).fold(0, u64::saturating_add);
         Ok(u32::try_from(total).unwrap_or(u32::MAX))
     }
 

@@ -1,4 +1,5 @@
-//! A declared shape, as the shape of rules whose moves may leave sums.
+//! Adapts a [`PackedShape`] to the traits of a shape. A position is [`Parts`] here, since a move
+//! may leave a sum.
 
 use std::{ops::ControlFlow, rc::Rc};
 
@@ -46,7 +47,8 @@ impl Shape for Shaped {
         size.try_into().map_err(|_| format!("its size is more than {}", i64::MAX))
     }
 
-    /// A row keeps a graph's line in the file, so that the two can be matched.
+    /// A table shows a graph as it was given, so that its row can be matched with its line in the
+    /// input file.
     fn spelling<'a>(&self, text: &'a str) -> Option<&'a str> {
         let is_graph = matches!(self.0.declaration().shape, ShapeKind::Graph | ShapeKind::Digraph);
         is_graph.then(|| crate::shapes::graph::without_header(text))
@@ -75,6 +77,8 @@ impl Enumerate for Shaped {
         Ok(Box::new(Mapped { census: self.0.layout.census(all)?, convert: Parts::One }))
     }
 
+    /// Lists small positions by their degree, which `Layout::small_positions` defines. `each` is
+    /// called for every census of a degree, and then with no positions, so that it can always stop.
     fn list(&self, degrees: Bounds, each: &mut EachSize<Parts<Packed>>) -> Result<(), String> {
         for degree in degrees.sizes() {
             for census in self.0.layout.small_positions(degree) {

@@ -1,5 +1,5 @@
-//! When a script with a shape is checked. That happens in play, on the very position that is being
-//! met, so that positions need not be kept for later.
+//! Deciding when to check a script with a shape. It is checked during a computation, on the
+//! position that the solver is asking about, so that positions need not be kept for later.
 
 use std::{
     cell::{Cell, OnceCell, RefCell},
@@ -14,7 +14,8 @@ const FIRST_TIME: Duration = Duration::from_millis(6);
 const HEAD_START: Duration = Duration::from_millis(40);
 /// Their usual share is one part in this many.
 const SHARE: u32 = 50;
-/// The clock is read after a random number of positions, which is less than two to this power.
+/// Once checks are over their share, a random number of positions is skipped before the clock is
+/// read again. That number has this many bits.
 const GAP_BITS: u32 = 7;
 
 /// A mistake that was found in play.
@@ -28,6 +29,7 @@ pub(crate) struct Report {
 #[derive(Default)]
 pub(crate) struct CheckSchedule {
     to_skip: Cell<u32>,
+    /// The state of a linear congruential generator.
     random: Cell<u32>,
     began: OnceCell<Instant>,
     spent: Cell<Duration>,
@@ -35,7 +37,7 @@ pub(crate) struct CheckSchedule {
 }
 
 impl CheckSchedule {
-    /// Whether to call [`check`](Self::check) for the position that is being met.
+    /// Whether to call [`check`](Self::check) for the current position.
     #[inline]
     pub(super) fn is_due(&self) -> bool {
         let to_skip = self.to_skip.get();

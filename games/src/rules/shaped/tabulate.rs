@@ -1,4 +1,4 @@
-//! Rules with a shape, as the memo knows them. An option stays in its list unless it is new.
+//! [`Tabulate`] for a script with a shape. Options are looked up straight from the [`OptionList`].
 
 use super::{ShapedRules, position_of};
 use crate::{
@@ -10,7 +10,7 @@ use crate::{
 #[derive(Default)]
 pub(crate) struct Listed {
     options: OptionList,
-    /// The options that are tuples, each sorted, if their order does not matter.
+    /// A copy of the single tuples with the numbers of each sorted, for `symmetry = "any order"`.
     sorted: Vec<u64>,
 }
 
@@ -50,7 +50,7 @@ impl Tabulate for ShapedRules {
         array: CodeArray,
         marks: &mut Marks,
     ) -> Result<Option<usize>, String> {
-        self.meet(tuple)?;
+        self.check_if_due(tuple)?;
         Ok(self.script.moves.look_up(tuple, player, array, marks))
     }
 
@@ -146,7 +146,7 @@ impl Tabulate for ShapedRules {
 
     fn weight(&self, listed: &Listed, option: usize) -> u64 {
         let parts = listed.options.option(option, self.fields());
-        parts.map(|part| self.play_in(part)).fold(0, u64::saturating_add)
+        parts.map(|part| self.amount_of_play(part)).fold(0, u64::saturating_add)
     }
 
     fn bytes(&self, listed: &Listed) -> usize {

@@ -56,17 +56,17 @@ impl CheckTime {
         Self { end: Some(processor_time() + length) }
     }
 
-    fn left(self) -> Option<Duration> {
+    fn remaining(self) -> Option<Duration> {
         self.end.map(|end| end.saturating_sub(processor_time()))
     }
 
     pub fn is_up(self) -> bool {
-        self.left() == Some(Duration::ZERO)
+        self.remaining() == Some(Duration::ZERO)
     }
 
-    /// An allowance of one `n`th of what is left.
+    /// Returns an allowance of one `n`th of the time that remains.
     pub fn fraction(self, n: u32) -> Self {
-        self.left().map_or(self, |left| Self::from_now(left / n))
+        self.remaining().map_or(self, |remaining| Self::from_now(remaining / n))
     }
 
     pub fn extended_by(self, extra: Duration) -> Self {
@@ -76,6 +76,6 @@ impl CheckTime {
     /// Runs part of a check. Once the time is up, every call of the rules fails.
     pub fn run<T>(self, check: impl FnOnce() -> T) -> T {
         let _restore = Restore(CURRENT.replace(Some(self)));
-        watch::within(self.left().map(|left| left + GRACE), check)
+        watch::within(self.remaining().map(|remaining| remaining + GRACE), check)
     }
 }

@@ -38,7 +38,8 @@ pub(crate) struct UserRules<R: Ruleset> {
 pub struct Extras<R: Ruleset> {
     /// Appends a player's options, and those that leave a list of parts, in one call.
     pub all_options: AllOptions<R, R::Position>,
-    /// Looks for a mistake that only scripts can make. Looking may spoil the rules for other uses.
+    /// Looks for a mistake that only scripts can make. That may leave this copy of the rules unfit
+    /// for any other use.
     pub own_mistake: fn(&R, &R::Position) -> Option<String>,
     /// Whether `components` and `normalize` are known to change nothing.
     pub keeps_positions_whole: bool,
@@ -65,9 +66,10 @@ impl<R: Ruleset> UserRules<R> {
         Self { rules, extras, sample }
     }
 
-    /// Comes before each question about a position: samples it or, during a check, minds the time.
+    /// Offers a position to the sample, before the rules are asked about it. During a check it
+    /// samples nothing, and fails if the check's time is up.
     #[inline]
-    fn meet(&self, position: &R::Position) -> Result<(), String> {
+    fn before_call(&self, position: &R::Position) -> Result<(), String> {
         if is_checking() {
             return ensure_time_to_check().map_err(|error| error.to_string());
         }
@@ -183,7 +185,7 @@ impl<R: Ruleset> Moves for UserRules<R> {
         out: &mut Vec<Self::Position>,
     ) -> Result<(), String> {
         for (place, part) in position.all().iter().enumerate() {
-            self.meet(part)?;
+            self.before_call(part)?;
             let mut whole = Vec::new();
             let mut split = Vec::new();
             let all_options = self.extras.all_options;
@@ -210,7 +212,7 @@ impl<R: Ruleset> Moves for UserRules<R> {
     ) -> Result<(), String> {
         let mut components = Vec::new();
         for part in position.all() {
-            self.meet(part)?;
+            self.before_call(part)?;
             unless_stopped(|| self.rules.components(part, &mut components))?;
             out.extend(components.drain(..).map(Parts::One));
         }
@@ -220,7 +222,7 @@ impl<R: Ruleset> Moves for UserRules<R> {
     fn normalize(&self, position: Self::Position) -> Result<Self::Position, String> {
         match position {
             Parts::One(position) => {
-                self.meet(&position)?;
+                self.before_call(&position)?;
                 unless_stopped(|| self.rules.normalize(position)).map(Parts::One)
             }
             sum => Ok(sum),

@@ -13,7 +13,8 @@ const MOST_POSITIONS: usize = 4096;
 const MOST_BYTES: usize = 1 << 19;
 /// After this many positions, the sample forgets which ones it has seen.
 const MOST_REMEMBERED: usize = 1 << 15;
-/// The gap between two positions that are looked at grows by one after each this many of them.
+/// A random number of positions is skipped between two that are looked at. The bound on that number
+/// grows by one after this many looks, until it is [`WIDEST_GAP`].
 const LOOKS_PER_WIDENING: usize = 4096;
 const WIDEST_GAP: usize = 256;
 
@@ -28,7 +29,7 @@ pub(crate) struct Sample {
     seen: RefCell<HashSet<u64>>,
     is_used: Cell<bool>,
     uses_neighbours: Cell<bool>,
-    /// A script with a shape notes no positions, and is checked by this instead.
+    /// A script with a shape is not sampled. This says when to check it instead.
     pub schedule: CheckSchedule,
 }
 
@@ -112,7 +113,7 @@ impl Sample {
     fn note(&self, stream: &Stream, text: impl FnOnce() -> String) {
         match stream.to_skip.get() {
             0 => self.look_at(stream, text()),
-            left => stream.to_skip.set(left - 1),
+            remaining => stream.to_skip.set(remaining - 1),
         }
     }
 
@@ -140,8 +141,8 @@ impl Sample {
     }
 
     /// Empties the sample. Its positions come in a random order, played and given ones in turn, so
-    /// that any first few of them are a fair sample too. A computation starts with a given one, so
-    /// this order does not.
+    /// that any first few of them are a fair sample too. A played one comes first, so that a check
+    /// does not ask in the same order as the computation, which started with a given one.
     pub(crate) fn take(&self) -> Vec<String> {
         let mut reservoirs = [&self.played, &self.given].map(|it| it.reservoir.borrow_mut());
         let mut positions = Vec::new();

@@ -1,4 +1,4 @@
-//! A user's rules with no shape, as the memo knows them: by the hashes of their texts.
+//! [`Tabulate`] for a user's rules with no shape. A position's address is the hash of its text.
 
 use super::{Ruleset, UserRules};
 use crate::{
@@ -13,8 +13,9 @@ const OPTION_BYTES: usize = 128;
 
 pub(crate) struct Listed<P> {
     options: Vec<Parts<P>>,
-    /// The parts of all the options, and where those of each option end.
+    /// The parts of all the options, one after another.
     parts: Vec<Parts<P>>,
+    /// Where each option ends in `parts`.
     ends: Vec<usize>,
 }
 
