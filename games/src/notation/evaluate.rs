@@ -47,6 +47,7 @@ pub fn if_defined<T>(result: Evaluated<T>) -> Evaluated<Option<T>> {
     }
 }
 
+/// The parser has checked every type, so only a variable of the wrong type can cause this.
 #[cold]
 fn mistyped() -> Fault {
     Fault::Machine("a variable is not of its stated type".into())
@@ -173,12 +174,13 @@ impl<V: Variables + ?Sized> Evaluation<'_, V> {
         Ok(first.ok_or(Error::Null)?)
     }
 
+    /// Evaluates a node of one of the kinds that are always games.
     fn build(&mut self, node: &Node) -> Evaluated<Game> {
         Ok(match node {
             Node::Leaf(leaf) => self.arena.leaf(*leaf)?,
             Node::Uptimal(family, index) => family.value(self.arena, *index)?,
             Node::GameOfNumber(a) => {
-                let number = self.number(*a)?.in_a_game()?;
+                let number = self.number(*a)?.to_dyadic()?;
                 self.arena.number(number)?
             }
             Node::Position(position) => match &position.text {

@@ -27,13 +27,13 @@ pub enum Answer {
     Fact(Datum),
 }
 
-/// The names that an expression of games alone may use.
+/// The variables and rulesets that an expression may name, if all its variables are games.
 pub struct Scope<'a> {
     pub variables: &'a [&'a str],
     pub library: &'a mut Library,
 }
 
-fn games<'a>(names: &[&'a str]) -> Vec<Variable<'a>> {
+fn game_variables<'a>(names: &[&'a str]) -> Vec<Variable<'a>> {
     names.iter().map(|&name| Variable { name, kind: Type::Game }).collect()
 }
 
@@ -43,8 +43,8 @@ pub struct Expression {
     nodes: Arc<[Node]>,
     /// Its own nodes are `nodes[first..end]`. That is all of them, unless it is a conjunct of
     /// another.
-    end: usize,
     first: NodeId,
+    end: usize,
     root: NodeId,
     kind: Type,
     /// If this is set, the incentives of these players are wanted in place of the game itself.
@@ -67,7 +67,7 @@ impl Expression {
 
     /// Reads what `eval` takes: a value, a condition, a fact or a set of incentives.
     pub fn parse(text: &str, scope: Scope) -> Parsed<Self> {
-        let variables = games(scope.variables);
+        let variables = game_variables(scope.variables);
         let mut parser = Parser::new(text, Dialect::Games, &variables, scope.library);
         let incentives = parser.incentives();
         let rule = if incentives.is_some() { Parser::bracketed_game } else { Parser::question };
@@ -76,7 +76,7 @@ impl Expression {
 
     /// Reads a game whose variables are all games.
     pub fn parse_value(text: &str, scope: Scope) -> Parsed<Self> {
-        Self::parse_game(text, &games(scope.variables), scope.library)
+        Self::parse_game(text, &game_variables(scope.variables), scope.library)
     }
 
     pub fn parse_game(text: &str, variables: &[Variable], library: &mut Library) -> Parsed<Self> {
@@ -122,9 +122,10 @@ impl Expression {
         self.kind
     }
 
-    /// Returns the last revision of the language that may have changed its answers, so that stored
-    /// ones are computed again. It is 2 for a switch of a quotient, such as `+-n/2`, and for
-    /// arithmetic that may go finer than 1/2^62: a `power`, or a constant of more than 32 bits.
+    /// Returns the last revision of the language that may have changed this expression's answers,
+    /// so that older stored answers are computed again. It is usually 1. It is 2 for a switch of a
+    /// quotient, such as `+-n/2`, and for arithmetic that may go finer than 1/2^62: a `power`, or a
+    /// constant of more than 32 bits.
     pub fn revision(&self) -> u32 {
         self.revision
     }

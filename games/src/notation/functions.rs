@@ -35,7 +35,7 @@ pub(super) static FUNCTIONS: &[Function] = &[
     operator("cool", &["g", "t"], |arena, x| arena.cool(x[0], x[1])),
     operator("heat", &["g", "t"], |arena, x| arena.heat(x[0], x[1])),
     operator("overheat", &["g", "s", "t"], |arena, x| arena.overheat(x[0], x[1], x[2])),
-    // Unlike the fact, this says why it is undefined.
+    // This hides the fact of the same name, which would be NULL without saying why.
     operator("atomic_weight", &["g"], |arena, x| arena.atomic_weight(x[0])),
     operator("ordinal_sum", &["g", "h"], |arena, x| arena.ordinal_sum(x[0], x[1])),
     operator("norton", &["g", "unit"], |arena, x| arena.norton(x[0], x[1])),
@@ -68,7 +68,7 @@ pub(super) fn miny(arena: &mut Arena, g: &[Game]) -> Result<Game> {
 }
 
 /// Adds the two pieces of a literal such as `2Tiny(2)`.
-pub(super) fn join(arena: &mut Arena, pieces: &[Game]) -> Result<Game> {
+pub(super) fn add_pieces(arena: &mut Arena, pieces: &[Game]) -> Result<Game> {
     arena.add(pieces[0], pieces[1])
 }
 

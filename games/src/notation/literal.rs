@@ -17,8 +17,10 @@ impl Uptimal {
     /// Returns `^[index]` or `^<index>`.
     pub fn value(self, arena: &mut Arena, index: u32) -> Result<Game> {
         let star = arena.nimber(1)?;
+        // `^[n]` is `{^[n-1] | *}`, and `^<n>` is `{0 | * - ^[n-1]}`.
+        let total_index = if self == Self::Power { index.saturating_sub(1) } else { index };
         let mut total = Game::ZERO;
-        for _ in u32::from(self == Self::Power)..index {
+        for _ in 0..total_index {
             total = arena.game(&[total], &[star])?;
         }
         if self == Self::Total {
@@ -29,8 +31,10 @@ impl Uptimal {
     }
 }
 
+/// A literal, whose value is the sum of its two fields.
 pub(super) struct Literal {
     pub leaf: Leaf,
+    /// A term such as `^[2]` or `v<3>`: the player that it favours, its family and its index.
     pub uptimal: Option<(Player, Uptimal, u32)>,
 }
 
@@ -64,6 +68,7 @@ impl Scanner<'_> {
         let start = self.cursor;
         let sign = if self.eat("-") { -1 } else { 1 };
         let whole: i128 = self.digits()?.unwrap_or(0);
+        // This gives the numerator and denominator of `whole + part/parts`, unless that overflows.
         let mixed =
             |part: i128, parts: i128| whole.checked_mul(parts)?.checked_add(part).zip(Some(parts));
         let fraction = if let Some(part) = self.peek().and_then(vulgar_fraction) {
@@ -117,7 +122,7 @@ impl Scanner<'_> {
         let start = self.cursor;
         let mut literal = Literal { leaf: Leaf::default(), uptimal: None };
         if self.sees_number() {
-            let number = self.number()?.for_a_game();
+            let number = self.number()?.to_dyadic_or_explain();
             literal.leaf.number = number.map_err(|message| self.error_at(start, message))?;
         }
         for (player, arrow) in [(Player::Left, "^"), (Player::Right, "v")] {
@@ -125,15 +130,16 @@ impl Scanner<'_> {
             while self.eat(arrow) {
                 ups += 1;
             }
+            if ups == 0 {
+                continue;
+            }
+            // A single arrow may be followed by an index, as in `^[2]`, or by a count, as in `^3`.
             if ups == 1 {
                 literal.uptimal = self.uptimal_index()?.map(|(family, n)| (player, family, n));
                 ups = if literal.uptimal.is_some() { 0 } else { self.digits()?.unwrap_or(1) };
-                literal.leaf.ups = player.view(ups);
-                break;
-            } else if ups > 1 {
-                literal.leaf.ups = player.view(ups);
-                break;
             }
+            literal.leaf.ups = player.view(ups);
+            break;
         }
         if self.eat("*") {
             literal.leaf.nimber = self.digits()?.unwrap_or(1);

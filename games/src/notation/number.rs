@@ -6,16 +6,16 @@ use num_traits::{CheckedAdd, CheckedDiv, CheckedMul};
 
 use crate::{Dyadic, Error, Rational, Result};
 
-/// No greater power of two fits in a denominator.
+/// The greatest power of two that the denominator of a [`Rational`] can hold.
 const FINEST: i128 = 1 << 126;
 
-/// A fraction of at most 2^62 in size.
+/// A rational number whose absolute value is at most 2^62.
 ///
 /// Nearly all are dyadic, and need no division to add or compare. The derived order is the true
 /// one, since a number with a `fraction` lies just above its `floor`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Number {
-    /// This is the greatest [`Dyadic`] that is at most the number.
+    /// This is the number rounded down to a [`Dyadic`], whose denominator is at most 2^62.
     floor: Dyadic,
     /// This is the number itself, or `None` if it equals `floor`.
     fraction: Option<Rational>,
@@ -85,7 +85,7 @@ impl Number {
 
     /// Converts the number for use in a game. As a game 1/3 is undefined, whereas 1/2^63 is a game
     /// that is beyond our limits.
-    pub(super) fn in_a_game(self) -> Result<Dyadic> {
+    pub(super) fn to_dyadic(self) -> Result<Dyadic> {
         match self.fraction {
             None => Ok(self.floor),
             Some(fraction) if is_dyadic(fraction) => Err(Error::Overflow),
@@ -93,9 +93,9 @@ impl Number {
         }
     }
 
-    /// Does the same as [`in_a_game`](Self::in_a_game), with a message that names the number.
-    pub(super) fn for_a_game(self) -> Result<Dyadic, String> {
-        self.in_a_game().map_err(|error| match error {
+    /// Does the same as [`to_dyadic`](Self::to_dyadic), with a message that names the number.
+    pub(super) fn to_dyadic_or_explain(self) -> Result<Dyadic, String> {
+        self.to_dyadic().map_err(|error| match error {
             Error::NotDyadic => {
                 format!("{self} is no short game: a denominator must be a power of two")
             }

@@ -42,9 +42,10 @@ impl Pattern {
         })
     }
 
+    /// Writes the pattern out in full. `evaluate` gives the number that each node stands for.
     pub fn write(
         &self,
-        mut find: impl FnMut(NodeId) -> Result<Number, Fault>,
+        mut evaluate: impl FnMut(NodeId) -> Result<Number, Fault>,
     ) -> Result<String, Fault> {
         let mut text = String::new();
         // This has, for each open group, where it starts in the text and how often it is repeated.
@@ -53,9 +54,9 @@ impl Pattern {
         while let Some(piece) = self.pieces.get(index) {
             match *piece {
                 Piece::Text(ref part) => text.push_str(part),
-                Piece::Number(number) => text.push_str(&whole(find(number)?)?.to_string()),
+                Piece::Number(number) => text.push_str(&whole(evaluate(number)?)?.to_string()),
                 Piece::Repeat { count, end } => {
-                    let count = whole(find(count)?)?;
+                    let count = whole(evaluate(count)?)?;
                     let count = usize::try_from(count)
                         .map_err(|_| format!("a group cannot be repeated {count} times"))?;
                     text.push_str(self.separator);

@@ -1,4 +1,7 @@
 //! A cursor over text, with typeset symbols spelled in ASCII.
+//!
+//! `sees` and its like only look at what comes next. `eat` consumes a token if it is there, and
+//! `accept` skips spaces first. `expect` is an `accept` that fails if the token is missing.
 
 /// How deeply brackets and signs may nest.
 pub const MAX_NESTING: u32 = 20_000;

@@ -13,7 +13,8 @@ use crate::{
 
 type Evaluated<T> = Result<T, Fault>;
 
-/// Building the values gets this many steps at first. Most comparisons need no more.
+/// The first attempt to build both sides' values gets this many steps. Most comparisons need no
+/// more.
 const FIRST_STEPS: u64 = 5_000;
 
 /// Reads a sum that has no variables, for the solver to search.
@@ -43,9 +44,9 @@ impl Expression {
     /// Returns the [answer](Self::answer). A comparison of two games may be settled by searching
     /// their difference.
     ///
-    /// Searching is far quicker on large positions and on sums of a few wide values, and building
-    /// the values is quicker on sums that stay simple. So the two take turns, with ever more steps.
-    /// Each goes on from what the arena has kept.
+    /// Searching is far quicker on large positions and on sums of a few values with many options.
+    /// Building the values is quicker on sums that stay simple. So the two take turns, with four
+    /// times as many steps in each round. Each goes on from what the arena has kept.
     pub fn answer_or_search(&self, arena: &mut Arena, library: &mut Library) -> Evaluated<Answer> {
         if !self.is_comparison() {
             return self.answer(arena, library);
@@ -101,11 +102,13 @@ fn sum_of(
     Ok(Sum::new(reader.terms(&written.parts)?, convention))
 }
 
+/// Converts the parts of a [`Written`] to the solver's terms.
 struct Reader<'a> {
     arena: &'a mut Arena,
     library: &'a mut Library,
-    /// These are the forms so far and, in normal play, their values.
+    /// The forms that have been converted so far.
     forms: Vec<Term>,
+    /// The value of each of those forms. It stays empty unless play is normal.
     values: Vec<Game>,
 }
 

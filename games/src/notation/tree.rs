@@ -45,6 +45,7 @@ pub(super) enum Node {
     /// A function of one number has the same node as both operands.
     Arithmetic(Arithmetic, NodeId, NodeId),
     Plus(NodeId, NodeId),
+    /// The negative of a number.
     Minus(NodeId),
     /// Holds the result of a constant sum, and the sum as it was written, which misère play needs.
     Folded(Number, NodeId),

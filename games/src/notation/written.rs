@@ -13,12 +13,13 @@ use crate::{Fault, Game, stack::with_stack};
 /// `times` may not make a sum of more than this many parts.
 const MOST_PARTS: usize = 100_000;
 
+/// A sum of games, or one comparison of two, as it was written.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Written {
     /// The terms of the sum, in order.
     pub parts: Vec<Part>,
-    /// These were in braces. A form refers only to earlier ones, so reading them needs no
-    /// recursion.
+    /// The games that were written in braces or as switches. A form refers only to earlier ones, so
+    /// reading them needs no recursion.
     pub forms: Vec<Form>,
     /// If `a` is compared with `b`, the parts are those of `a - b`, and this is their relation to
     /// zero.
@@ -143,7 +144,7 @@ impl<V: Variables + ?Sized> Walk<'_, V> {
     fn value(&mut self, node: NodeId) -> Result<Game, Fault> {
         match self.evaluation.quantity(node)? {
             Quantity::Game(game) => Ok(game),
-            Quantity::Number(number) => Ok(self.evaluation.arena.number(number.in_a_game()?)?),
+            Quantity::Number(number) => Ok(self.evaluation.arena.number(number.to_dyadic()?)?),
             _ => Err("expected a sum of games, or one comparison of two".to_owned().into()),
         }
     }

@@ -57,7 +57,7 @@ impl Parser<'_> {
         Ok(Operand { ambiguity, ..sum })
     }
 
-    /// Attaches its result to a sum or a negative, if that is `known` while parsing.
+    /// Wraps a sum or a negation in a [`Node::Folded`], if its result is `known` while parsing.
     fn folded(&mut self, written: Operand, known: Option<Number>) -> Operand {
         let Some(number) = known else { return written };
         self.add(Node::Folded(number, written.node), Type::Number, written.start, &[written])
@@ -142,14 +142,13 @@ impl Parser<'_> {
         let is_spaced = space_before && self.text.peek().is_some_and(char::is_whitespace);
         self.text.skip_spaces();
         self.refuse_ambiguous_game(left)?;
-        // `n*-1` could be `n* - 1`, and `3 * 2` is how a typeset `3*2` is often copied.
+        // Where games are allowed, `n*-1` could be `n* - 1`, so a negative factor needs spaces.
         let signed = self.text.sees("-") && (is_spaced || self.dialect == Dialect::Arithmetic);
         let digits = self.text.sees_number() && !self.text.sees("-");
+        let has_factor = signed || digits || self.text.sees_factor();
+        // A typeset `3*2` is often copied as `3 * 2`, so in a game that is refused.
         let may_be_literal = is_literal && digits && self.dialect == Dialect::Games;
-        if left.kind == Type::Game
-            || may_be_literal
-            || !(signed || digits || self.text.sees_factor())
-        {
+        if left.kind == Type::Game || may_be_literal || !has_factor {
             return Err(match self.dialect {
                 Dialect::Arithmetic => self.text.unexpected("a number"),
                 _ => self.text.error_at(star, NO_PRODUCT),

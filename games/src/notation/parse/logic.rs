@@ -32,7 +32,8 @@ impl Scanner<'_> {
     }
 
     /// Finds the quote that closes the one here. Nothing is escaped and the text may hold quotes
-    /// itself, as in `input = "col("Cf")"`, so it is the first that can end the comparison.
+    /// itself, as in `input = "col("Cf")"`. So this takes the first quote after which the
+    /// comparison can end.
     fn closing_quote(&mut self, in_brackets: bool) -> Option<usize> {
         let quote = self.peek().filter(|c| matches!(c, '"' | '\''))?;
         self.look_ahead(|text| {
@@ -48,7 +49,7 @@ impl Scanner<'_> {
         })
     }
 
-    /// Steps over text with no quotes round it.
+    /// Steps over text with no quotes round it, up to the end of the comparison.
     fn skip_bare_text(&mut self, in_brackets: bool) {
         let mut open = 0;
         while let Some(c) = self.peek() {
@@ -73,6 +74,7 @@ impl Parser<'_> {
         self.joined("or", Node::Or, |parser| parser.joined("and", Node::And, Self::negation))
     }
 
+    /// Parses one or more of `part`, with `word` between them, and joins them from the left.
     fn joined(
         &mut self,
         word: &str,
@@ -115,6 +117,7 @@ impl Parser<'_> {
             return Err(self.text.error_at(left.start, message));
         }
         let is_ordered = left.kind.is_value() || left.kind == Type::Id;
+        // If the type does not take this relation, the message lists those that it does take.
         let refusal = match relation {
             Relation::Equal | Relation::Unequal => None,
             _ if !is_ordered => Some("only = or !="),
@@ -173,19 +176,20 @@ impl Parser<'_> {
     }
 
     fn compare_games(&mut self, a: Operand, relation: Relation, b: Operand) -> Parsed<Operand> {
-        let is_of_games = self.dialect == Dialect::Games && a.is_constant && b.is_constant;
-        if !is_of_games && self.shared_ambiguity(a, b).is_some() {
+        // Where a game is being read, constants such as `3*2` can only be games.
+        let is_plainly_games = self.dialect == Dialect::Games && a.is_constant && b.is_constant;
+        if !is_plainly_games && self.shared_ambiguity(a, b).is_some() {
             self.refuse_ambiguous_game(a)?;
             self.refuse_ambiguous_game(b)?;
         }
-        let a = self.side(a)?;
-        let b = self.side(b)?;
+        let a = self.comparison_side(a)?;
+        let b = self.comparison_side(b)?;
         Ok(self.add(Node::Compare(a.node, relation, b.node), Type::Boolean, a.start, &[a, b]))
     }
 
-    /// Converts one side of a comparison to a game. If it is the same in every row, it is tried
-    /// now, and cached from row to row.
-    fn side(&mut self, operand: Operand) -> Parsed<Operand> {
+    /// Converts one side of a comparison to a game. If it is the same in every row, it is
+    /// evaluated now, to report any error early, and is marked to be cached from row to row.
+    fn comparison_side(&mut self, operand: Operand) -> Parsed<Operand> {
         let game = self.as_game(operand)?;
         if !game.is_constant || self.dialect != Dialect::Columns {
             return Ok(game);

@@ -38,7 +38,8 @@ pub(super) enum Dialect {
     Games,
     /// In a count or a bound, it is six.
     Arithmetic,
-    /// In a formula over a row, it is a game beside another game, and is otherwise refused.
+    /// In a formula over a row, it is a game where only a game can be meant, as in a sum with
+    /// another game. Elsewhere it is refused as ambiguous.
     Columns,
 }
 
@@ -59,9 +60,9 @@ pub(super) struct Operand {
     start: usize,
     /// Whether it uses no variable.
     is_constant: bool,
-    /// Points to a sign that could be read as arithmetic or as part of a game: the `*` of the
-    /// number `2*n`, or the whole of the game `3*2` or `2^3`. The operand's use either settles
-    /// which is meant or makes this an error.
+    /// If the operand could be read as arithmetic or as a game, this is the character to blame: the
+    /// `*` of the number `2*n`, or the start of the game `3*2` or `2^3`. The way that the operand
+    /// is used then either settles which is meant, or makes this an error.
     ambiguity: Option<usize>,
 }
 
@@ -258,7 +259,7 @@ impl<'a> Parser<'a> {
             )),
             (Type::Number, None) => {
                 if let Some(number) = self.known_number(operand.node) {
-                    let number = number.for_a_game();
+                    let number = number.to_dyadic_or_explain();
                     let number = number.map_err(|why| self.text.error_at(operand.start, why))?;
                     if let constant @ Node::Constant(_) = &mut self.nodes[operand.node] {
                         *constant = Node::Leaf(Leaf::number(number));

@@ -106,7 +106,7 @@ impl Parser<'_> {
         Ok(Operand { is_constant, ..game })
     }
 
-    /// Reads the rest of the text as a pattern, whatever its members are to be.
+    /// Reads the rest of the text as a pattern that belongs to no ruleset.
     pub(in crate::notation) fn bare_pattern(
         &mut self,
         separator: &'static str,
@@ -117,16 +117,18 @@ impl Parser<'_> {
         Ok(self.add(Node::Pattern(Box::new(pattern)), Type::Text, start, &[]))
     }
 
+    /// Reads the rest of the text as plain text, repeats and numbers.
     fn pattern(&mut self, separator: &'static str, dollars: Dollars) -> Parsed<Pattern> {
         let mut pattern = Pattern { pieces: Vec::new(), separator, deferred_error: None };
         let Pattern { pieces, deferred_error, .. } = &mut pattern;
-        // These pieces are brackets that are not closed yet. They stay text unless `)^` closes
-        // them.
+        // These are the indexes in `pieces` of the brackets that are not closed yet. Each stays
+        // text unless `)^` closes it.
         let mut open = Vec::new();
         while self.text.peek().is_some() {
             let start = self.text.cursor;
             let known_nodes = self.nodes.len();
             if self.text.eat(")^") {
+                // `(..)^n` is surely meant as a repeat, so an error in it is reported at once.
                 let is_family = !open.is_empty() && self.text.sees("n");
                 match self.repeat(open.pop()) {
                     Ok((group, count)) => {
@@ -160,8 +162,8 @@ impl Parser<'_> {
         Ok(pattern)
     }
 
-    /// Parses the count after `)^`, and returns it after the index of the piece that began its
-    /// group.
+    /// Parses the count after `)^`. `group` is the index of the piece with the matching `(`, if
+    /// there is one. Returns that index and the count.
     fn repeat(&mut self, group: Option<usize>) -> Parsed<(usize, NodeId)> {
         let start = self.text.cursor;
         let group = group.ok_or_else(|| self.error("a `)^` has no `(` before it"))?;

@@ -52,7 +52,7 @@ fn classify(text: &mut Scanner) -> Parsed<Numeral> {
 
 impl Parser<'_> {
     pub(super) fn term(&mut self) -> Parsed<Operand> {
-        self.nested(Self::unguarded_term)
+        self.nested(Self::term_body)
     }
 
     fn no_term(&self) -> SyntaxError {
@@ -63,7 +63,7 @@ impl Parser<'_> {
         })
     }
 
-    fn unguarded_term(&mut self) -> Parsed<Operand> {
+    fn term_body(&mut self) -> Parsed<Operand> {
         self.text.skip_spaces();
         let start = self.text.cursor;
         let has_games = self.dialect != Dialect::Arithmetic;
@@ -163,9 +163,11 @@ impl Parser<'_> {
         Ok(game)
     }
 
-    /// A literal is one canonical form, even when it is spelled as a sum.
+    /// Adds two pieces of a literal. This makes a call and not a [`Node::Sum`], so that even in
+    /// misère play the literal is one canonical form, and not a sum of two games.
     fn joined_literal(&mut self, a: Operand, b: Operand) -> Operand {
-        self.add(Node::Call(functions::join, vec![a.node, b.node]), Type::Game, a.start, &[a, b])
+        let call = Node::Call(functions::add_pieces, vec![a.node, b.node]);
+        self.add(call, Type::Game, a.start, &[a, b])
     }
 
     /// Parses a list with commas, which is empty if a bar or `close` comes first.
@@ -206,6 +208,8 @@ impl Parser<'_> {
             if !closed {
                 self.text.take_while(|c| c == '|');
             }
+            // The closing brace counts as more bars than any, so it ends every side that is
+            // waiting.
             let bars = if closed { usize::MAX } else { self.text.cursor - here };
             if bars == 0 {
                 return Err(match self.text.peek() {
