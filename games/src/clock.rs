@@ -12,11 +12,11 @@ use std::{
 
 use rustix::time::{ClockId, clock_gettime};
 
-/// A reading that is younger than this serves to start a deadline, which may then be this late.
+/// A deadline may start from a reading that is up to this old, and so may pass up to this late.
 const RECENT: Duration = Duration::from_micros(100);
 
 thread_local! {
-    /// The processor time at which a deadline was last started exactly, and when that was.
+    /// When the processor time was last read to start a deadline, and what it was then.
     static LAST_READING: Cell<Option<(Instant, Duration)>> = const { Cell::new(None) };
 }
 
@@ -66,8 +66,8 @@ impl Deadline {
             return false;
         }
         let used = processor_time().saturating_sub(self.start);
-        let left = self.allowance.saturating_sub(used);
-        self.earliest = now + left;
-        left.is_zero()
+        let remaining = self.allowance.saturating_sub(used);
+        self.earliest = now + remaining;
+        remaining.is_zero()
     }
 }

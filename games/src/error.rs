@@ -3,8 +3,8 @@
 /// The result of an operation on values.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// A limit of the engine, or an operation outside its domain. One byte, since every step of
-/// every recursion returns it.
+/// A limit of the engine, or an operation outside its domain. It is kept to one byte, since every
+/// step of every recursion returns it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
     #[error("a number is out of range: numerators and denominators go up to 2^62, nimbers to 2^31")]
@@ -70,7 +70,7 @@ impl Error {
 /// What a fault comes from, which decides whether it is worth another try.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FaultClass {
-    /// The same input would meet it on any machine.
+    /// The same input would fail in the same way on any machine.
     Input,
     /// More memory or time, or another machine, may get past it.
     Resources,
@@ -90,16 +90,16 @@ pub enum Fault {
     Endless(Box<str>),
     #[error("panicked: {0}")]
     Panic(Box<str>),
-    /// A failure of whatever takes the values, such as a full disk.
+    /// A failure outside the mathematics, such as a full disk under the code that stores values.
     #[error("{0}")]
     Machine(Box<str>),
-    /// A fault, and what was being computed.
+    /// What was being computed, and the fault that stopped it.
     #[error("{}: {}", .0.0, .0.1)]
     At(Box<(String, Fault)>),
 }
 
 impl Fault {
-    /// Says what was being computed.
+    /// Puts a description of what was being computed before the message.
     #[cold]
     pub fn at(self, place: impl FnOnce() -> String) -> Self {
         Self::At(Box::new((place(), self)))
@@ -126,7 +126,8 @@ impl Fault {
         self.class() == FaultClass::Input
     }
 
-    /// The fault as it is told where the arena has a fixed size, which `--memory` does not change.
+    /// Rewords an out-of-memory fault for the arenas that are used while a sweep is read. They have
+    /// a fixed size, so the usual advice to raise `--memory` would not help.
     pub fn in_fixed_memory(self) -> Self {
         if self.engine_error() != Some(Error::OutOfMemory) {
             return self;

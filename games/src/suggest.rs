@@ -1,16 +1,16 @@
 //! Parts of messages: what a mistyped name was probably meant to be, and the start of a long text.
 
-/// The candidate that `word` is probably a slip for.
+/// Returns the candidate that `word` is probably a misspelling of, if any is close enough.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.to_lowercase();
     let scored = candidates.into_iter().map(|candidate| {
-        let slips = strsim::damerau_levenshtein(&word, &candidate.to_lowercase());
-        let shortened = word.len() > 2 && candidate.starts_with(&word);
-        (if shortened { slips.min(1) } else { slips }, candidate)
+        let edits = strsim::damerau_levenshtein(&word, &candidate.to_lowercase());
+        let is_abbreviation = word.len() > 2 && candidate.starts_with(&word);
+        (if is_abbreviation { edits.min(1) } else { edits }, candidate)
     });
-    // One letter is no slip for another, since nothing of the word would be left.
-    let most_slips = word.len().div_ceil(3).min(word.len().saturating_sub(1));
-    scored.min().filter(|&(slips, _)| slips <= most_slips).map(|(_, candidate)| candidate)
+    // At least one letter must survive the edits, or any one-letter word would suggest any other.
+    let most_edits = word.len().div_ceil(3).min(word.len().saturating_sub(1));
+    scored.min().filter(|&(edits, _)| edits <= most_edits).map(|(_, candidate)| candidate)
 }
 
 /// The message for a `word` that is none of the `known` names of its kind.

@@ -13,14 +13,14 @@ use gamesweep_games::{
 };
 use pyo3::{prelude::*, pybacked::PyBackedBytes};
 
-use crate::{BadInput, Error, TooHard, runs::raised};
+use crate::{BadInput, Error, TooHard, runs::to_python_error};
 
-/// What one call may take in the user's interpreter.
+/// How long one call may take in the user's interpreter, where this module is only a guest.
 const GUEST_TIME: Duration = Duration::from_millis(400);
-/// What each thread may keep there.
+/// How many bytes each thread's arena may take in the user's interpreter.
 const GUEST_MEMORY: usize = 128 << 20;
 
-/// The arena's budget, if the process is our own.
+/// The arena's budget in a child process. It is never set in the user's interpreter.
 static OWN_MEMORY: OnceLock<usize> = OnceLock::new();
 
 thread_local! {
@@ -35,17 +35,19 @@ struct Engine {
     library: Library,
 }
 
-/// Lifts the limits, and adds the rulesets of some Lua scripts for the calling thread.
+/// Sets up a child process. It lifts the limits of a guest, and adds the rulesets of some Lua
+/// scripts for the calling thread.
 #[pyfunction]
 pub fn take_over_process(scripts: Vec<PathBuf>) -> PyResult<()> {
     OWN_MEMORY.get_or_init(for_python::take_over_process);
     let mut catalogue = Catalogue::default();
-    for_python::add_script_files(&mut catalogue, &scripts).map_err(raised)?;
+    for_python::add_script_files(&mut catalogue, &scripts).map_err(to_python_error)?;
     ENGINE.with_borrow_mut(|engine| engine.library = catalogue.library());
     Ok(())
 }
 
-/// Runs a task on this thread's arena, and again if that had to be emptied.
+/// Runs a task on this thread's arena. If memory runs out, it empties the arena and tries once
+/// more.
 pub fn compute<T: Send>(
     py: Python<'_>,
     mut task: impl FnMut(&mut Arena, &mut Library) -> Result<T, Fault> + Send,
@@ -53,7 +55,7 @@ pub fn compute<T: Send>(
     compute_once(py, |arena, library| arena.with_room(|arena| task(arena, library)))
 }
 
-/// Runs a task that makes its own room in the arena.
+/// Runs a task with no second try. The task must empty the arena itself if it runs out of memory.
 pub fn compute_once<T: Send>(
     py: Python<'_>,
     task: impl FnOnce(&mut Arena, &mut Library) -> Result<T, Fault> + Send,
@@ -103,7 +105,8 @@ pub fn each_game<T: Send>(
     })
 }
 
-/// A constant of SQL comes as a batch of copies, which is read once.
+/// Reads a batch of forms. A run of equal forms is read only once, since SQL passes a constant as a
+/// whole batch of copies.
 pub fn read_all(arena: &mut Arena, forms: &[PyBackedBytes]) -> Result<Vec<Game>, Fault> {
     let mut games = Vec::with_capacity(forms.len());
     for copies in forms.chunk_by(|a, b| a == b) {

@@ -21,7 +21,8 @@ fn find(name: &str) -> PyResult<&'static Fact> {
     Fact::find(name).ok_or_else(|| BadInput::new_err(format!("there is no fact `{name}`")))
 }
 
-/// A number is a `Fraction`, an id a `UUID`, and a game its form.
+/// Returns one fact about a game. A dyadic number becomes a `Fraction`, an id becomes a `UUID`, and
+/// a game becomes its form.
 #[pyfunction]
 pub fn fact<'py>(py: Python<'py>, name: &str, form: &[u8]) -> PyResult<Bound<'py, PyAny>> {
     let fact = find(name)?;
@@ -81,7 +82,8 @@ pub fn column(py: Python<'_>, name: &str, forms: Vec<PyBackedBytes>) -> PyResult
     })
 }
 
-/// The height and the two walls at each corner, and the picture as SVG.
+/// Returns a thermograph as a list and as SVG. For each corner, the list has its height and the
+/// places of the left and right walls at that height.
 #[pyfunction]
 pub fn thermograph<'py>(
     py: Python<'py>,

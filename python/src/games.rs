@@ -36,7 +36,8 @@ pub fn canonical(py: Python<'_>, forms: Forms) -> PyResult<Vec<Form>> {
 #[pyfunction]
 pub fn from_options(py: Python<'_>, left: Forms, right: Forms) -> PyResult<Form> {
     compute(py, |arena, _| {
-        let (left, right) = (read_all(arena, &left)?, read_all(arena, &right)?);
+        let left = read_all(arena, &left)?;
+        let right = read_all(arena, &right)?;
         let game = arena.game(&left, &right)?;
         form_of(arena, game)
     })
@@ -65,11 +66,13 @@ pub fn negate(py: Python<'_>, forms: Forms) -> PyResult<Vec<Form>> {
 
 #[pyfunction]
 pub fn at_most(py: Python<'_>, first: Forms, second: Forms) -> PyResult<Vec<bool>> {
-    // Only one side is made into values: the constant, if there is one.
+    // Only one side is put in canonical form: the first if it is constant, and else the second.
+    // The question is then whether `player` likes the other side at least as much as that one.
     let is_first_constant = first.windows(2).all(|pair| pair[0] == pair[1]);
-    let (values, forms, player) = match is_first_constant {
-        true => (&first, &second, Player::Left),
-        false => (&second, &first, Player::Right),
+    let (values, forms, player) = if is_first_constant {
+        (&first, &second, Player::Left)
+    } else {
+        (&second, &first, Player::Right)
     };
     compute(py, |arena, _| {
         let pairs = read_all(arena, values)?.into_iter().zip(forms);
@@ -81,7 +84,7 @@ pub fn at_most(py: Python<'_>, first: Forms, second: Forms) -> PyResult<Vec<bool
     })
 }
 
-/// In the order of their ids.
+/// Returns the options of each game on the given side, in the order of their ids.
 #[pyfunction]
 pub fn options(py: Python<'_>, forms: Forms, sides: Vec<String>) -> PyResult<Vec<Vec<Form>>> {
     each(py, &Vec::from_iter(forms.iter().zip(sides)), |arena, _, (form, side)| {

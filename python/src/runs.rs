@@ -9,12 +9,13 @@ use pyo3::prelude::*;
 
 use crate::{BadInput, Error};
 
-/// An error with the command line's message.
-pub fn raised(error: anyhow::Error) -> PyErr {
+/// Converts an error to a Python exception, with the message that the command line would print.
+pub fn to_python_error(error: anyhow::Error) -> PyErr {
     let message = format!("{error:#}");
-    match error.is::<gamesweep_schemas::BadInput>() {
-        true => BadInput::new_err(message),
-        false => Error::new_err(message),
+    if error.is::<gamesweep_schemas::BadInput>() {
+        BadInput::new_err(message)
+    } else {
+        Error::new_err(message)
     }
 }
 
@@ -33,12 +34,12 @@ pub fn main(py: Python<'_>, python: OsString, arguments: Vec<OsString>) {
 
 #[pyfunction]
 pub fn run(py: Python<'_>, arguments: Vec<OsString>, text: Option<String>) -> PyResult<PathBuf> {
-    py.detach(|| for_python::run(arguments, text)).map_err(raised)
+    py.detach(|| for_python::run(arguments, text)).map_err(to_python_error)
 }
 
 #[pyfunction]
 pub fn status(py: Python<'_>, run: PathBuf) -> PyResult<String> {
-    py.detach(|| for_python::status(&run)).map_err(raised)
+    py.detach(|| for_python::status(&run)).map_err(to_python_error)
 }
 
 #[pyfunction]
@@ -48,7 +49,7 @@ pub fn views(
     query: Option<&str>,
     scratch: PathBuf,
 ) -> PyResult<String> {
-    py.detach(|| for_python::views_of(&run, query, &scratch)).map_err(raised)
+    py.detach(|| for_python::views_of(&run, query, &scratch)).map_err(to_python_error)
 }
 
 #[pyfunction]
@@ -58,7 +59,7 @@ pub fn table_files(
     name: &str,
     scratch: PathBuf,
 ) -> PyResult<Vec<PathBuf>> {
-    py.detach(|| for_python::files_of(&run, name, &scratch)).map_err(raised)
+    py.detach(|| for_python::files_of(&run, name, &scratch)).map_err(to_python_error)
 }
 
 #[pyfunction]
