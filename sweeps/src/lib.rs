@@ -1,7 +1,20 @@
 //! Sweep files to plans, and units to Arrow batches.
 //!
-//! The modules are layers, and each imports only those before it: `file`, `migration`, `table`, `execution`,
-//! `graph`, `inputs` and `rows`, `kind` and `positions`, `kinds`, `planner`.
+//! A sweep file names *steps*, each of which makes a table. A step is planned into *stages*, and a
+//! stage is cut into *units*, which may run anywhere and in any order.
+//!
+//! The modules are layers, and each imports only those before it: `file`, `migration`, `table`,
+//! `execution`, `graph`, `inputs` and `rows`, `kind` and `positions`, `kinds`, `planner`.
+//!
+//! Each of these words is defined at the top of one module:
+//!
+//! | Module | Words |
+//! |---|---|
+//! | `migration` | inherited |
+//! | `execution` | record, notes, pool, form |
+//! | `graph::definition` | bound, revision, fingerprint, lineage |
+//! | `inputs` | census, entry, family |
+//! | `rows` | source, part, recipe, summary, settle, draft |
 
 mod execution;
 mod file;

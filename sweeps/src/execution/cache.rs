@@ -12,6 +12,7 @@ pub(crate) struct Contexts {
     pub(super) closure: Closure,
     /// The ids in the closure's order.
     pub ids: Vec<u128>,
+    /// The ranges of contexts whose outcomes the kernel reports separately.
     pub(super) segments: Vec<Range<usize>>,
     /// The width of each segment.
     pub widths: Vec<i64>,

@@ -1,4 +1,7 @@
 //! Laying a pool out for the kernel, some pieces at a time, and playing games beside it.
+//!
+//! The kernel finds the outcome of G + X for many games G and many *contexts* X at once. A pool of
+//! contexts may not fit in memory, so it is cut into *pieces* of consecutive members.
 
 use std::{ops::Range, sync::Arc};
 
@@ -15,13 +18,12 @@ use super::{
     values::{Members, Width},
 };
 
-/// The most contexts in a piece.
-pub(crate) const PIECE: u64 = 1 << 16;
+pub(crate) const MOST_IN_A_PIECE: u64 = 1 << 16;
 
 impl Contexts {
     /// How many pieces a pool has.
     pub fn pieces(rows: u64) -> u64 {
-        rows.div_ceil(PIECE)
+        rows.div_ceil(MOST_IN_A_PIECE)
     }
 
     /// Loads some pieces of a pool. With `by_width`, each piece has a segment for each width.
@@ -38,6 +40,7 @@ impl Contexts {
         }
         let rows = unit.inputs.sizes[input].rows;
         let mut members = Members::<Width>::new();
+        // Each context as its piece, its width and its place among the members.
         let mut order = Vec::new();
         for piece in pieces.clone() {
             members.extend(unit.inputs, input, share(rows, piece, Self::pieces(rows)))?;
@@ -54,17 +57,19 @@ impl Contexts {
         })?;
         let ids = order.iter().map(|&(_, _, place)| members.ids[place]).collect();
         let mut contexts = Self { closure, ids, segments: Vec::new(), widths: Vec::new() };
-        for run in order.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
+        // A segment is the contexts of one piece that have one width.
+        for segment in order.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
+            let (_, width, _) = segment[0];
             let start = contexts.segments.last().map_or(0, |last| last.end);
-            contexts.segments.push(start..start + run.len());
-            contexts.widths.push(run[0].1);
+            contexts.segments.push(start..start + segment.len());
+            contexts.widths.push(width);
         }
         let contexts = Arc::new(contexts);
         unit.cache.offer(layout, pieces, &contexts, 2 * unit.spare_memory());
         Ok(contexts)
     }
 
-    /// What the kernel's columns take for these contexts.
+    /// The bytes that the kernel's columns take for these contexts.
     pub fn column_bytes(&self) -> usize {
         self.closure.column_bytes()
     }

@@ -8,10 +8,10 @@ use gamesweep_schemas::{
     records::{self, Raw},
 };
 
-/// Reads part of a sealed stage.
+/// Reads part of a stage that is complete.
 pub type ReadInput<'a> = dyn Fn(Fingerprint, &Selection, &mut EachBatch) -> Result<()> + 'a;
 
-/// A unit's inputs, by their place among its stage's.
+/// The stages that a unit reads. Each is known by its index among the inputs of the unit's stage.
 #[derive(Clone, Copy)]
 pub(crate) struct Inputs<'a> {
     pub stages: &'a [Fingerprint],

@@ -1,4 +1,7 @@
 //! Records gathered in memory, combined by key, and given out in key order.
+//!
+//! A sorter that fills up gives out what it has, as one sorted *run*, and starts again. So a key
+//! may be in several runs, and whoever reads them combines those records.
 
 use std::sync::{Arc, LazyLock};
 
@@ -60,10 +63,13 @@ const REMOVED: u32 = u32::MAX;
 
 impl Sorter {
     pub fn new(combine: Combine) -> Self {
-        let records = Vec::new();
-        let data = Vec::new();
-        let index = HashTable::new();
-        Self { combine, run_bytes: RUN_BYTES, records, data, index }
+        Self {
+            combine,
+            run_bytes: RUN_BYTES,
+            records: Vec::new(),
+            data: Vec::new(),
+            index: HashTable::new(),
+        }
     }
 
     /// A sorter that is full at [`SHORT_RUN`].
@@ -112,6 +118,7 @@ impl Sorter {
         Ok(())
     }
 
+    /// Adds a record, and combines it with any that has its key.
     pub fn combine(&mut self, Raw { key, bytes, number }: Raw) -> Result<(), Error> {
         self.add(key, number, |data| {
             data.extend_from_slice(bytes);

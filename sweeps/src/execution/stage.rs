@@ -80,5 +80,6 @@ pub(crate) trait Stage: Extent {
 /// gets smaller ones, so that it still uses every core of a laptop, and none idles long at its end.
 pub(crate) fn units_for(items: u64, per_unit: u64) -> u64 {
     let smaller = |times: u64, most: u64| items.div_ceil(per_unit.div_ceil(times)).min(most);
+    // Units shrink to 1/4 of their size to make up to 64 of them, and to 1/32 to make up to 16.
     items.div_ceil(per_unit).max(smaller(4, 64)).max(smaller(32, 16)).max(1)
 }

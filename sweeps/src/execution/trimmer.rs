@@ -4,8 +4,8 @@ use gamesweep_games::Arena;
 
 /// What such a unit holds beside its arena: a run of records, some input, and a result's buffers.
 const BYTES_BESIDE_ARENA: usize = 36 << 20;
-/// The arena is measured after this many rows.
-const ROWS_A_LOOK: u64 = 64;
+/// The arena is measured once in this many rows.
+const ROWS_BETWEEN_CHECKS: u64 = 64;
 
 /// Empties the arena between rows, before it and the unit's buffers pass the thread's memory.
 pub(crate) struct Trimmer {
@@ -23,14 +23,14 @@ impl Trimmer {
         Self { room: room.max(memory / 8), rows: 0, has_emptied: false }
     }
 
-    /// Call this before each row, while no handle is held.
+    /// Call this before each row, while no `Game` of the arena is held.
     #[inline]
     pub fn before_row(&mut self, arena: &mut Arena) {
         self.rows += 1;
-        if !self.rows.is_multiple_of(ROWS_A_LOOK) || arena.bytes() <= self.room {
+        if !self.rows.is_multiple_of(ROWS_BETWEEN_CHECKS) || arena.bytes() <= self.room {
             return;
         }
-        if self.has_emptied && self.rows == ROWS_A_LOOK {
+        if self.has_emptied && self.rows == ROWS_BETWEEN_CHECKS {
             // It filled up at once, so the rows may share costly work that must not be done again.
             self.room = self.room.saturating_mul(2);
             return;

@@ -20,7 +20,9 @@ const LEAST_SLICE_BYTES: usize = 2 << 20;
 pub struct Workspace {
     pub(crate) arena: Arena,
     pub(crate) library: Library,
+    /// The thread's share of `--memory`, in bytes.
     pub(crate) memory: usize,
+    /// The step of the last unit that it ran.
     pub(crate) last_step: String,
 }
 
@@ -55,12 +57,12 @@ impl Unit<'_> {
         self.memory / 8
     }
 
-    /// This unit's part of `0..total`.
+    /// This unit's share of `0..total`.
     pub fn share(&self, total: u64) -> Range<u64> {
         gamesweep_schemas::share(total, self.index, self.division.units)
     }
 
-    /// This unit's part of the units of all its inputs.
+    /// This unit's share of the units of all its inputs.
     pub fn spans(&self) -> Vec<Span> {
         self.inputs.spans(self.share(Size::total(self.inputs.sizes).units))
     }

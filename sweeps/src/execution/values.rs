@@ -18,9 +18,9 @@ pub(crate) trait Mark: Copy + From<i64> + Into<i64> {
     const COMBINE: Combine;
 }
 
-/// Defines a [`Mark`].
+/// Defines a [`Mark`] that wraps an `i64`, and names the variant of [`Combine`] that it has.
 macro_rules! mark {
-    ($(#[$doc:meta])* $visibility:vis $name:ident, $combine:ident) => {
+    ($(#[$doc:meta])* $visibility:vis struct $name:ident, combined by $combine:ident) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
         $visibility struct $name(pub i64);
@@ -45,8 +45,9 @@ macro_rules! mark {
 pub(crate) use mark;
 
 mark! {
-    /// A pool's mark: the least width of a sum that reaches the value, or 1.
-    pub(crate) Width, Least
+    /// The mark of a pool's member. In a pool of sums it is the fewest terms of a sum that has the
+    /// value, and in any other it is 1.
+    pub(crate) struct Width, combined by Least
 }
 
 #[derive(Clone, Copy)]
@@ -112,8 +113,10 @@ impl<M: Mark> ValueSorter<M> {
 pub(crate) struct Members<M = Width> {
     pub ids: Vec<u128>,
     pub marks: Vec<M>,
+    /// The forms end to end, and the offset at which each ends.
     forms: Vec<u8>,
     ends: Vec<usize>,
+    /// The members that are in the arena. They are forgotten when its `epoch` changes.
     games: Vec<Cell<Option<Game>>>,
     epoch: Cell<u64>,
 }

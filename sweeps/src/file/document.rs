@@ -11,6 +11,9 @@ use toml::{
     de::{DeTable, DeValue},
 };
 
+/// An error underlines at most this many bytes.
+const LONGEST_UNDERLINE: usize = 60;
+
 pub(crate) struct Document<'a> {
     path: &'a str,
     text: &'a str,
@@ -26,19 +29,22 @@ pub(crate) struct Item<'a> {
     value: &'a Spanned<DeValue<'a>>,
 }
 
-/// A table of items.
+/// A TOML table, such as a step.
 #[derive(Clone, Copy)]
 pub(crate) struct Keys<'a> {
     document: &'a Document<'a>,
     table: &'a DeTable<'a>,
+    /// The item whose value it is, or `None` for the whole file.
     owner: Option<Item<'a>>,
 }
 
-fn placed(path: &str, text: &str, span: Range<usize>, message: &str) -> anyhow::Error {
+/// An error that names a line of the file, and shows it with `span` underlined.
+fn error_at(path: &str, text: &str, span: Range<usize>, message: &str) -> anyhow::Error {
     let start = text.floor_char_boundary(span.start);
     let line = text[..start].matches('\n').count() + 1;
     let line_end = text[start..].find('\n').map_or(text.len(), |end| start + end);
-    let shown = start..text.floor_char_boundary(span.end.clamp(start, line_end).min(start + 60));
+    let end = span.end.clamp(start, line_end).min(start + LONGEST_UNDERLINE);
+    let shown = start..text.floor_char_boundary(end);
     let snippet = Snippet::source(text).annotation(AnnotationKind::Primary.span(shown));
     let excerpt = Renderer::plain().render(&[Group::with_level(Level::ERROR).element(snippet)]);
     bad_input!("{path}:{line}: {message}\n{excerpt}")
@@ -51,7 +57,7 @@ impl<'a> Document<'a> {
             let escaped = text.get(..span.start).is_some_and(|before| before.ends_with('\\'));
             let hint =
                 if escaped { ". In single quotes, a backslash is just a backslash" } else { "" };
-            placed(path, text, span, &format!("not valid TOML: {}{hint}", error.message()))
+            error_at(path, text, span, &format!("not valid TOML: {}{hint}", error.message()))
         })?;
         Ok(Self { path, text, root: root.into_inner() })
     }
@@ -61,7 +67,7 @@ impl<'a> Document<'a> {
     }
 
     fn error(&self, span: Range<usize>, message: impl AsRef<str>) -> anyhow::Error {
-        placed(self.path, self.text, span, message.as_ref())
+        error_at(self.path, self.text, span, message.as_ref())
     }
 }
 
@@ -88,7 +94,7 @@ impl<'a> Keys<'a> {
         self.get(key).ok_or_else(|| self.error(format!("{owner} needs the key `{key}`")))
     }
 
-    /// The only one of `keys` that is given.
+    /// Returns the one of `keys` that is given, and fails if there is none or more than one.
     pub fn one_of(self, keys: &[&str]) -> Result<Item<'a>> {
         let choice = format!("`{}`", keys.join("`, `"));
         match Vec::from_iter(self.items().into_iter().filter(|item| keys.contains(&item.key)))[..] {
@@ -98,6 +104,7 @@ impl<'a> Keys<'a> {
         }
     }
 
+    /// Refuses the first key that is not `known`.
     pub fn allow(self, known: &[&str]) -> Result<()> {
         match self.items().into_iter().find(|item| !known.contains(&item.key)) {
             Some(item) => Err(item.key_error(unknown("key", item.key, known))),

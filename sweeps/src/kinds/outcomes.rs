@@ -5,7 +5,7 @@ use gamesweep_games::Outcome;
 use gamesweep_schemas::{Size, share};
 
 use crate::{
-    execution::{Contexts, Estimate, Members, PIECE, Unit},
+    execution::{Contexts, Estimate, MOST_IN_A_PIECE, Members, Unit},
     file::document::Keys,
     graph::Definition,
     kind::{Kind, Planning},
@@ -16,6 +16,10 @@ use crate::{
 pub(super) const KIND: Kind = Kind { name: "outcomes", keys: &["left", "right"], plan };
 
 const SIDES: [&str; 2] = ["left_id", "right_id"];
+
+/// The kernel plays this many games at once.
+const LANES: u64 = 256;
+const MOST_GAMES_A_UNIT: u64 = 1 << 14;
 
 fn plan(keys: Keys, planner: &mut dyn Planning) -> Result<Source> {
     let pools = vec![
@@ -39,6 +43,7 @@ struct Grid {
     lanes: usize,
     /// Whether each game's outcomes are only tallied, with no row for each context.
     tallied: bool,
+    /// There is a unit for each of these pieces of the contexts with each of these groups of games.
     pieces: u64,
     groups: u64,
 }
@@ -47,13 +52,14 @@ impl Grid {
     fn new(inputs: &[Size], needs: &Needs) -> Self {
         let needed = SIDES.map(|name| !needs.counted || needs.has(name));
         let tallied = needed != [true; 2];
+        // If only one side is needed, it goes in the lanes, where each game has a tally of its own.
         let lanes = match needed {
             [true, false] => 0,
             [false, true] => 1,
             // A few games beside many contexts would leave most lanes empty.
-            _ => usize::from(inputs[0].rows < 256 && inputs[1].rows > PIECE),
+            _ => usize::from(inputs[0].rows < LANES && inputs[1].rows > MOST_IN_A_PIECE),
         };
-        let pairs: u64 = if tallied {
+        let pairs_a_unit: u64 = if tallied {
             1 << 32
         } else if needs.filtered {
             1 << 25
@@ -61,7 +67,7 @@ impl Grid {
             1 << 22
         };
         let contexts = inputs[1 - lanes].rows;
-        let games = (pairs / contexts.clamp(1, PIECE)).min(1 << 14);
+        let games = (pairs_a_unit / contexts.clamp(1, MOST_IN_A_PIECE)).min(MOST_GAMES_A_UNIT);
         Self {
             lanes,
             tallied,
@@ -112,6 +118,7 @@ impl Producer for Pairs {
             };
             if grid.tallied {
                 let mut counts = outcomes.counts().into_iter().filter(|&(_, count)| count > 0);
+                // No column shows the context, so any id will do for it.
                 counts.try_for_each(|(outcome, count)| push(0, outcome, count))
             } else {
                 outcomes

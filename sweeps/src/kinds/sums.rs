@@ -32,11 +32,13 @@ pub(super) const KIND: Kind = Kind { name: "sums", keys: &["of", "width"], plan 
 const MAX_WIDTH: u64 = 256;
 const MEMBERS_A_UNIT: u64 = 2048;
 const PAIRS_A_UNIT: u64 = 1 << 20;
+/// A unit adds its members to at most this many values, however few the members are.
+const MOST_VALUES_A_UNIT: u64 = 1 << 15;
 
 fn plan(keys: Keys, planner: &mut dyn Planning) -> Result<Source> {
     let width = keys.required("width")?.number(1..=MAX_WIDTH)?;
     let pool = planner.pool(keys.required("of")?)?.stage;
-    // The values that each width is the first to reach.
+    // A level holds the values that one width is the first to reach.
     let mut levels = vec![pool];
     for level in 2..=width {
         let graph = planner.graph();
@@ -63,31 +65,33 @@ fn plan(keys: Keys, planner: &mut dyn Planning) -> Result<Source> {
         values: Some(Values { order: Order::Sorted, widest: Some(width) }),
     };
     let column = heading.add("width", Role::Given);
-    let old = planner.inherited_bounds(json!(width)).and_then(|old| old.as_u64());
-    let together = old.filter(|&old| old <= width).unwrap_or(1);
+    // Each width is a part, but the widths of an inherited stage stay together as the first.
+    let inherited_width = planner.inherited_bounds(json!(width)).and_then(|old| old.as_u64());
+    let first_end = inherited_width.filter(|&inherited| inherited <= width).unwrap_or(1);
     let part = |widths: RangeInclusive<u64>| {
         let inputs = levels[..*widths.end() as usize].to_vec();
         let rank = *widths.start() as u16;
         Part::new(Universe { least: *widths.start(), column }).reading(inputs).within(widths, rank)
     };
     let ranges =
-        [1..=together].into_iter().chain((together + 1..=width).map(|width| width..=width));
+        [1..=first_end].into_iter().chain((first_end + 1..=width).map(|width| width..=width));
     Ok(Source::in_parts(Definition::new("sums"), heading, ranges.map(part).collect()))
 }
 
 mark! {
     /// A member's place in the order. A sum has that of the earliest member that it can end in.
-    Rank, Least
+    struct Precedence, combined by Least
 }
 
-/// A member's rank. Numbers come last and other leaves before them, so that most sums are mere
-/// translations of the few that are hard.
-fn rank(arena: &Arena, member: Game, place: u64) -> Rank {
+/// Orders the members by class, and then by their place in the pool. Numbers come last, after the
+/// other sums of a number, ups and a nimber. So most sums are mere translations of the few that are
+/// hard.
+fn precedence(arena: &Arena, member: Game, place: u64) -> Precedence {
     let class = arena.as_leaf(member).map_or(0, |leaf| 1 + i64::from(leaf.is_number()));
-    Rank(class << 48 | place as i64)
+    Precedence(class << 48 | place as i64)
 }
 
-/// Adds members to the values of one width.
+/// Adds members to the values of one width. Its inputs are that level and the pool.
 struct Extend {
     /// Whether those values are the pool itself.
     first: bool,
@@ -101,7 +105,8 @@ impl Extend {
 
 impl Extent for Extend {
     fn units(&self, inputs: &[Size]) -> u64 {
-        let per_unit = (PAIRS_A_UNIT / inputs[1].rows.clamp(1, MEMBERS_A_UNIT)).min(1 << 15);
+        let per_unit =
+            (PAIRS_A_UNIT / inputs[1].rows.clamp(1, MEMBERS_A_UNIT)).min(MOST_VALUES_A_UNIT);
         units_for(inputs[0].rows, per_unit).saturating_mul(Self::member_groups(inputs))
     }
 
@@ -125,15 +130,13 @@ impl Stage for Extend {
         let groups = Self::member_groups(unit.inputs.sizes);
         let value_rows = share(sizes[0].rows, unit.index / groups, unit.division.units / groups);
         let member_rows = share(sizes[1].rows, unit.index % groups, groups);
-        let values = Members::<Rank>::load(unit.inputs, 0, value_rows.clone())?;
+        let values = Members::<Precedence>::load(unit.inputs, 0, value_rows.clone())?;
         let members = Members::<Width>::load(unit.inputs, 1, member_rows.clone())?;
-        let mut ranks = Vec::new();
+        let mut precedences = Vec::new();
         for (held, place) in member_rows.enumerate() {
-            ranks.push(
-                unit.arena.with_room(|arena| {
-                    Ok(members.get(arena, held).map(|g| rank(arena, g, place))?)
-                })?,
-            );
+            precedences.push(unit.arena.with_room(|arena| {
+                Ok(members.get(arena, held).map(|g| precedence(arena, g, place))?)
+            })?);
         }
         let mut sorter = ValueSorter::new();
         let mut trimmer = Trimmer::new(unit.memory);
@@ -142,18 +145,19 @@ impl Stage for Extend {
             let earliest = if self.first {
                 unit.arena.with_room(|arena| {
                     let value = values.get(arena, held)?;
-                    Ok(rank(arena, value, place))
+                    Ok(precedence(arena, value, place))
                 })?
             } else {
                 values.marks[held]
             };
-            for (member, &rank) in ranks.iter().enumerate().filter(|&(_, &rank)| rank >= earliest) {
+            for (member, &mark) in precedences.iter().enumerate().filter(|&(_, &it)| it >= earliest)
+            {
                 let added = unit.arena.with_room(|arena| {
                     let value = values.get(arena, held)?;
                     let member = members.get(arena, member)?;
                     let sum = arena.add(value, member)?;
                     if sum != value {
-                        sorter.add(arena, sum, rank)?;
+                        sorter.add(arena, sum, mark)?;
                     }
                     Ok(())
                 });
@@ -200,7 +204,7 @@ impl Extent for KeepNew {
 impl Stage for KeepNew {
     fn run(&self, unit: &mut Unit, out: &mut EachBatch) -> Result<()> {
         for keys in self.shuffle.slices(unit) {
-            let mut sums = self.shuffle.values::<Rank>(unit.inputs, keys.clone())?;
+            let mut sums = self.shuffle.values::<Precedence>(unit.inputs, keys.clone())?;
             for (width, input) in (1..).zip(self.shuffle.end()..unit.inputs.sizes.len()) {
                 read_level(unit, input, width, keys.clone(), |raw| {
                     sums.remove(raw.key);
@@ -215,6 +219,7 @@ impl Stage for KeepNew {
 
 /// The values of some widths. Its inputs are the levels up to the last of those.
 struct Universe {
+    /// The first of the widths.
     least: u64,
     column: Own<i64>,
 }

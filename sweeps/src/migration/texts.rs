@@ -24,8 +24,8 @@ pub(crate) enum Reading {
     Stored,
     /// They are the copies of a run that was begun in format 1. A unit is a range of entries, so its
     /// rows stay in place only if the first release's mistakes are repeated. That release took a
-    /// repeated header for an entry, and an entry or a `sep=` line for a header. It cut a remark out
-    /// of a quoted entry, kept U+FFFD, and passed `$n` on to a script as it was.
+    /// repeated header for an entry, and an entry or a `sep=` line for a header. It cut a comment
+    /// out of a quoted entry, kept U+FFFD, and passed `$n` on to a script as it was.
     Format1,
 }
 

@@ -20,7 +20,7 @@ const VALUES_KEPT: usize = 200_000;
 
 mark! {
     /// How often the value was drawn.
-    pub(crate) Draws, Add
+    pub(crate) struct Draws, combined by Add
 }
 
 /// The rows of the values that some stages scatter, marked with their [`Draws`]. `expected` is
