@@ -35,6 +35,7 @@ pub(crate) struct ForeignSweep<'a> {
     pub misreads_entries: bool,
 }
 
+/// What a kind may ask of the planner while it plans one step.
 pub(crate) trait Planning {
     fn graph(&mut self) -> &mut Graph;
 
@@ -46,6 +47,7 @@ pub(crate) trait Planning {
     /// The rules that `item` names, and their name in the catalogue.
     fn rules(&mut self, item: Item) -> Result<(String, AnyRules)>;
 
+    /// What reads the entries of a list or a file.
     fn loader(&mut self) -> Loader<'_>;
 
     /// The pool of the step that `item` names.
@@ -54,8 +56,10 @@ pub(crate) trait Planning {
     /// Gives the step a further table, `NAME_suffix`, which has all of a source's own columns.
     fn add_table(&mut self, suffix: &'static str, source: Source);
 
-    /// The bounds within which this step's rows must be one part, if the run has inherited such a
-    /// part. `now` are the step's present bounds.
+    /// Format 1 computed all of a step's rows in one stage. If the run has inherited that stage,
+    /// this returns the bounds that the step had then, and the kind keeps the rows within them as
+    /// one part. `now` are the step's present bounds, which are recorded if the run is being
+    /// migrated.
     fn inherited_bounds(&mut self, now: Value) -> Option<Value>;
 
     /// Plans the rows of a step of another run's sweep, so that they can be computed again. Returns

@@ -1,4 +1,13 @@
 //! The description of everything that a stage's rows depend on, besides its inputs.
+//!
+//! A definition has three sorts of member:
+//!
+//! - A *parameter*, such as the rules, is fixed for the life of a table.
+//! - A *bound*, such as the largest size of board, may change within a run.
+//! - A *revision* numbers the versions of an algorithm, and is raised by a correction.
+//!
+//! Its *fingerprint* is a hash of all three, and its *lineage* is a hash that leaves out the bounds
+//! and the revisions.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -12,6 +21,7 @@ use serde_json::{Value, json};
 use super::long_list::{LongList, Texts};
 
 /// Results are filed under a hash of this, so its keys and values must never change their spelling.
+/// Some of them therefore keep words that the code no longer uses.
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Definition {
     name: &'static str,
@@ -44,8 +54,8 @@ impl Definition {
         self
     }
 
-    /// The same as [`with`](Self::with) of a list of these texts, but they stay where they are. A
-    /// definition takes only one such list.
+    /// Adds a parameter that is a list of texts, without copying them into memory. It hashes as it
+    /// would by [`with`](Self::with). A definition takes only one such list.
     pub fn with_long_list(mut self, key: &'static str, texts: Arc<dyn Texts>) -> Self {
         self.long_list = Some(Arc::new(LongList::new(texts)));
         self.with(key, LongList::placeholder())
@@ -79,6 +89,7 @@ impl Definition {
         self.with(key, (other.name, &other.parameters)).bound(key, &other.bounds)
     }
 
+    /// Whether anything that it uses is past its first revision.
     pub fn is_revised(&self) -> bool {
         !self.revisions.is_empty()
     }
@@ -87,7 +98,7 @@ impl Definition {
         self.hash(&json!(self))
     }
 
-    /// A hash that leaves out the bounds and the revisions, so it stays the same as a table grows.
+    /// The hash that stays the same as a table grows.
     pub fn lineage(&self) -> Fingerprint {
         self.hash(&json!((self.name, &self.parameters)))
     }

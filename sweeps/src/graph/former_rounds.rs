@@ -13,7 +13,7 @@ use super::{
 
 const ROUNDS: u32 = 36;
 
-/// The rounds that came before each of the retries of one part.
+/// The fingerprints that the rounds would have had, for all the retries of one part so far.
 #[derive(Default)]
 pub(crate) struct FormerRounds(Vec<Fingerprint>);
 

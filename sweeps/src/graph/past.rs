@@ -1,6 +1,7 @@
 //! The decisions that depend on what a run already holds.
 //!
-//! Whoever opens a run makes them. Workers follow the [`History`] that records them.
+//! The process that opens a run looks at its results and makes them. They are stored in the
+//! manifest as a [`History`], which every other process follows, so that all make the same plan.
 
 use std::{sync::Arc, time::Duration};
 
@@ -41,7 +42,7 @@ impl Budget {
     }
 }
 
-/// What a step must say of itself, so that its table can be found in a run after it has gained columns.
+/// What [`Past::earlier_columns`] asks of a step, to find its table after it has gained columns.
 pub(crate) trait GainsColumns {
     /// Whether it has `count_by`.
     fn is_counted(&self) -> bool;
@@ -49,41 +50,45 @@ pub(crate) trait GainsColumns {
     /// Those of its columns that may have been added since the run was begun.
     fn addable_columns(&self) -> Vec<String>;
 
-    /// The columns that the run shows it to have had, if `table` was its own table.
+    /// The columns that it has in the run, supposing that `table` is its own table there.
     fn stored_columns(&self, run: &dyn StoredRun, table: &StageSpec) -> Vec<String>;
 
     /// The lineage that its table would have with only these of its addable columns.
     fn lineage_with(&self, columns: &[String]) -> Option<Fingerprint>;
 }
 
+/// What is known only to the process that opens the run.
 struct Opening {
     run: Arc<dyn StoredRun>,
     /// The memory of each thread that will compute, if it is known.
     thread_memory: Option<u64>,
+    /// What `run` has said of each stage so far.
     progress: HashMap<Fingerprint, StageProgress>,
 }
 
 /// The state of the run that a sweep is planned for. The default is a run that holds nothing.
 #[derive(Default)]
 pub struct Past {
-    /// The decisions that the manifest held, and those of the plan that is being made.
-    earlier: History,
-    decided: History,
+    /// The decisions that the manifest held.
+    stored: History,
+    /// The decisions of the plan that is being made.
+    current: History,
     opening: Option<Opening>,
 }
 
 impl Past {
     /// Follows the decisions of whoever opened the run.
     pub fn decided(history: &History) -> Self {
-        // These decisions are recorded only while the plan uses them. For example, a list that
-        // comes back may find more earlier answers than it had the first time.
-        let decided = History {
+        // These three start empty, and planning copies back the entries that it still uses, so the
+        // others lapse. For example, a list that is changed and then changed back looks afresh for
+        // stages with answers, and may find more than it did the first time.
+        let current = History {
             answer_stages: Default::default(),
             converted: Default::default(),
             noted: Default::default(),
             ..history.clone()
         };
-        Self { earlier: history.clone(), decided, ..Self::default() }
+        Self { stored: history.clone(), current, ..Self::default() }
     }
 
     /// Decides anew, for a run that is being opened.
@@ -93,11 +98,11 @@ impl Past {
     }
 
     pub(crate) fn history(&self) -> &History {
-        &self.decided
+        &self.current
     }
 
     pub(crate) fn inherited(&mut self) -> &mut Inheritance {
-        &mut self.decided.inherited
+        &mut self.current.inherited
     }
 
     /// What the run holds, or `None` unless it is being opened.
@@ -126,7 +131,7 @@ impl Past {
         step: &str,
         steps: &[String],
     ) -> usize {
-        let owners = self.decided.steps_by_lineage.entry(lineage).or_default();
+        let owners = self.current.steps_by_lineage.entry(lineage).or_default();
         if let Some(own) = owners.iter().position(|owner| owner == step) {
             return own;
         }
@@ -138,8 +143,9 @@ impl Past {
         owners.len() - 1
     }
 
-    /// The columns that a step's table had before, if the run holds that table with the columns
-    /// that are now wanted, or with fewer.
+    /// Looks in the run for the table of the step `name`, which may have gained columns since it
+    /// was begun. Returns the columns that it was begun with and those that its rows are solved
+    /// with, or `None` if there is no such table. `steps` are the names of all the sweep's steps.
     pub(crate) fn earlier_columns(
         &mut self,
         name: &str,
@@ -147,10 +153,11 @@ impl Past {
         step: &impl GainsColumns,
     ) -> Result<Option<EarlierColumns>> {
         let Some(run) = self.run() else {
-            return Ok(self.earlier.earlier_columns.get(name).cloned());
+            return Ok(self.stored.earlier_columns.get(name).cloned());
         };
         let wanted = step.addable_columns();
         let stages = run.stages();
+        // The candidates are one stage of each table that has its step's name, with no suffix.
         let mut tables = stages.clone();
         tables.retain(|spec| spec.table.as_ref() == Some(&spec.step) && spec.lineage.is_some());
         // The step's own table comes before any that it may have had under another name.
@@ -160,13 +167,16 @@ impl Past {
             let mut stored = step.stored_columns(&*run, table);
             stored.retain(|column| wanted.contains(column));
             let is_own = table.step == name;
+            // A step that has left the sweep, and had the same columns, may be this one renamed.
             let is_renamed = !steps.contains(&table.step) && stored == wanted;
             let began_with = |columns: &[String]| step.lineage_with(columns) == table.lineage;
-            let found = match self.earlier.earlier_columns.get(&table.step) {
+            let found = match self.stored.earlier_columns.get(&table.step) {
                 Some(recorded) if is_own || is_renamed => {
                     began_with(&recorded.first).then(|| recorded.clone())
                 }
-                // The last columns of `NAME_top` may be there only because it is ranked by them.
+                // No gain is recorded, so it was begun with the stored columns. Fewer are tried
+                // too, since the last columns of `NAME_top` may be there only because it is ranked
+                // by them.
                 None if is_own => (0..=stored.len())
                     .rev()
                     .map(|count| stored[..count].to_vec())
@@ -192,39 +202,44 @@ impl Past {
 
     /// Records the columns that a step's table had before, or that it has gained none.
     pub(crate) fn set_earlier_columns(&mut self, step: &str, columns: Option<EarlierColumns>) {
-        self.decided.earlier_columns.remove(step);
-        self.decided.earlier_columns.extend(columns.map(|columns| (step.to_owned(), columns)));
+        self.current.earlier_columns.remove(step);
+        self.current.earlier_columns.extend(columns.map(|columns| (step.to_owned(), columns)));
     }
 
-    /// The bounds that some work has grown through in this run, each within the next, and the
-    /// last of them `now`. A kind that cuts its stages at these bounds finds the earlier ones done.
+    /// Records that a lineage's bounds are `now`, and returns the bounds that it has grown through
+    /// in this run. Each is within the next, and the last is `now`. A kind that cuts its stages at
+    /// these bounds finds the earlier ones done.
     pub(crate) fn growth<T: PartialEq + Serialize + DeserializeOwned>(
         &mut self,
         lineage: Fingerprint,
         now: T,
         is_within: impl Fn(&T, &T) -> bool,
     ) -> Result<Vec<T>> {
-        let mut longest: Vec<T> = Vec::new();
-        for recorded in self.earlier.growth.get(&lineage).into_iter().flatten() {
+        // Each sequence that a plan has used is recorded, since bounds may be lowered as well as
+        // raised. This takes the one that goes furthest and is still within `now`.
+        let mut furthest: Vec<T> = Vec::new();
+        for recorded in self.stored.growth.get(&lineage).into_iter().flatten() {
             let bounds = Vec::<T>::deserialize(recorded)?;
-            let goes_further = |last: &T| longest.last().is_none_or(|other| is_within(other, last));
+            let goes_further =
+                |last: &T| furthest.last().is_none_or(|other| is_within(other, last));
             if bounds.last().is_some_and(|last| is_within(last, &now) && goes_further(last)) {
-                longest = bounds;
+                furthest = bounds;
             }
         }
-        if longest.last() != Some(&now) {
-            longest.push(now);
+        if furthest.last() != Some(&now) {
+            furthest.push(now);
         }
-        let record = serde_json::to_value(&longest)?;
-        let records = self.decided.growth.entry(lineage).or_default();
-        if !records.contains(&record) {
-            records.push(record);
+        let sequence = serde_json::to_value(&furthest)?;
+        let sequences = self.current.growth.entry(lineage).or_default();
+        if !sequences.contains(&sequence) {
+            sequences.push(sequence);
         }
-        Ok(longest)
+        Ok(furthest)
     }
 
-    /// Whether a further stage tries again the rows that this one leaves unsolved.
-    pub(crate) fn is_retried(
+    /// Decides, and records, whether a further stage tries again the rows that this one leaves
+    /// unsolved. `time` is the step's `time_limit`.
+    pub(crate) fn decide_if_retried(
         &mut self,
         stage: Fingerprint,
         time: Option<Duration>,
@@ -241,36 +256,44 @@ impl Past {
                 (None, _) => false,
             };
             if more_time || more_memory || (unsolved.bug && complete) {
-                self.decided.retried.insert(stage);
+                self.current.retried.insert(stage);
             }
         }
-        Ok(self.decided.retried.contains(&stage))
+        Ok(self.current.retried.contains(&stage))
     }
 
-    /// Whether the run has begun the stage `wanted` as the stage `other`, which differs from it
-    /// only in having or lacking the column `unsolved`.
-    pub(crate) fn is_converted(&mut self, wanted: Fingerprint, other: Fingerprint) -> Result<bool> {
+    /// Decides, and records, whether the stage `wanted` is made by copying the stage `other`, which
+    /// differs only in having or lacking the column `unsolved`. It is if the run has begun `other`
+    /// and not `wanted`.
+    pub(crate) fn decide_if_converted(
+        &mut self,
+        wanted: Fingerprint,
+        other: Fingerprint,
+    ) -> Result<bool> {
         let is_converted = match (self.progress(wanted)?, self.progress(other)?) {
             (Some(wanted), Some(other)) => wanted.units == 0 && other.units > 0,
-            _ => self.earlier.converted.contains(&wanted),
+            _ => self.stored.converted.contains(&wanted),
         };
         if is_converted {
-            self.decided.converted.insert(wanted);
+            self.current.converted.insert(wanted);
         }
         Ok(is_converted)
     }
 
-    /// Whether a stage whose forms are now wanted has noted them all, from its first unit on.
-    pub(crate) fn is_noted(&mut self, stage: Fingerprint) -> Result<bool> {
+    /// Decides, and records, whether every unit of a stage keeps all its forms in its notes, now
+    /// that a later stage wants them. That is so if the stage has no result yet, or if they were
+    /// already wanted when it was begun.
+    pub(crate) fn decide_if_noted(&mut self, stage: Fingerprint) -> Result<bool> {
         let is_new = self.progress(stage)?.is_some_and(|progress| progress.units == 0);
-        if is_new || self.earlier.noted.contains(&stage) {
-            self.decided.noted.insert(stage);
+        if is_new || self.stored.noted.contains(&stage) {
+            self.current.noted.insert(stage);
         }
-        Ok(self.decided.noted.contains(&stage))
+        Ok(self.current.noted.contains(&stage))
     }
 
-    /// The stages that have answers for a list's entries. The choice is made when the list first
-    /// has these entries, and then stands.
+    /// The earlier stages of a list that have results, and so may have answers for its present
+    /// `entries`. They are chosen when the entries change, and the choice stands until they next
+    /// do.
     pub(crate) fn answer_stages(
         &mut self,
         list: Fingerprint,
@@ -278,7 +301,7 @@ impl Past {
     ) -> Result<Vec<StageSpec>> {
         let key = Fingerprint::of(format!("{list} {entries}"));
         let mut answer_stages = Vec::new();
-        if let Some(known) = self.earlier.answer_stages.get(&key) {
+        if let Some(known) = self.stored.answer_stages.get(&key) {
             answer_stages.clone_from(known);
         } else if let Some(run) = self.run() {
             for spec in run.stages().into_iter().filter(|spec| spec.list == Some(list)) {
@@ -287,7 +310,7 @@ impl Past {
                 }
             }
         }
-        self.decided.answer_stages.insert(key, answer_stages.clone());
+        self.current.answer_stages.insert(key, answer_stages.clone());
         Ok(answer_stages)
     }
 }

@@ -18,8 +18,8 @@ pub(crate) struct Pool {
 }
 
 impl Graph {
-    /// Adds the stages that make a pool of the values that some stages give. `distinct` says that
-    /// no value comes twice.
+    /// Adds the stages that make a pool of the values that the `scattered` stages give. `distinct`
+    /// says that no value comes twice.
     pub fn gather(&mut self, scattered: &[StageId], distinct: bool) -> StageId {
         let (shuffle, inputs) = self.shuffle(scattered);
         let definition = Definition::new("gather");

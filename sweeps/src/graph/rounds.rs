@@ -15,8 +15,8 @@ use crate::execution::{Estimate, Extent, Inputs, Stage, Unit};
 
 /// The stages of one round, without their inputs. The records of the last are the round's result.
 ///
-/// The *state* that a round starts from is the given stages, followed by the results of all the
-/// earlier rounds. If the round has a `merge`, the latest result stands for them all.
+/// The *state* that a round starts from is the results of all the earlier rounds. If the round has
+/// a `merge`, it is only the latest result, which stands for them all.
 pub(crate) struct Round {
     /// Reads the state, and lists the round's tasks.
     pub split: Option<NewStage>,
@@ -30,39 +30,45 @@ pub(crate) struct Round {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Stop {
     Never,
-    /// A round's result has no record. If a given stage has none, not even the first round runs.
+    /// After a round whose result has no record. Only the first stage of a later round is skipped,
+    /// so any others must give nothing when that gives nothing.
     AtEmptyResult,
-    /// A round's `split` lists no task.
+    /// After a round whose `split` lists no task. Every stage of a later round is skipped.
     AtNoTasks,
 }
 
 impl Graph {
-    /// Adds rounds that continue from the earlier `results`, and appends their own results.
+    /// Adds rounds that follow those whose `results` are given, and appends their own results.
+    /// `stop` looks only at the new rounds, so the first of them always runs.
     pub fn add_rounds(
         &mut self,
-        given: &[StageId],
         results: &mut Vec<StageId>,
         stop: Stop,
         rounds: impl IntoIterator<Item = Round>,
     ) {
-        let mut last_result = given.last().copied();
+        let mut last_result = None;
         let mut last_tasks = None;
         for Round { split, work, merge } in rounds {
-            let earlier = if merge.is_some() { results.len().saturating_sub(1) } else { 0 };
-            let state = [given, &results[earlier..]].concat();
-            let (first_gate, gate) = match stop {
-                Stop::Never => (None, None),
-                // The later stages of the round have nothing to read if the first is skipped.
-                Stop::AtEmptyResult => (last_result, None),
-                Stop::AtNoTasks => (last_tasks, last_tasks),
+            let state = if merge.is_some() {
+                Vec::from_iter(results.last().copied())
+            } else {
+                results.to_vec()
             };
-            last_tasks = split.map(|split| self.add(connect(split, state.clone(), first_gate)));
+            // A gate is a stage of the round before. A stage is skipped if its gate is empty.
+            let gate_of_first_stage = match stop {
+                Stop::Never => None,
+                Stop::AtEmptyResult => last_result,
+                Stop::AtNoTasks => last_tasks,
+            };
+            let gate_of_others = if stop == Stop::AtNoTasks { last_tasks } else { None };
+            last_tasks =
+                split.map(|split| self.add(connect(split, state.clone(), gate_of_first_stage)));
             let mut last = match last_tasks {
-                Some(tasks) => connect(work, vec![tasks], gate),
-                None => connect(work, state.clone(), first_gate),
+                Some(tasks) => connect(work, vec![tasks], gate_of_others),
+                None => connect(work, state.clone(), gate_of_first_stage),
             };
             if let Some(merge) = merge {
-                last = connect(merge, [vec![self.add(last)], state].concat(), gate);
+                last = connect(merge, [vec![self.add(last)], state].concat(), gate_of_others);
             }
             let result = self.add(last.lasting());
             results.push(result);
@@ -155,7 +161,7 @@ mod tests {
             let work = NewStage::new("count", Definition::new("down"), Vec::new(), Countdown);
             Round { split: None, work, merge: None }
         };
-        graph.add_rounds(&[], &mut Vec::new(), Stop::AtEmptyResult, (0..6).map(round));
+        graph.add_rounds(&mut Vec::new(), Stop::AtEmptyResult, (0..6).map(round));
         let units = Vec::from_iter(graph.nodes.iter().map(|node| node.size.units));
         assert_eq!(units, [1, 1, 1, 1, 0, 0]);
     }

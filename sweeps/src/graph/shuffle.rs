@@ -1,8 +1,10 @@
 //! Bringing together the records that share a key.
 //!
-//! Units that scatter give records in key order, and each later unit reads one bucket of keys
-//! from all of them. When there are many of both, that would be files × buckets small reads, so a
-//! stage in between regroups them: `n` results become `√n` groups by `√n` ranges of keys.
+//! The records are *scattered* over the units of some stages, each of which gives its own in key
+//! order. Each later unit reads one *bucket*, a range of keys, from all of them. When there are
+//! many of both, that would be units × buckets small reads, so a stage in between regroups them.
+//! For `n` units it has a square of about `√n` by `√n`, in which each unit reads one range of keys
+//! from one group of the `n`.
 
 use std::ops::Range;
 
@@ -26,14 +28,16 @@ use crate::execution::{
 const BUCKET_BYTES: u64 = 24 << 20;
 const BUCKET_RECORDS: u64 = 200_000;
 const SMALL_BUCKET_RECORDS: u64 = 40_000;
-/// Up to this many results, or this many buckets, are read directly.
-const DIRECT_RESULTS: u64 = 256;
+/// Records are not regrouped if they come from at most this many units, or go to at most this many
+/// buckets.
+const DIRECT_UNITS: u64 = 256;
 const DIRECT_BUCKETS: u64 = 16;
 
 /// Reads a stage's first inputs by key. They are the stages that give the records, followed by the
 /// stage that regroups them.
 #[derive(Clone, Copy)]
 pub(crate) struct Shuffle {
+    /// How many stages give the records.
     scattered: usize,
 }
 
@@ -58,7 +62,7 @@ pub(crate) fn small_buckets(size: Size) -> u64 {
 }
 
 impl Shuffle {
-    /// The place of the stage's first input after the shuffle's.
+    /// The index of the reading stage's first input that is not part of the shuffle.
     pub fn end(self) -> usize {
         self.scattered + 1
     }
@@ -79,13 +83,15 @@ impl Shuffle {
         keys: Keys,
         each: impl FnMut(Raw) -> Result<()>,
     ) -> Result<()> {
+        // The units of all the inputs are numbered in one sequence, with those that regroup last.
         let scattered = self.size(inputs.sizes).units;
-        let units = match inputs.sizes[self.scattered].units.isqrt() {
-            0 => 0..scattered,
-            side => {
-                let ranges = records::buckets_holding(&keys, side);
-                scattered + ranges.start * side..scattered + ranges.end * side
-            }
+        let side = inputs.sizes[self.scattered].units.isqrt();
+        let units = if side == 0 {
+            0..scattered
+        } else {
+            // Each range of keys is in `side` consecutive units of the square.
+            let ranges = records::buckets_holding(&keys, side);
+            scattered + ranges.start * side..scattered + ranges.end * side
         };
         read_keys(inputs, units, &keys, each)
     }
@@ -115,12 +121,13 @@ fn read_keys(
     Ok(())
 }
 
+/// The stage that regroups the records. It has no unit if they can be read directly.
 struct Regroup;
 
 impl Extent for Regroup {
     fn units(&self, inputs: &[Size]) -> u64 {
         let size = Size::total(inputs);
-        let direct = size.units <= DIRECT_RESULTS || buckets(size) <= DIRECT_BUCKETS;
+        let direct = size.units <= DIRECT_UNITS || buckets(size) <= DIRECT_BUCKETS;
         if direct { 0 } else { (size.units.isqrt() + 1).saturating_pow(2) }
     }
 

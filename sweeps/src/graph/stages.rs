@@ -22,7 +22,8 @@ pub(crate) struct NewStage {
     /// The graph fills in the fingerprint and the step.
     pub spec: StageSpec,
     pub definition: Definition,
-    /// Stages that are no longer planned, which its fingerprint has after its first input.
+    /// The inputs that it had in release 0.1 and no longer reads. They are still hashed, between
+    /// its first input and the rest. See [`FormerRounds`](super::FormerRounds).
     pub former_inputs: Vec<Fingerprint>,
     pub stage: Arc<dyn Stage>,
 }
@@ -51,11 +52,13 @@ impl NewStage {
     }
 }
 
+/// A stage that has been added.
 pub(crate) struct Node {
     pub spec: StageSpec,
     pub stage: Arc<dyn Stage>,
     /// The fingerprint that it has in a new run. A run may have inherited it under another.
     pub(super) natural: Fingerprint,
+    /// Whether anything that it uses has had a correction since the first release.
     pub is_revised: bool,
     /// The names of the algorithms, columns and rulesets that it uses.
     pub uses: BTreeSet<String>,
@@ -63,6 +66,7 @@ pub(crate) struct Node {
     pub are_forms_wanted: bool,
     /// Whether it is to run as soon as its inputs are done.
     is_urgent: bool,
+    /// Its number of rows, as far as that is known before anything is computed.
     pub estimate: Estimate,
     /// A guess at its size.
     pub size: Size,
@@ -97,7 +101,7 @@ impl Graph {
         self.past.history().inherited.fingerprint(self.natural(new))
     }
 
-    /// Whether the run holds this stage from an earlier format.
+    /// Whether the run has inherited this stage from format 1.
     pub fn is_inherited(&self, new: &NewStage) -> bool {
         self.past.history().inherited.has(self.natural(new))
     }
@@ -108,6 +112,7 @@ impl Graph {
         let NewStage { mut spec, definition, stage, .. } = new;
         spec.fingerprint = self.past.history().inherited.fingerprint(natural);
         if spec.fingerprint != natural {
+            // The stage is inherited, so its files keep the names that format 1 gave them.
             spec.retention = Retention::Inherited;
             spec.rank = 0;
         }
@@ -125,7 +130,7 @@ impl Graph {
     pub fn add_earlier(&mut self, earlier: StageSpec) -> StageId {
         let spec = StageSpec { table: None, preview: None, purpose: Purpose::Reuse, ..earlier };
         let natural = spec.fingerprint;
-        self.insert(spec, Arc::new(EarlierStage), natural, Definition::new("lent"))
+        self.insert(spec, Arc::new(EarlierStage), natural, Definition::new("earlier"))
     }
 
     fn insert(
@@ -156,7 +161,7 @@ impl Graph {
         self.nodes.len() - 1
     }
 
-    /// Notes that a later stage will want the values of this one's rows.
+    /// Records that a later stage will want the values of this one's rows.
     pub fn want_forms(&mut self, stage: StageId) {
         self.nodes[stage].are_forms_wanted = true;
     }
@@ -212,6 +217,7 @@ fn forecast(stage: &dyn Stage, inputs: &[&Node]) -> (Estimate, Size) {
     (estimate, Size { units: stage.units(&likely), rows, bytes, unsolved: 0 })
 }
 
+/// Stands for a stage of an earlier plan, whose code this plan does not have.
 struct EarlierStage;
 
 impl Extent for EarlierStage {

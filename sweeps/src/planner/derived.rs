@@ -31,14 +31,15 @@ pub(super) fn from_columns(
 }
 
 /// Whether the notes of a table's units hold the form of every row, or will once they have run.
-fn is_noted(graph: &mut Graph, table: &StoredTable) -> Result<bool> {
+fn has_every_form_noted(graph: &mut Graph, table: &StoredTable) -> Result<bool> {
     // Only the stages that solve the rows take notes.
     let mut is_noted = table.settled_by.is_some();
     for &stage in &table.stages {
         let spec = graph.spec(stage);
         let fingerprint = spec.fingerprint;
         let has_unsolved_column = spec.columns.iter().any(|column| column.name == UNSOLVED);
-        is_noted = is_noted && (has_unsolved_column || graph.past.is_noted(fingerprint)?);
+        // Where rows have hidden cells, a stage with that column notes every form in any case.
+        is_noted = is_noted && (has_unsolved_column || graph.past.decide_if_noted(fingerprint)?);
     }
     Ok(is_noted)
 }
@@ -52,9 +53,12 @@ fn from_values(
 ) -> Result<Option<Recipe>> {
     let source = &step.source;
     let has_forms = table.columns.iter().any(|column| column.name == "form");
-    // A row cannot be solved again if that takes cells which no table has.
     let has_hidden = source.heading.own_with(|role| role == Role::Hidden).next().is_some();
-    if !(has_forms || source.solver.is_some() && (!has_hidden || is_noted(graph, table)?)) {
+    // Without its form, a row's value comes from the notes or else from the solver. The solver is
+    // no use if it needs hidden cells, which no table has, so then the notes must be complete.
+    let has_values = has_forms
+        || (source.solver.is_some() && (!has_hidden || has_every_form_noted(graph, table)?));
+    if !has_values {
         return Ok(None);
     }
     table.stages.iter().for_each(|&stage| graph.want_forms(stage));
@@ -102,7 +106,7 @@ pub(super) fn add_copies(
     for &stage in &table.stages {
         let part = StoredTable { stages: vec![stage], ..table.clone() };
         let Some(mut recipe) = from_table(graph, step, &part, &output)? else { return Ok(false) };
-        // The greatest rows of a count are all solved.
+        // With `count_by`, the only rows are those of `NAME_top`, and they are all solved.
         recipe.has_unsolved_column =
             step.options.time_limit.is_some() && step.options.count_by.is_none();
         let mut copy = recipe.stage("add columns", &recipe.source.parts[0]);
@@ -124,12 +128,15 @@ pub(super) fn add_derived(
     output: &Output,
 ) -> Result<Vec<StageId>> {
     let recipe = Recipe::new(&step.source, &step.options.conditions, output.clone());
-    let again = Vec::from_iter(recipe.source.parts.iter().map(|part| recipe.stage(role, part)));
+    let from_source =
+        Vec::from_iter(recipe.source.parts.iter().map(|part| recipe.stage(role, part)));
     if let Some(table) = &step.table {
-        // Rows that need no solver are cheap, and stages that the run has inherited must go on.
-        let is_begun =
-            step.options.time_limit.is_none() && again.iter().all(|new| graph.is_inherited(new));
-        let stored = if step.source.solver.is_none() || is_begun {
+        // Rows that need no solver are so cheap to make again that their values are not restored.
+        let is_cheap = step.source.solver.is_none();
+        // A run of format 1 made these records from the source, and goes on with those stages.
+        let is_inherited = step.options.time_limit.is_none()
+            && from_source.iter().all(|new| graph.is_inherited(new));
+        let stored = if is_cheap || is_inherited {
             from_columns(&step.source.heading, table, output)
         } else {
             from_table(graph, step, table, output)?
@@ -138,9 +145,10 @@ pub(super) fn add_derived(
             return Ok(vec![graph.add(table.read_by(role, &stored))]);
         }
     }
-    Ok(again.into_iter().map(|new| graph.add(new)).collect())
+    Ok(from_source.into_iter().map(|new| graph.add(new)).collect())
 }
 
+/// The output that makes a step's pool, and the greatest width in that pool.
 fn pool_output(step: &Step) -> (Output, u64) {
     let widest = step.source.heading.values.and_then(|values| values.widest);
     (Output::Pool { has_width: widest.is_some() }, widest.unwrap_or(1))
@@ -151,6 +159,7 @@ pub(super) fn add_pool(graph: &mut Graph, step: &Step) -> Result<Pool> {
     let scattered = add_derived(graph, "pool", step, &output)?;
     let order = step.source.heading.values.map(|values| values.order);
     let stage = match order {
+        // The records are a pool already, with no shuffle.
         Some(Order::Sorted) if step.source.parts.len() == 1 && scattered.len() == 1 => scattered[0],
         _ => graph.gather(&scattered, order != Some(Order::Repeating)),
     };

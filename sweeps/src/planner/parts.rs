@@ -5,7 +5,7 @@ use gamesweep_schemas::{Fingerprint, Preview, Purpose};
 
 use crate::{
     graph::{Definition, FormerRounds, Graph, NewStage, StageId},
-    rows::{ListUnsolved, Part, Recipe, Settle, Solving, grown_parts, retry_part},
+    rows::{ListUnsolved, Part, Recipe, Settle, parts_with_earlier_answers, retry_part},
 };
 
 /// Identifies the table that some stages are the parts of.
@@ -38,13 +38,16 @@ impl TableIdentity {
         if new.spec.has_rows() {
             return self.adopt(new);
         }
-        // Steps share a summary, unless each must account for its own unsolved rows.
+        // The stage gives the records of a summary. Identical steps share it, unless each must
+        // account for its own unsolved rows.
         if recipe.solving.is_some() {
             new.definition = self.mark_as_own(new.definition);
         }
+        // The records are kept if a later plan may add to them, with a retry or with more parts.
         if recipe.solving.is_some() || recipe.source.grows { new.lasting() } else { new }
     }
 
+    /// Makes a definition differ from that of the same work for any other table.
     fn mark_as_own(&self, definition: Definition) -> Definition {
         definition.with("table", (self.lineage, self.step_number))
     }
@@ -54,13 +57,14 @@ impl TableIdentity {
 pub(super) struct Parts {
     /// The stages that have solved rows.
     pub solved: Vec<StageId>,
-    /// The stages whose unsolved rows nothing tries again.
-    pub last: Vec<StageId>,
+    /// For each part, its last retry, or its first stage if it has none. The rows that these leave
+    /// unsolved stay so.
+    pub last_attempts: Vec<StageId>,
 }
 
 impl Parts {
-    /// Adds the stage that lists the rows that stay unsolved, or fails if the step allows none.
-    /// Returns `None` for a kind that leaves no row unsolved.
+    /// Adds the stage that settles the unsolved rows: it lists them, or fails if the step allows
+    /// none. Returns `None` for a kind that leaves no row unsolved.
     pub fn add_settle(
         &self,
         graph: &mut Graph,
@@ -68,7 +72,11 @@ impl Parts {
         identity: &TableIdentity,
     ) -> Option<StageId> {
         let solving = recipe.solving.as_ref()?;
-        let part = Settle::part(solving.solver.clone(), solving.limit.is_some(), self.last.clone());
+        let part = Settle::part(
+            solving.solver.clone(),
+            solving.limit.is_some(),
+            self.last_attempts.clone(),
+        );
         Some(graph.add(identity.stage("unsolved", recipe, &part)))
     }
 }
@@ -82,45 +90,26 @@ pub(super) fn add_parts(
     identity: &TableIdentity,
 ) -> Result<Parts> {
     let list = identity.mark_as_own(recipe.definition.clone()).fingerprint();
-    let parts = grown_parts(graph, &recipe.source, list)?;
+    let parts = parts_with_earlier_answers(graph, &recipe.source, list)?;
     let mut planner = PartPlanner { graph, role, recipe, identity, list };
     let mut solved = Vec::new();
-    let mut last = Vec::new();
-    let mut first_stages = Vec::<StageId>::new();
+    let mut last_attempts = Vec::new();
+    let mut first_attempts = Vec::<StageId>::new();
     for mut part in parts {
-        part.inputs.extend(part.follows.iter().map(|&place| first_stages[place]));
-        let mut stage = planner.add(&part)?;
-        first_stages.push(stage);
-        solved.push(stage);
-        if let Some(solving) = &recipe.solving {
-            let is_listed_search =
-                recipe.source.searcher.is_some() && recipe.source.listing.is_some();
-            let mut former_rounds = is_listed_search.then(FormerRounds::default);
-            // Stored runs have a first retry for every listed search, whether it has work or not.
-            let mut is_required = is_listed_search;
-            loop {
-                let may_succeed = planner.is_retried(stage, solving)?;
-                if !may_succeed && !is_required {
-                    break;
-                }
-                let unsolved_rows = add_unsolved_list(planner.graph, stage);
-                let mut retry =
-                    retry_part(solving.solver.clone(), unsolved_rows, stage, may_succeed);
-                if let Some(rounds) = &mut former_rounds {
-                    retry.former_inputs = rounds.add(planner.graph, unsolved_rows);
-                }
-                stage = planner.add(&retry)?;
-                solved.push(stage);
-                is_required = false;
-            }
-        }
-        last.push(stage);
+        part.inputs.extend(part.follows.iter().map(|&place| first_attempts[place]));
+        let first = planner.add(&part)?;
+        let retries = planner.add_retries(first)?;
+        first_attempts.push(first);
+        last_attempts.push(retries.last().copied().unwrap_or(first));
+        solved.push(first);
+        solved.extend(retries);
     }
-    Ok(Parts { solved, last })
+    Ok(Parts { solved, last_attempts })
 }
 
 /// Adds the stage that has a record for each row that `stage` leaves unsolved.
 pub(super) fn add_unsolved_list(graph: &mut Graph, stage: StageId) -> StageId {
+    // "gaps" is an old word for unsolved rows, which stays because it is hashed.
     graph.add(NewStage::new("unsolved", Definition::new("gaps"), vec![stage], ListUnsolved))
 }
 
@@ -150,12 +139,13 @@ impl PartPlanner<'_> {
         if self.recipe.solving.is_none() || !wanted.spec.has_rows() {
             return Ok(self.graph.add(wanted));
         }
+        // This recipe has the columns that the part had if it was begun before such a change.
         let mut flipped = self.recipe.clone();
         flipped.has_unsolved_column = !flipped.has_unsolved_column;
         let mut begun = self.stage(&flipped, part);
         let wanted_fingerprint = self.graph.fingerprint(&wanted);
         let begun_fingerprint = self.graph.fingerprint(&begun);
-        if !self.graph.past.is_converted(wanted_fingerprint, begun_fingerprint)? {
+        if !self.graph.past.decide_if_converted(wanted_fingerprint, begun_fingerprint)? {
             return Ok(self.graph.add(wanted));
         }
         begun.spec.table = None;
@@ -177,9 +167,30 @@ impl PartPlanner<'_> {
         }
     }
 
-    /// Whether any of a stage's unsolved rows may now succeed.
-    fn is_retried(&mut self, stage: StageId, solving: &Solving) -> Result<bool> {
-        let fingerprint = self.graph.spec(stage).fingerprint;
-        self.graph.past.is_retried(fingerprint, solving.limit)
+    /// Adds the stages that try again the rows that `first` leaves unsolved, each after the last.
+    fn add_retries(&mut self, first: StageId) -> Result<Vec<StageId>> {
+        let recipe = self.recipe;
+        let Some(solving) = &recipe.solving else { return Ok(Vec::new()) };
+        // Release 0.1 made the hard rows of a list of searches in a stage that is now the first
+        // retry. Stored runs have rows there, so it is planned even if it has nothing to try.
+        let had_rounds = recipe.source.searcher.is_some() && recipe.source.listing.is_some();
+        let mut former_rounds = had_rounds.then(FormerRounds::default);
+        let mut retries = Vec::new();
+        let mut stage = first;
+        loop {
+            let fingerprint = self.graph.spec(stage).fingerprint;
+            let may_succeed = self.graph.past.decide_if_retried(fingerprint, solving.limit)?;
+            let is_required = had_rounds && retries.is_empty();
+            if !may_succeed && !is_required {
+                return Ok(retries);
+            }
+            let unsolved_rows = add_unsolved_list(self.graph, stage);
+            let mut retry = retry_part(solving.solver.clone(), unsolved_rows, stage, may_succeed);
+            if let Some(rounds) = &mut former_rounds {
+                retry.former_inputs = rounds.add(self.graph, unsolved_rows);
+            }
+            stage = self.add(&retry)?;
+            retries.push(stage);
+        }
     }
 }

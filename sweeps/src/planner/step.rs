@@ -37,7 +37,7 @@ impl Step {
         Fingerprint::of(format!("{} {} {suffix}", self.lineage(), definition.lineage()))
     }
 
-    /// How its rows are first computed.
+    /// The recipe that computes its rows from the source, and makes this output of them.
     pub fn recipe(&self, output: Output) -> Recipe {
         let limit = self.options.time_limit;
         let mut recipe = Recipe::new(&self.source, &self.options.conditions, output);
@@ -51,13 +51,13 @@ impl Step {
         recipe
     }
 
-    /// The recipe that lists its rows.
+    /// The recipe that gives a table of its rows.
     pub fn table_recipe(&self) -> Recipe {
         self.recipe(Output::Table(self.options.columns.clone()))
     }
 
-    /// The recipe of its own table, which lists its rows or else counts them. One pass gives both the
-    /// counts and the greatest rows.
+    /// The recipe of its own table, which holds its rows or else their counts. One pass gives both
+    /// the counts and the greatest rows.
     pub fn own_recipe(&self) -> Recipe {
         let TableOptions { count_by, top, .. } = self.options.clone();
         if count_by.is_none() {
@@ -151,7 +151,7 @@ pub(super) struct StoredTable {
     pub stages: Vec<StageId>,
     /// The columns of the stages, which may also have `unsolved` at the end.
     pub columns: Vec<Column>,
-    /// The stage that checks that no row has failed. Readers of the rows wait for it.
+    /// The stage that settles the unsolved rows. Readers of the rows wait for it.
     pub settled_by: Option<StageId>,
 }
 

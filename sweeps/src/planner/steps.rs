@@ -37,8 +37,8 @@ const MAX_CHAIN: usize = 100;
 pub(super) struct PlanInProgress {
     pub graph: Graph,
     pub catalogue: Catalogue,
-    /// Messages about what was skipped in the files that the sweep names.
-    pub notes: Vec<String>,
+    /// Messages for the user, such as what was skipped in the files that the sweep names.
+    pub messages: Vec<String>,
     /// Whether to check every entry of those files; a worker's coordinator already has.
     pub checks_entries: bool,
 }
@@ -133,8 +133,8 @@ impl<'a, 'b> Planner<'a, 'b> {
         self.chain.push(StepInProgress { name, pools: Vec::new(), further_tables: Vec::new() });
         let mut source = (kind.plan)(keys, self)?;
         let bare_source = Arc::new(source.clone());
-        let (pools, further_tables) =
-            self.chain.pop().map(|open| (open.pools, open.further_tables)).unwrap_or_default();
+        let StepInProgress { pools, further_tables, .. } =
+            self.chain.pop().expect("the step is still last in the chain");
         let options =
             TableOptions::parse(keys, &mut source, &mut self.progress.catalogue.library())?;
         let source = Arc::new(source);
@@ -195,19 +195,21 @@ impl Planning for Planner<'_, '_> {
 
     fn rules(&mut self, item: Item) -> Result<(String, AnyRules)> {
         let opened = rules::open(item, &*self.files, self.reading, &mut self.progress.catalogue)?;
-        let note = rules::note_if_interpreted(&opened.1);
-        let notes = &mut self.progress.notes;
-        notes.extend(note.filter(|note| !notes.contains(note)));
+        if let Some(message) = rules::note_if_interpreted(&opened.1)
+            && !self.progress.messages.contains(&message)
+        {
+            self.progress.messages.push(message);
+        }
         Ok(opened)
     }
 
     fn loader(&mut self) -> Loader<'_> {
-        let PlanInProgress { notes, checks_entries, .. } = self.progress;
+        let PlanInProgress { messages, checks_entries, .. } = self.progress;
         Loader {
             files: &*self.files,
             checks_entries: *checks_entries,
             reading: self.reading,
-            notes,
+            messages,
         }
     }
 
@@ -227,7 +229,7 @@ impl Planning for Planner<'_, '_> {
         }
         let top = options.top.as_ref().filter(|_| is_top);
         let lineage =
-            Fingerprint::of(serde_json::to_vec(&(step.lineage(), options.selection(), top))?);
+            Fingerprint::of(serde_json::to_vec(&(step.lineage(), options.condition_texts(), top))?);
         if let Some(open) = self.chain.last_mut() {
             open.pools.push(lineage);
         }
@@ -269,15 +271,19 @@ impl Planning for Planner<'_, '_> {
         let step = planner.step(definitions.required(step)?)?;
         let is_limited = planner.steps.values().any(|step| step.options.time_limit.is_some());
         let mut source = Source {
+            // The imported table is finished, so it gains no parts and needs no drafts.
             grows: false,
+            drafts: Vec::new(),
+            // An import leaves no row unsolved, shares no hard row, and has no list that may
+            // change.
             solver: None,
             searcher: None,
             listing: None,
+            // The other step's kind has not applied the importing step's `where`.
+            is_filtered: false,
             ..Source::clone(&step.source)
         };
         let Some(values) = &mut source.heading.values else { return Ok(None) };
-        source.drafts.clear();
-        source.is_filtered = false;
         // Imported values may be read from files in any order.
         values.order = Order::Repeating;
         source.origin.conditions.extend(step.options.conditions.iter().cloned());

@@ -23,7 +23,7 @@ use crate::{
         files::Files,
     },
     graph::{Graph, Node, Past},
-    rows::read_recipe,
+    rows::read_hard_row,
     table::ValueColumn,
 };
 
@@ -42,7 +42,7 @@ pub struct SweepFile<'a> {
 
 pub struct Sweep {
     pub plan: Plan,
-    /// Messages about what was skipped in the files that the sweep names.
+    /// Messages for the user, such as what was skipped in the files that the sweep names.
     pub notes: Vec<String>,
     /// The decisions that depend on the run's past, which workers must follow.
     pub history: History,
@@ -71,7 +71,7 @@ impl Sweep {
         let mut progress = PlanInProgress {
             graph: Graph::new(past),
             catalogue,
-            notes: Vec::new(),
+            messages: Vec::new(),
             checks_entries: !file.trusted,
         };
         let mut planner = Planner::new(&mut progress, file.files, steps);
@@ -91,7 +91,7 @@ impl Sweep {
         Ok(Self {
             searching_steps: searches.map(|planned| planned.spec.step.clone()).collect(),
             plan,
-            notes: progress.notes,
+            notes: progress.messages,
             history: past.history().clone(),
             stages,
             catalogue: progress.catalogue,
@@ -120,12 +120,12 @@ impl Sweep {
         users.map(|stage| &stage.spec).collect()
     }
 
-    /// How many units a stage has, given its sealed inputs.
+    /// How many units a stage has, given the sizes of its finished inputs.
     pub fn units(&self, stage: usize, inputs: &[Size]) -> u64 {
         self.stages[stage].stage.units(inputs)
     }
 
-    /// How many rows a stage has, given its sealed inputs.
+    /// How many rows a stage has, given the sizes of its finished inputs.
     pub fn rows(&self, stage: usize, inputs: &[Size]) -> Estimate {
         self.stages[stage].stage.rows(inputs)
     }
@@ -143,8 +143,8 @@ impl Sweep {
     /// A guess at the bytes that this many rows of a table take.
     pub fn table_bytes(&self, stage: usize, rows: u64) -> u64 {
         let inputs = self.plan.stages[stage].inputs.iter();
-        let drawn = inputs.filter_map(|&input| self.stages[input].stage.form_bytes());
-        let form_bytes = drawn.max().unwrap_or(0) as f64;
+        let known = inputs.filter_map(|&input| self.stages[input].stage.form_bytes());
+        let form_bytes = known.max().unwrap_or(0) as f64;
         let bytes = |column: &Column| match (ValueColumn::find(&column.name), column.kind) {
             (Some(value), _) => value.bytes.max(value.share_of_form * form_bytes),
             (None, Type::Text) => 2.0,
@@ -164,6 +164,7 @@ impl Sweep {
     /// What each of this many `threads` needs to run units within its own `memory`, in bytes.
     pub fn workspace(&self, memory: usize, threads: usize) -> Workspace {
         self.catalogue.memos().share_among(threads);
+        // A script may take a fifth of the memory, and the arena three fifths.
         gamesweep_scripts::set_script_memory(memory / 5);
         Workspace {
             arena: Arena::with_budget(memory / 5 * 3),
@@ -190,7 +191,7 @@ impl Sweep {
             "the unit is not in this stage"
         );
         self.prepare(workspace, planned);
-        // The nodes of other kinds of steps are not counted.
+        // This resets the count of search nodes, so that the unit reports only its own.
         workspace.library.take_nodes();
         let stages: Vec<Fingerprint> =
             planned.spec.inputs.iter().map(|&input| self.plan.stages[input].fingerprint).collect();
@@ -217,7 +218,7 @@ impl Sweep {
         }
         let notes = unit.notes;
         // False rules come first, since they may be why the unit failed.
-        check_rules_and_rest(workspace)?;
+        check_rules_and_release(workspace)?;
         result.map_err(classified)?;
         Ok(notes)
     }
@@ -244,18 +245,18 @@ impl Sweep {
         let mut last_stage = None;
         library.take_nodes();
         library.team()?.help(arena, library, |arena, library, row| {
-            let (stage, cells) = read_recipe(row).map_err(|error| error.to_string())?;
+            let (stage, cells) = read_hard_row(row).map_err(|error| error.to_string())?;
             let searcher = self.plan.find(stage).and_then(|it| self.stages[it].stage.searcher());
             last_stage = Some(stage);
             searcher.ok_or("the row is not in this sweep".to_owned())?.sum(arena, library, &cells)
         });
-        let error = check_rules_and_rest(workspace).err()?;
+        let error = check_rules_and_release(workspace).err()?;
         Some((last_stage?, error))
     }
 }
 
 /// Checks the users' rules on the positions that a thread has met, and lets go of what threads share.
-fn check_rules_and_rest(Workspace { arena, library, .. }: &mut Workspace) -> Result<()> {
+fn check_rules_and_release(Workspace { arena, library, .. }: &mut Workspace) -> Result<()> {
     let verdict = library.check_what_was_met(arena);
     library.rest();
     verdict.map_err(|FalseRules { name, message }| {

@@ -1,4 +1,13 @@
 //! A step's tables: its rows or their counts, and the greatest of them.
+//!
+//! A step may gain columns after its run was begun, so it is seen here in three ways. In a new run
+//! they are all the same.
+//!
+//! - `step` is the step as it is now written, which gives the tables their columns.
+//! - `as_begun` has only the columns that its table was begun with. Lineages and pools are made
+//!   from it, so that adding a column changes neither.
+//! - `as_solved` has only the columns with which the run has solved or counted its rows. Those
+//!   stages are kept if they can be, and a copy of their rows gains the other columns.
 
 use std::sync::Arc;
 
@@ -21,17 +30,15 @@ pub(super) struct Tables<'a> {
     graph: &'a mut Graph,
     /// The names of all the sweep's steps.
     steps: &'a [String],
-    /// The step with only the columns that its table was begun with. Lineages and pools are made
-    /// from this, so that adding a column changes neither.
-    first: Step,
-    /// The stages whose unsolved rows nothing tries again, once they have been added.
-    last: Vec<StageId>,
+    as_begun: Step,
+    /// The stages whose unsolved rows stay so. It is empty until the step's own table is added.
+    last_attempts: Vec<StageId>,
 }
 
 /// The stages whose records a table of counts or of greatest rows is made from.
 struct Summed {
     stages: Vec<StageId>,
-    /// A stage that the table waits for without reading it.
+    /// The stage that settles the unsolved rows, if the table waits for it without reading it.
     after: Option<StageId>,
 }
 
@@ -41,77 +48,93 @@ impl<'a> Tables<'a> {
         graph: &'a mut Graph,
         steps: &'a [String],
         step: Step,
-        mut further: Vec<(&str, Source)>,
+        further: Vec<(&str, Source)>,
     ) -> Result<Step> {
-        let wanted = step.addable_columns();
         let earlier = graph.past.earlier_columns(&step.name, steps, &step)?;
-        let first = earlier.as_ref().and_then(|earlier| step.before_adding(&earlier.first));
-        let solved = earlier.and_then(|earlier| step.before_adding(&earlier.solved));
-        let mut tables =
-            Self { graph, steps, first: first.unwrap_or_else(|| step.clone()), last: Vec::new() };
-        if !step.source.may_stay_unsolved {
-            further
-                .drain(..)
-                .try_for_each(|(suffix, source)| tables.add_further(suffix, source))?;
-        }
-        let solved = solved.unwrap_or_else(|| tables.first.clone());
-        let solved = if step.is_counted() {
-            tables.add_counted(&step, &solved)?
+        let as_begun = earlier
+            .as_ref()
+            .and_then(|earlier| step.before_adding(&earlier.first))
+            .unwrap_or_else(|| step.clone());
+        let as_solved = earlier
+            .and_then(|earlier| step.before_adding(&earlier.solved))
+            .unwrap_or_else(|| as_begun.clone());
+
+        let mut tables = Self { graph, steps, as_begun, last_attempts: Vec::new() };
+        let solved_columns = if step.source.may_stay_unsolved {
+            // The further tables of such a step read its unsolved rows, so they come second.
+            let solved_columns = tables.add_own(&step, &as_solved)?;
+            tables.add_further(further)?;
+            solved_columns
         } else {
-            tables.add_listed(&step, &solved)?
+            tables.add_further(further)?;
+            tables.add_own(&step, &as_solved)?
         };
-        further.into_iter().try_for_each(|(suffix, source)| tables.add_further(suffix, source))?;
-        let first = tables.first.addable_columns();
-        let has_gained = first != wanted || solved != wanted;
-        let earlier = has_gained.then_some(EarlierColumns { first, solved });
-        tables.graph.past.set_earlier_columns(&step.name, earlier);
-        Ok(tables.first)
+
+        let wanted = step.addable_columns();
+        let columns =
+            EarlierColumns { first: tables.as_begun.addable_columns(), solved: solved_columns };
+        let has_gained = columns.first != wanted || columns.solved != wanted;
+        tables.graph.past.set_earlier_columns(&step.name, has_gained.then_some(columns));
+        Ok(tables.as_begun)
     }
 
-    /// Adds the tables of a step with no `count_by`. `solved` is the same step, with only the columns
-    /// that the run has solved its rows with so far.
-    /// Returns the columns that they are solved with from now on.
-    fn add_listed(&mut self, step: &Step, solved: &Step) -> Result<Vec<String>> {
-        let table = self.add_rows(step, solved)?;
-        let solved = Vec::from_iter(table.columns.iter().map(|column| column.name.clone()));
-        self.first.table = Some(table.clone());
+    /// Adds the tables `NAME` and `NAME_top`. Returns the columns that the rows are solved or
+    /// counted with from now on.
+    fn add_own(&mut self, step: &Step, as_solved: &Step) -> Result<Vec<String>> {
+        if !step.is_counted() {
+            return self.add_uncounted(step, as_solved);
+        }
+        let has_same_groups = as_solved.options.count_by == step.options.count_by;
+        if has_same_groups && self.try_add_counted(step, as_solved)? {
+            return Ok(as_solved.addable_columns());
+        }
+        // The rows are counted again with all the columns. That needs no copy, so it succeeds.
+        self.try_add_counted(step, step)?;
+        Ok(step.addable_columns())
+    }
+
+    /// Adds the tables of a step with no `count_by`, and returns the columns of its solved rows.
+    fn add_uncounted(&mut self, step: &Step, as_solved: &Step) -> Result<Vec<String>> {
+        let table = self.add_rows(step, as_solved)?;
+        let solved_columns = Vec::from_iter(table.columns.iter().map(|column| column.name.clone()));
+        self.as_begun.table = Some(table.clone());
         let step = Step { table: Some(table.clone()), ..step.clone() };
-        let Some(top) = &step.options.top else { return Ok(solved) };
+        let Some(top) = &step.options.top else { return Ok(solved_columns) };
 
         let heading = &step.source.heading;
         let output = Output::Summary { count_by: None, top: Some(top.clone()) };
-        let listed = StoredTable { columns: heading.columns(&step.options.columns), ..table };
-        let is_in_table = from_columns(heading, &listed, &output).is_some();
+        let in_full = StoredTable { columns: heading.columns(&step.options.columns), ..table };
+        let is_in_table = from_columns(heading, &in_full, &output).is_some();
         let summed =
             Summed { stages: add_derived(self.graph, "rank", &step, &output)?, after: None };
         let identity = self.top_identity(top);
-        self.first.top = Some(self.add_top(heading, top, &summed, is_in_table, &identity));
-        Ok(solved)
+        self.as_begun.top = Some(self.add_top(heading, top, &summed, is_in_table, &identity));
+        Ok(solved_columns)
     }
 
     /// Adds the parts of a step's table, and returns the stages that solve its rows. If the run
     /// has solved them with fewer columns, those stages are kept, and the table is a copy of them with
     /// the new columns added.
-    fn add_rows(&mut self, step: &Step, solved: &Step) -> Result<StoredTable> {
+    fn add_rows(&mut self, step: &Step, as_solved: &Step) -> Result<StoredTable> {
         let recipe = step.table_recipe();
-        let identity = self.identity("", &self.first.table_recipe().definition);
-        // A table with drafts is quickly made again from its last round.
-        if solved.options.columns != step.options.columns && step.source.drafts.is_empty() {
+        let identity = self.identity("", &self.as_begun.table_recipe().definition);
+        // A table with drafts is not copied, since it is quickly made again from its last round.
+        if as_solved.options.columns != step.options.columns && step.source.drafts.is_empty() {
             let hidden = identity.hidden();
-            let parts = add_parts(self.graph, "table", &solved.table_recipe(), &hidden)?;
+            let parts = add_parts(self.graph, "table", &as_solved.table_recipe(), &hidden)?;
             let table = StoredTable {
-                settled_by: parts.add_settle(self.graph, &solved.table_recipe(), &hidden),
+                settled_by: parts.add_settle(self.graph, &as_solved.table_recipe(), &hidden),
                 stages: parts.solved.clone(),
-                columns: solved.source.heading.columns(&solved.options.columns),
+                columns: as_solved.source.heading.columns(&as_solved.options.columns),
             };
             if add_copies(self.graph, step, &table, &step.options.columns, &identity)? {
                 let settled_by = parts.add_settle(self.graph, &recipe, &identity);
-                self.last = parts.last;
+                self.last_attempts = parts.last_attempts;
                 return Ok(StoredTable { settled_by, ..table });
             }
         }
         let parts = add_parts(self.graph, "table", &recipe, &identity)?;
-        self.last.clone_from(&parts.last);
+        self.last_attempts.clone_from(&parts.last_attempts);
         Ok(StoredTable {
             settled_by: parts.add_settle(self.graph, &recipe, &identity),
             stages: parts.solved,
@@ -119,25 +142,24 @@ impl<'a> Tables<'a> {
         })
     }
 
-    /// Adds the tables of a step with `count_by`, which the run has `counted` with some of its
-    /// columns. Those counts stand unless the groups have changed, and the greatest rows are copied.
-    /// Returns the columns that the rows are counted with from now on.
-    fn add_counted(&mut self, step: &Step, counted: &Step) -> Result<Vec<String>> {
-        if counted.options.count_by != step.options.count_by {
-            return self.add_counted(step, step);
-        }
-        let recipe = counted.own_recipe();
-        let identity = self.identity("", &self.first.own_recipe().definition);
+    /// Adds the tables of a step with `count_by`, from the stages that count its rows `as_solved`.
+    /// Returns `false`, and adds no table, if the greatest rows cannot then gain the step's
+    /// columns.
+    fn try_add_counted(&mut self, step: &Step, as_solved: &Step) -> Result<bool> {
+        let recipe = as_solved.own_recipe();
+        let identity = self.identity("", &self.as_begun.own_recipe().definition);
         let parts = add_parts(self.graph, "count", &recipe, &identity)?;
-        self.last.clone_from(&parts.last);
-        let after = parts.add_settle(self.graph, &recipe, &identity);
-        let mut summed = Summed { stages: parts.solved, after };
+        self.last_attempts.clone_from(&parts.last_attempts);
+        let settled_by = parts.add_settle(self.graph, &recipe, &identity);
+        let mut summed = Summed { stages: parts.solved, after: None };
         if step.options.time_limit.is_some() {
-            // The unsolved rows are counted too.
-            summed.stages.extend(summed.after.take());
+            // The unsolved rows are counted too, by the stage that settles them.
+            summed.stages.extend(settled_by);
+        } else {
+            summed.after = settled_by;
         }
-        if !self.add_top_of_counted_rows(step, counted, &summed)? {
-            return self.add_counted(step, step);
+        if !self.add_top_of_counted_rows(step, as_solved, &summed)? {
+            return Ok(false);
         }
         let counts = self.add_counts(step, &summed, &identity);
         if let Some(top) = step.options.top.as_ref().filter(|top| top.by == COUNT) {
@@ -149,7 +171,7 @@ impl<'a> Tables<'a> {
             let identity = self.top_identity(top);
             self.add_top(&heading, top, &Summed { stages, after: None }, true, &identity);
         }
-        Ok(counted.addable_columns())
+        Ok(true)
     }
 
     /// Adds `NAME_top`, if it ranks the rows that are counted. Returns `false`, and adds no table, if
@@ -157,40 +179,49 @@ impl<'a> Tables<'a> {
     fn add_top_of_counted_rows(
         &mut self,
         step: &Step,
-        counted: &Step,
+        as_solved: &Step,
         summed: &Summed,
     ) -> Result<bool> {
         let Some(top) = step.options.top.as_ref().filter(|top| top.by != COUNT) else {
             return Ok(true);
         };
         let identity = self.top_identity(top);
-        let heading = &counted.source.heading;
-        let Some(narrower) = counted.options.top.as_ref().filter(|it| it.columns != top.columns)
+        let heading = &as_solved.source.heading;
+        let Some(narrower) = as_solved.options.top.as_ref().filter(|it| it.columns != top.columns)
         else {
-            self.first.top = Some(self.add_top(heading, top, summed, false, &identity));
+            self.as_begun.top = Some(self.add_top(heading, top, summed, false, &identity));
             return Ok(true);
         };
         let table = self.add_top(heading, narrower, summed, false, &identity.hidden());
-        self.first.top = Some(table.clone());
+        self.as_begun.top = Some(table.clone());
         add_copies(self.graph, step, &table, &top.columns, &identity)
     }
 
-    /// Adds `NAME_suffix`, which has all of a source's own columns.
-    fn add_further(&mut self, suffix: &str, mut source: Source) -> Result<()> {
-        for &stage in &self.last {
-            let unsolved_rows = add_unsolved_list(self.graph, stage);
-            source.parts.iter_mut().for_each(|part| part.inputs.push(unsolved_rows));
+    /// Adds a table `NAME_suffix` for each source, with all the source's own columns. If the step's
+    /// own table has been added, their parts also read the lists of its unsolved rows.
+    fn add_further(&mut self, further: Vec<(&str, Source)>) -> Result<()> {
+        for (suffix, mut source) in further {
+            for &stage in &self.last_attempts {
+                let unsolved_rows = add_unsolved_list(self.graph, stage);
+                source.parts.iter_mut().for_each(|part| part.inputs.push(unsolved_rows));
+            }
+            let names =
+                Vec::from_iter(source.heading.own.iter().map(|own| own.column.name.clone()));
+            let recipe = Recipe::new(&Arc::new(source), &[], Output::Table(names));
+            let identity = self.identity(&format!("_{suffix}"), &recipe.definition);
+            add_parts(self.graph, suffix, &recipe, &identity)?;
         }
-        let names = Vec::from_iter(source.heading.own.iter().map(|own| own.column.name.clone()));
-        let recipe = Recipe::new(&Arc::new(source), &[], Output::Table(names));
-        let identity = self.identity(&format!("_{suffix}"), &recipe.definition);
-        add_parts(self.graph, suffix, &recipe, &identity).map(drop)
+        Ok(())
     }
 
     fn identity(&mut self, suffix: &str, definition: &Definition) -> TableIdentity {
-        let lineage = self.first.table_lineage(suffix, definition);
-        let step_number = self.graph.past.step_number(lineage, &self.first.name, self.steps);
-        TableIdentity { name: Some(format!("{}{suffix}", self.first.name)), lineage, step_number }
+        let lineage = self.as_begun.table_lineage(suffix, definition);
+        let step_number = self.graph.past.step_number(lineage, &self.as_begun.name, self.steps);
+        TableIdentity {
+            name: Some(format!("{}{suffix}", self.as_begun.name)),
+            lineage,
+            step_number,
+        }
     }
 
     fn add_counts(
@@ -211,7 +242,7 @@ impl<'a> Tables<'a> {
     }
 
     /// Adds `NAME_top`. `is_in_table` says whether the step's own table has all that the ranking
-    /// needs.
+    /// needs, so that the greatest rows so far can be found in it.
     fn add_top(
         &mut self,
         heading: &Heading,
@@ -226,7 +257,7 @@ impl<'a> Tables<'a> {
         let greatest = Greatest { shuffle, columns: columns.clone(), ranking: ranking.clone() };
         let mut new = NewStage::new("top", Definition::new("greatest"), inputs, greatest);
         new.spec.preview = Some(if is_in_table {
-            Preview::TopOfTable(self.first.name.clone(), ranking)
+            Preview::TopOfTable(self.as_begun.name.clone(), ranking)
         } else {
             Preview::TopOfRecords(self.fingerprints(summed), ranking)
         });
@@ -234,12 +265,13 @@ impl<'a> Tables<'a> {
     }
 
     fn top_identity(&mut self, top: &Top) -> TableIdentity {
-        let rows = self.first.table_recipe().definition;
+        let rows = self.as_begun.table_recipe().definition;
         let definition =
-            rows.with("count_by", &self.first.options.count_by).with("top", top.ranking());
+            rows.with("count_by", &self.as_begun.options.count_by).with("top", top.ranking());
         self.identity("_top", &definition)
     }
 
+    /// Adds the one stage of a table of counts or of greatest rows.
     fn add_summary(
         &mut self,
         identity: &TableIdentity,

@@ -21,7 +21,7 @@ enum Origin<'a> {
     Computed(usize),
 }
 
-/// A formula whose variables have been matched to the columns of one heading.
+/// A formula whose variables have been bound to the columns of one heading.
 pub(super) struct Bound<'a> {
     formula: &'a Formula,
     /// The source of each variable that the formula uses, by the variable's index.
@@ -59,8 +59,10 @@ struct Computed<'a> {
     /// Its index among the heading's own columns.
     place: usize,
     bound: Bound<'a>,
+    /// Whether the stage gives it out, and whether it groups rows by it.
     is_output: bool,
     is_grouped_by: bool,
+    /// Whether it is stored as a number, even if its formula gives a condition or a game.
     is_number: bool,
     /// Whether an unsolved row has this cell. It does if the formula needs no answer, and builds no
     /// game, which might take long.
@@ -105,7 +107,7 @@ impl<'a> Calculator<'a> {
     }
 
     #[inline]
-    fn forget(&mut self) {
+    fn forget_last_row(&mut self) {
         self.computed.iter_mut().for_each(|column| column.found = OnceCell::new());
     }
 
@@ -117,7 +119,7 @@ impl<'a> Calculator<'a> {
         arena: &mut Arena,
         row: Row,
     ) -> Result<bool, Fault> {
-        self.forget();
+        self.forget_last_row();
         for bound in conditions {
             let columns = Columns { bound, computed: &self.computed, row };
             let memo = &mut bound.memo.borrow_mut();
@@ -130,7 +132,7 @@ impl<'a> Calculator<'a> {
 
     /// The cells of the computed columns that the stage gives out.
     pub fn cells(&mut self, arena: &mut Arena, row: Row, is_solved: bool) -> Result<Cells, Fault> {
-        self.forget();
+        self.forget_last_row();
         let mut cells = Cells::default();
         for column in &self.computed {
             if column.is_output && (is_solved || column.is_known_unsolved) {

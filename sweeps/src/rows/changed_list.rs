@@ -20,6 +20,10 @@ use crate::{
     table::{Cell, Cells, Heading, StoredRows},
 };
 
+const ENTRIES_A_UNIT: u64 = 500_000;
+/// How many units of an earlier stage one unit reads.
+const EARLIER_UNITS_A_UNIT: u64 = 64;
+
 /// What a record of the shuffle holds, which its number says.
 #[derive(Clone, Copy)]
 enum Side {
@@ -42,9 +46,9 @@ impl Side {
     }
 }
 
-/// The parts that give a source's rows with the least work. `list` is the mark that all the stages
-/// of this list carry, whatever its entries were.
-pub(crate) fn grown_parts(
+/// A source's parts or, if it is a list whose entries have changed, parts that use its earlier
+/// answers. `list` is the hash that all the stages of this list carry, whatever its entries were.
+pub(crate) fn parts_with_earlier_answers(
     graph: &mut Graph,
     source: &Source,
     list: Fingerprint,
@@ -55,6 +59,7 @@ pub(crate) fn grown_parts(
     if earlier_answers.is_empty() {
         return Ok(source.parts.clone());
     }
+    // The words "ask", "recall", "match" and "standing" are hashed, so they must stay.
     let definition = |name| Definition::new(name).with("list", list);
     let list_entries = ListEntries { listing: listing.clone(), heading: source.heading.clone() };
     let listed =
@@ -89,7 +94,7 @@ struct ListEntries {
 
 impl Extent for ListEntries {
     fn units(&self, _: &[Size]) -> u64 {
-        units_for(self.listing.entries.len(), 500_000)
+        units_for(self.listing.entries.len(), ENTRIES_A_UNIT)
     }
 
     fn rows(&self, _: &[Size]) -> Estimate {
@@ -121,7 +126,7 @@ struct ListAnswers {
 
 impl Extent for ListAnswers {
     fn units(&self, inputs: &[Size]) -> u64 {
-        inputs[0].units.div_ceil(64).max(1)
+        inputs[0].units.div_ceil(EARLIER_UNITS_A_UNIT).max(1)
     }
 
     fn rows(&self, inputs: &[Size]) -> Estimate {

@@ -17,7 +17,8 @@ pub(super) struct Sharing<'a> {
 }
 
 impl Sharing<'_> {
-    /// The row that some cells name. Its recipe is the stage's fingerprint, and then the cells.
+    /// The row that some cells name. Its `recipe`, the bytes from which another thread makes the
+    /// same row, is the stage's fingerprint and then the cells.
     pub fn hard_row(&self, cells: &Cells) -> HardRow {
         let facts = Definition::new("facts").containing("source", self.definition);
         HardRow {
@@ -29,7 +30,7 @@ impl Sharing<'_> {
 }
 
 /// The stage and the cells of a hard row.
-pub(crate) fn read_recipe(row: &HardRow) -> Result<(Fingerprint, Cells)> {
+pub(crate) fn read_hard_row(row: &HardRow) -> Result<(Fingerprint, Cells)> {
     let (stage, cells) = row.recipe.split_first_chunk().unwrap_or((&[0; 16], &[]));
     Ok((Fingerprint(u128::from_le_bytes(*stage)), Cells::from_bytes(cells)?))
 }

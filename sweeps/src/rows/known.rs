@@ -21,11 +21,17 @@ use crate::{
 
 /// Up to this many rows are tried again in a unit each.
 const MOST_RETRY_UNITS: u64 = 4096;
+const SOLVED_ROWS_A_UNIT: u64 = 50_000;
+/// A unit of a changed list reads about this many bytes at most.
+const BYTES_A_UNIT: u64 = 4 << 20;
 
 /// What an earlier stage knows of a row.
 pub(super) enum Known {
     Dropped,
-    Solved { form: Option<Vec<u8>>, found: Cells },
+    Solved {
+        form: Option<Vec<u8>>,
+        found: Cells,
+    },
     Unsolved(UnsolvedRow),
 }
 
@@ -86,7 +92,8 @@ impl EntryState {
 pub(super) enum Occasion {
     /// Unsolved rows have more time or memory than they had.
     Retry,
-    /// Unsolved rows are only handed on, by a stage that [stored runs](crate::migration) have.
+    /// No unsolved row can succeed yet, so they are only handed on. The stage is planned all the
+    /// same because [stored runs](crate::graph::FormerRounds) have it.
     HandOn,
     /// A list has changed, and these are its entries that are in one state.
     ChangedList(Listing, EntryState),
@@ -98,7 +105,9 @@ pub(super) struct KnownRows {
     pub occasion: Occasion,
 }
 
-/// Reads a record, which is an unsolved row, or else a row's cells and all that is known of it.
+/// Reads a row's cells and what is known of it. In a retry the record is an [`UnsolvedRow`], whose
+/// first field is the cells. In a changed list it is the cells and then any [`Known`], which never
+/// makes the same number of fields.
 fn decode_record(bytes: &[u8]) -> Result<(Cells, Option<Known>)> {
     let fields = Cell::decode_all(bytes)?;
     let [Cell::Blob(cells), rest @ ..] = &fields[..] else { bail!("a row's record is damaged") };
@@ -112,10 +121,10 @@ impl Producer for KnownRows {
         let Size { rows, bytes, .. } = inputs[0];
         let units = match &self.occasion {
             Occasion::Retry | Occasion::HandOn => return rows.min(MOST_RETRY_UNITS),
-            Occasion::ChangedList(_, EntryState::Solved) => units_for(rows, 50_000),
+            Occasion::ChangedList(_, EntryState::Solved) => units_for(rows, SOLVED_ROWS_A_UNIT),
             Occasion::ChangedList(listing, _) => listing.units_for(rows),
         };
-        units.max(bytes >> 22)
+        units.max(bytes / BYTES_A_UNIT)
     }
 
     fn rows(&self, inputs: &[Size]) -> Estimate {

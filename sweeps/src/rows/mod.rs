@@ -1,5 +1,14 @@
-//! From a source's rows to a stage's batches. Rows are solved and filtered, and then listed, pooled
-//! or summed up.
+//! From a source's rows to a stage's batches. Rows are solved and filtered, and then written to a
+//! table, pooled or summed up.
+//!
+//! - A [`Source`] is all the rows of a step, as its kind describes them.
+//! - A [`Part`] is some of those rows, which one stage makes. A step grows by gaining parts.
+//! - A [`Recipe`] says which of a source's rows to keep, and what [`Output`] to make of them.
+//! - A *summary* is the output for `count_by` or `top`: the counts and greatest rows of one unit.
+//! - To *settle* the rows that stay unsolved is to add them to the table with no value or, if the
+//!   step does not allow that, to fail.
+//! - A *draft* is an early state of a table, such as a search's after some round. It is shown until
+//!   the table is finished.
 
 mod calculator;
 mod changed_list;
@@ -23,11 +32,11 @@ mod stored;
 mod summary;
 mod unsolved;
 
-pub(crate) use changed_list::grown_parts;
+pub(crate) use changed_list::parts_with_earlier_answers;
 pub(crate) use consumer::Consumer;
 pub(crate) use drawn::{Draws, drawn_values};
 pub(crate) use gamesweep_games::notation::if_defined;
-pub(crate) use hard_row::read_recipe;
+pub(crate) use hard_row::read_hard_row;
 pub(crate) use listing::Listing;
 pub(crate) use notes::read_piece;
 pub(crate) use options::TableOptions;

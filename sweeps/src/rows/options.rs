@@ -18,6 +18,7 @@ use crate::{
 
 /// The most rows that `top` keeps for a group; they are all held in memory.
 const MAX_TOP: u64 = 100_000;
+const DEFAULT_TOP: u64 = 10;
 const LONGEST_LIMIT: Duration = Duration::from_secs(366 * 86_400);
 
 #[derive(Clone)]
@@ -36,6 +37,8 @@ impl TableOptions {
 
     /// Gives the source the columns of `with`, and `unsolved` if the step has a `time_limit`.
     pub fn parse(keys: Keys, source: &mut Source, library: &mut Library) -> Result<Self> {
+        // Rows may stay unsolved only under a limit, so a kind that has such rows gets the longest
+        // by default.
         let time_limit =
             Self::time_limit(keys)?.or(source.may_stay_unsolved.then_some(LONGEST_LIMIT));
         if time_limit.is_some() {
@@ -95,7 +98,7 @@ impl TableOptions {
     }
 
     /// The texts of the conditions that decide which rows the step keeps.
-    pub fn selection(&self) -> Vec<&str> {
+    pub fn condition_texts(&self) -> Vec<&str> {
         self.conditions.iter().map(|condition| &*condition.text).collect()
     }
 
@@ -125,7 +128,8 @@ impl TableOptions {
             .transpose()?
             .unwrap_or_default();
         add_missing(&mut columns, per.iter().chain([&by]).cloned());
-        Ok(Top { by, per, n: keys.number("n", 1..=MAX_TOP)?.unwrap_or(10) as usize, columns })
+        let n = keys.number("n", 1..=MAX_TOP)?.unwrap_or(DEFAULT_TOP) as usize;
+        Ok(Top { by, per, n, columns })
     }
 }
 

@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use crate::table::ValueColumn;
 
+/// The key `top`: the `n` rows that are greatest `by` one column, in each group of `per`.
 #[derive(Clone, Serialize)]
 pub(crate) struct Top {
     pub by: String,
@@ -23,15 +24,12 @@ impl Top {
 /// What a stage gives. It is hashed into fingerprints, so its names must never change.
 #[derive(Clone, Serialize)]
 pub(crate) enum Output {
+    /// Rows with these columns.
     Table(Vec<String>),
     /// Records of values, marked with their `width` or else with 1.
-    Pool {
-        has_width: bool,
-    },
-    Summary {
-        count_by: Option<Vec<String>>,
-        top: Option<Top>,
-    },
+    Pool { has_width: bool },
+    /// Records of each unit's counts, of its greatest rows, or of both.
+    Summary { count_by: Option<Vec<String>>, top: Option<Top> },
 }
 
 impl Output {

@@ -15,7 +15,11 @@ use crate::{
     table::{CellRequest, Own, Row},
 };
 
-/// The last stage of a step kind, which makes its rows.
+/// The [ranks](Part::rank) that put the files of retried rows, and then of unsolved rows, last.
+const RANK_OF_RETRIED: u16 = 990;
+pub(super) const RANK_OF_UNSOLVED: u16 = 999;
+
+/// Makes the rows of one part, and hands them to a [`Consumer`].
 pub(crate) trait Producer: Send + Sync {
     fn units(&self, inputs: &[Size], needs: &Needs) -> u64;
     fn rows(&self, inputs: &[Size]) -> Estimate;
@@ -34,13 +38,14 @@ pub(crate) struct Part {
     /// Says which rows the part has, where the step's definition and the part's inputs do not.
     pub bounds: Value,
     pub inputs: Vec<StageId>,
-    /// What its fingerprint has between its first input and the others. See [`FormerRounds`].
+    /// The inputs that its stage had in release 0.1, which are still hashed. See [`FormerRounds`].
     ///
     /// [`FormerRounds`]: crate::graph::FormerRounds
     pub former_inputs: Vec<Fingerprint>,
-    /// The places of earlier parts of its source. Their stages are its next inputs.
+    /// The indices of earlier parts of its source that it reads. Their stages come after `inputs`.
     pub follows: Vec<usize>,
-    /// The files of a table sort by this number, from 0 to 900. It must depend only on the bounds.
+    /// The files of a table sort by this number. A kind gives one from 0 to 900, which must depend
+    /// only on the bounds.
     pub rank: u16,
     pub purpose: Purpose,
 }
@@ -66,9 +71,10 @@ impl Part {
     /// last input.
     pub fn retrying(self, mut inputs: Vec<StageId>, earlier: StageId) -> Self {
         inputs.push(earlier);
-        Self { inputs, purpose: Purpose::Retry, rank: 990, ..self }
+        Self { inputs, purpose: Purpose::Retry, rank: RANK_OF_RETRIED, ..self }
     }
 
+    /// Sets the bounds that say which rows it has, and the rank of its files.
     pub fn within(self, bounds: impl Serialize, rank: u16) -> Self {
         Self { bounds: json!(bounds), rank, ..self }
     }

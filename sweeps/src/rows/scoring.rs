@@ -52,10 +52,9 @@ impl Scoring {
 
     /// Adds the formulas that decide a search's course. A column of `with` that they do not read is
     /// left out.
-    pub fn define(&self, definition: Definition) -> Definition {
+    pub fn define(&self, mut definition: Definition) -> Definition {
         let mut waiting =
             Vec::from_iter(self.heading.formula(SCORE).into_iter().chain(&self.conditions));
-        let mut definition = definition;
         let mut texts = Vec::new();
         let mut seen = Vec::new();
         while let Some(formula) = waiting.pop() {

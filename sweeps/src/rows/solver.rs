@@ -12,6 +12,7 @@ pub(crate) struct Needs {
     pub columns: Vec<String>,
     /// Whether rows are only counted, so that one may stand for many.
     pub counted: bool,
+    /// Whether the rows must meet any condition.
     pub filtered: bool,
 }
 

@@ -29,7 +29,8 @@ pub(crate) struct Source {
     /// lists of its unsolved rows as their inputs.
     pub may_stay_unsolved: bool,
     pub solver: Option<Arc<dyn Solver>>,
-    /// The same solver, if the rows are searches for the winner. Otherwise `None`.
+    /// Lets other threads help with a hard row. It is `None` unless rows are searches for the
+    /// winner.
     pub searcher: Option<Arc<dyn Searcher>>,
     /// The entries, if the rows are listed one by one. When they change, the old answers are used
     /// again.

@@ -20,9 +20,11 @@ use crate::{
     table::{CellRequest, Heading, Role, Row, StoredRow, StoredRows},
 };
 
+const ROWS_A_UNIT: u64 = 1 << 20;
+
 fn units_to_read(inputs: &[Size]) -> u64 {
     let size = Size::total(inputs);
-    units_for(size.rows, 1 << 20).min(size.units)
+    units_for(size.rows, ROWS_A_UNIT).min(size.units)
 }
 
 /// Stored rows, with just the columns that they have.
@@ -85,6 +87,7 @@ impl RestoredRows {
         let heading = original.heading.clone();
         let solver = original.solver.clone();
         let restored = Self { columns: columns.to_vec(), heading: heading.clone(), solver };
+        // "revival" is an old word for restoring, which stays because it is hashed.
         let mut definition = Definition::new("revival");
         // The inputs' fingerprints cover the formulas of the columns that they have.
         let added =
@@ -106,6 +109,8 @@ impl RestoredRows {
             .any(|(_, own)| needs.has(&own.name) && !self.is_stored(&own.name))
     }
 
+    /// The forms in the notes of some units, by id. None are read if the table has the column
+    /// `form`.
     fn forms(
         &self,
         unit: &Unit,
@@ -130,6 +135,7 @@ impl RestoredRows {
 /// What a stage needs of each stored row that is not among its cells.
 struct Missing<'a> {
     needs: &'a Needs,
+    /// Whether it needs any cell that is known before a row is solved, and any that solving finds.
     given: bool,
     found: bool,
     forms: HashMap<u128, Vec<u8>>,
@@ -149,6 +155,7 @@ impl RestoredRows {
         let form = row.form.as_ref().or_else(|| missing.forms.get(&row.id?));
         match (form, row.id) {
             (Some(form), _) if !missing.found => Ok(Answer::value(Some(arena.read_form(form)?))),
+            // A row with no id has no value to restore.
             (None, None) if !missing.found => Ok(Answer::value(None)),
             _ => self.solver()?.solve(arena, library, &row.own, missing.needs),
         }

@@ -2,7 +2,8 @@
 //!
 //! A record's key is a hash of its group. Its bytes are a tag and then cells: for a count, the
 //! group's, followed by the reason if its rows are unsolved; and for one of the greatest rows, that
-//! row's. Its number is the count, or the row's rank.
+//! row's. Its number is the count, or the row's *rank*: its cell in the column `by`, as an integer
+//! that sorts the same way.
 
 use std::{
     cmp::{Ordering, Reverse},
@@ -23,10 +24,12 @@ use crate::{
 
 pub(super) type EachRecord<'a> = dyn FnMut(Raw) -> Result<()> + 'a;
 
-/// About what a group of leaders takes in memory, and what one of them does beside its cells.
+/// About the bytes that one group of [`Leaders`] takes, and that each of its rows takes beside
+/// its cells.
 const GROUP_BYTES: usize = 200;
 const LEADER_BYTES: usize = 64;
 
+/// The tags of the two sorts of record.
 const COUNTED: u8 = b'c';
 const GREATEST: u8 = b't';
 
@@ -67,6 +70,7 @@ pub(super) struct Summary {
     /// About how much the leaders take, and how much they may before they are given out.
     leader_bytes: usize,
     most_leader_bytes: usize,
+    /// Buffers for encoding the current row's group, and the row itself.
     group: Vec<u8>,
     row: Vec<u8>,
 }
@@ -176,6 +180,7 @@ impl Summary {
         let Some(rank) = top.by.cell(arena, row)?.rank() else { return Ok(None) };
         let key = group_key(GREATEST, &top.per, arena, row, None, &mut self.group)?;
         let last = self.leaders.get(&key).and_then(|leaders| leaders.last_place(top.n));
+        // If the row ties with the worst of a full group, it must have a lesser encoding than that.
         let rival = match last {
             Some((Reverse(worst), _)) if rank < *worst => return Ok(None),
             Some((Reverse(worst), rival)) if rank == *worst => Some(rival),

@@ -13,7 +13,7 @@ use super::{
     consumer::Consumer,
     known::{KnownRows, Occasion},
     notes::{Reason, UnitNotes, UnsolvedRow},
-    producer::{Part, Producer},
+    producer::{Part, Producer, RANK_OF_UNSOLVED},
     solver::{Needs, Solver},
 };
 use crate::{
@@ -98,7 +98,8 @@ pub(crate) fn retry_part(
     Part::new(KnownRows { solver, occasion }).retrying(vec![unsolved_rows], earlier)
 }
 
-/// Lists the rows that stay unsolved, or fails with the first that may not.
+/// Gives the rows that stay unsolved, with no value. It fails at the first row that had an error,
+/// or at any row if the step has no `time_limit`.
 pub(crate) struct Settle {
     solver: Arc<dyn Solver>,
     is_limited: bool,
@@ -107,7 +108,7 @@ pub(crate) struct Settle {
 impl Settle {
     /// The part that settles the rows that the stages in `last` left unsolved.
     pub fn part(solver: Arc<dyn Solver>, is_limited: bool, last: Vec<StageId>) -> Part {
-        let part = Part::new(Self { solver, is_limited }).within(is_limited, 999);
+        let part = Part::new(Self { solver, is_limited }).within(is_limited, RANK_OF_UNSOLVED);
         Part { purpose: Purpose::Settle, ..part.reading(last) }
     }
 

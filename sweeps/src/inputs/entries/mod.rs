@@ -38,8 +38,8 @@ pub(crate) struct Loader<'a> {
     /// Whether to check each entry of a file. Those of a stored run have been checked.
     pub checks_entries: bool,
     pub reading: Reading,
-    /// Where to say what was passed over.
-    pub notes: &'a mut Vec<String>,
+    /// The messages for the user, which gain a line if anything in a file is passed over.
+    pub messages: &'a mut Vec<String>,
 }
 
 impl Loader<'_> {
@@ -86,7 +86,7 @@ impl Loader<'_> {
         }
         if let Some(skipped) = reader.skipped.describe() {
             let read = counted(reader.entries.len(), noun);
-            self.notes.push(format!("{source}: read {read}, passing over {skipped}"));
+            self.messages.push(format!("{source}: read {read}, passing over {skipped}"));
         }
         Ok(reader.entries)
     }
@@ -145,9 +145,11 @@ fn locate(error: Error, item: Item, source: &str, format: Format) -> Error {
                   UTF-8, which a spreadsheet calls `CSV UTF-8`";
     }
     let kind = error.downcast_ref::<io::Error>().map(io::Error::kind);
-    match error.downcast_ref::<Mistake>().map(|mistake| mistake.line) {
-        Some(Some(line)) if format == Format::Text => bad_input!("{source}:{line}: {cause}"),
-        Some(Some(row)) => bad_input!("{source}, row {row}: {cause}"),
+    match error.downcast_ref::<Mistake>() {
+        Some(&Mistake { line: Some(line), .. }) if format == Format::Text => {
+            bad_input!("{source}:{line}: {cause}")
+        }
+        Some(&Mistake { line: Some(row), .. }) => bad_input!("{source}, row {row}: {cause}"),
         None if kind != Some(io::ErrorKind::InvalidData) => {
             error.context(format!("cannot read {source}"))
         }

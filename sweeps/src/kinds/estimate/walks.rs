@@ -1,8 +1,8 @@
 //! Estimating the size of an interval of a day by random walks.
 //!
-//! The work is a series of shares of walks. In each round one stage looks at the walks so far, and
-//! orders as many more shares as a goal needs; the next stage walks them. The goals are round
-//! numbers that do not depend on `error`, so a lower one finds those rounds done.
+//! The walks come in numbered batches, called *shares*. In each round one stage looks at the walks
+//! so far, and orders as many more shares as a goal needs; the next stage walks them. The goals are
+//! fixed numbers that do not depend on `error`, so a step that lowers it finds those rounds done.
 
 use std::{ops::Range, sync::Arc};
 
@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use super::{Answer, Method};
 use crate::{
-    execution::{Combine, Estimate, Extent, Inputs, Precision, Sorter, Stage, Unit, units_for},
+    execution::{Combine, Estimate, Extent, Inputs, Sorter, Stage, Unit, units_for},
     graph::{Definition, Graph, NewStage, Round, StageId, Stop},
     inputs::interval::DayInterval,
     table::Cell,
@@ -29,7 +29,7 @@ pub(super) const LEAST_ERROR: f64 = GOALS[GOALS.len() - 1];
 const MARGIN: f64 = 1.05;
 /// How many rounds may follow if the last goal is missed.
 const SPARE_ROUNDS: u64 = 4;
-/// This many make about a second of work.
+/// This many visits to an element of the order make about a second of work.
 const VISITS_IN_A_UNIT: u64 = 80_000_000;
 /// The error that one share leaves on day four, for planning only.
 const LIKELY_ERROR: f64 = 0.013;
@@ -59,8 +59,8 @@ pub(super) fn add_stages(
     }
     let spare_rounds = (0..SPARE_ROUNDS).map(|_| round(Goal::Within(error)));
     let mut walked = Vec::new();
-    graph.add_rounds(&[], &mut walked, Stop::Never, rounds);
-    graph.add_rounds(&[], &mut walked, Stop::AtNoTasks, spare_rounds);
+    graph.add_rounds(&mut walked, Stop::Never, rounds);
+    graph.add_rounds(&mut walked, Stop::AtNoTasks, spare_rounds);
     (Box::new(Walks { error }), walked)
 }
 
@@ -165,7 +165,7 @@ impl Extent for PlanWalks {
             Goal::Within(_) => 0,
             Goal::Start => 1,
         };
-        Estimate { rows: units, precision: Precision::About }
+        Estimate::about(units)
     }
 }
 
@@ -199,7 +199,7 @@ impl Extent for Walk {
     }
 
     fn rows(&self, tasks: &[Size]) -> Estimate {
-        Estimate { rows: tasks[0].rows, precision: Precision::About }
+        Estimate::about(tasks[0].rows)
     }
 }
 
@@ -207,7 +207,7 @@ impl Stage for Walk {
     fn run(&self, unit: &mut Unit, out: &mut EachBatch) -> Result<()> {
         let mut shares = 0..0;
         unit.inputs.records(0, &Selection::Rows(unit.index..unit.index + 1), |raw| {
-            Task(shares) = Task::from_record(raw)?;
+            shares = Task::from_record(raw)?.0;
             Ok(())
         })?;
         let mut walked = Walked { shares: shares.end, ..Walked::default() };

@@ -1,8 +1,8 @@
 //! Long sequences, kept in pieces so that a kill or a raised bound loses little.
 //!
-//! Each piece is a stage of one unit, which reads all the pieces before it. They end at the same
-//! heaps whatever the step's `heaps`, but for the last. A record holds a run of terms, and its key
-//! is the first of their heaps.
+//! Each piece is a stage of one unit, which reads all the pieces before it. Only the last ends at a
+//! heap that depends on the step's `heaps`. A record holds some consecutive terms, and its key is
+//! the first of their heaps.
 
 use std::{ops::Range, sync::Arc};
 
@@ -71,7 +71,7 @@ fn add_pieces(graph: &mut Graph, rules: &HeapRules, reach: Reach) -> Vec<StageId
     }
     // A piece is empty once the period is proved.
     let mut pieces = Vec::new();
-    graph.add_rounds(&[], &mut pieces, Stop::AtEmptyResult, rounds);
+    graph.add_rounds(&mut pieces, Stop::AtEmptyResult, rounds);
     pieces
 }
 

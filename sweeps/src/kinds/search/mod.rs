@@ -2,6 +2,9 @@
 //!
 //! Each round splits the population into groups of 32, and a unit explores from each group. Then
 //! one unit merges what they found into the leaderboard, and forms the next groups.
+//!
+//! In the table `NAME_records` and the module [`records`], a record is the best score so far, and
+//! not one of a stage's records.
 
 mod explore;
 mod leaderboard;
@@ -52,7 +55,7 @@ const MOST_ROUNDS: u64 = 2_000;
 const MOST_KEPT: u64 = 10_000;
 const USUAL_KEEP: u64 = 10;
 const USUAL_POPULATION: u64 = 512;
-/// One unit holds the population of all the sizes.
+/// The most positions in the populations of all the sizes together, since one unit holds them all.
 const MOST_HELD: u64 = 2_000_000;
 
 /// The settings that all the stages of a search share.
@@ -99,6 +102,7 @@ fn plan(keys: Keys, planner: &mut dyn Planning) -> Result<Source> {
 
 impl Search {
     fn definition(&self, rules: &AnyRules) -> Definition {
+        // "hands" and "hunt" are old words for the groups and the search. They stay, being hashed.
         let definition = Definition::new(KIND.name)
             .with("rules", &self.rules)
             .with("sizes", (self.sizes.least(), self.sizes.greatest()))
@@ -129,6 +133,6 @@ fn add_rounds(
         Round { split: None, work, merge: Some(merge) }
     };
     let mut leaderboard = Vec::new();
-    graph.add_rounds(&[], &mut leaderboard, Stop::Never, (0..=rounds).map(round));
+    graph.add_rounds(&mut leaderboard, Stop::Never, (0..=rounds).map(round));
     leaderboard
 }
