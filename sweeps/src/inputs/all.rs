@@ -20,13 +20,16 @@ use crate::{
 /// The keys within `all`.
 pub(crate) const BOUNDS: [&str; 9] =
     ["heaps", "counters", "length", "rows", "columns", "cells", "size", "vertices", "class"];
-/// This stands for `counters` in rows with zeros. Its bounds are one greater.
+/// Rows that may hold zeros are listed with every number one greater, and then lowered. This key
+/// then takes the place of `counters`, with those greater bounds.
 const RAISED_COUNTERS: &str = "raised counters";
 const LARGEST_BOUND: u64 = 1_000_000;
 /// A census of more slices than this is one part, which does not grow.
 const MOST_SLICES: usize = 4096;
 /// A slice has at most this many units, so that a coordinator's memory does not grow with it.
 const MOST_UNITS: u64 = 1 << 16;
+/// The work that a unit of a census is meant to have.
+pub(crate) const MICROSECONDS_A_UNIT: u64 = 2_000_000;
 
 /// The least and the greatest size, for each key that is given.
 #[derive(Clone, Serialize, Deserialize)]
@@ -62,7 +65,7 @@ impl Limits {
     /// Refuses a bound of 0, under which there is no position. `item` is the key `all`.
     pub fn refuse_zero(&self, item: Item) -> Result<()> {
         let mut bounds = item.keys()?.items().into_iter();
-        match bounds.find(|bound| self.0.get(bound.key).is_some_and(|limits| limits.1 == 0)) {
+        match bounds.find(|bound| self.0.get(bound.key).is_some_and(|&(_, to)| to == 0)) {
             Some(bound) => {
                 Err(bound
                     .error(format!("`{}` must reach 1, or the census has no position", bound.key)))
@@ -80,6 +83,7 @@ impl Limits {
         true
     }
 
+    /// The census within these limits, or `None` if their keys do not go together.
     pub fn all(&self) -> Option<All> {
         let given = self.0.iter().map(|(key, &(from, to))| (key.as_str(), Bounds::new(from, to)));
         Some(match Vec::from_iter(given)[..] {
@@ -96,7 +100,8 @@ impl Limits {
         })
     }
 
-    /// Disjoint censuses that make up this one with `inner`, if that is within it.
+    /// Cuts what this census has beyond `inner` into disjoint censuses. Returns `None` unless
+    /// `inner` is within it.
     fn beyond(&self, inner: &Self) -> Option<Vec<All>> {
         let mut pieces = Vec::new();
         let mut rest = self.clone();
@@ -164,7 +169,7 @@ pub(crate) fn units_of(slice: &Slice) -> u64 {
         return tiles as u64;
     }
     let count = slice.count();
-    units_for(count.positions, (2_000_000 / count.cost).max(1)).min(MOST_UNITS)
+    units_for(count.positions, (MICROSECONDS_A_UNIT / count.cost).max(1)).min(MOST_UNITS)
 }
 
 pub(crate) fn rows_of(slice: &Slice) -> Estimate {
@@ -173,10 +178,12 @@ pub(crate) fn rows_of(slice: &Slice) -> Estimate {
 }
 
 /// The rank of a slice's files. Larger slices come later, with eight ranks to each doubling.
-pub(crate) fn rank_of(slice: &Slice) -> u16 {
+pub(crate) fn file_rank(slice: &Slice) -> u16 {
     let positions = u128::from(slice.count().positions.max(1));
     let doublings = positions.ilog2();
-    (8 * doublings + (positions << 3 >> doublings) as u32 - 8) as u16
+    // These are the three bits after the leading 1.
+    let eighths = (positions << 3 >> doublings) as u32 - 8;
+    (8 * doublings + eighths) as u16
 }
 
 /// The positions that a user's rules list, each with its size as a parameter.

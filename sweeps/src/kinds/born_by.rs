@@ -69,7 +69,9 @@ struct Day {
     day: u32,
     class: Class,
     limit: usize,
+    /// The enumeration of every value.
     every: BornBy,
+    /// The enumeration in which one form stands for many. It is made when it is first wanted.
     merged: OnceLock<Option<BornBy>>,
 }
 
@@ -106,11 +108,13 @@ impl Producer for Day {
     fn produce(&self, unit: &mut Unit, needs: &Needs, rows: &mut Consumer) -> Result<()> {
         let all = self.enumeration(needs);
         let share = unit.share(all.forms_by_left_side().sum());
-        let mut before = 0;
+        let mut next_form = 0;
         let mut options = Vec::new();
         for (left_side, forms) in all.forms_by_left_side().enumerate() {
-            before += forms;
-            if forms == 0 || !share.contains(&(before - forms)) {
+            // A set of left options goes to the unit whose share has its first form.
+            let first_form = next_form;
+            next_form += forms;
+            if forms == 0 || !share.contains(&first_form) {
                 continue;
             }
             let arena = &mut *unit.arena;

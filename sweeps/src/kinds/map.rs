@@ -101,11 +101,13 @@ impl Solver for Map {
     }
 }
 
-/// The members that one variable takes in a run of tuples.
+/// The members that one variable takes in a range of tuples. Tuples are numbered as on an odometer,
+/// with the last variable moving fastest.
 struct Axis {
     members: Members,
     /// How many tuples go by before the variable moves on.
     stride: u64,
+    /// How many times it has moved on before the first of these tuples.
     first_step: u64,
 }
 
@@ -150,6 +152,7 @@ impl Map {
         for (input, pool) in unit.inputs.sizes.iter().enumerate() {
             stride /= pool.rows;
             let first_step = tuples.start / stride;
+            // The members that are needed may wrap around from the end of the pool to its start.
             let start = first_step % pool.rows;
             let end = start + ((tuples.end - 1) / stride - first_step + 1).min(pool.rows);
             let mut members = Members::load(unit.inputs, input, start..end.min(pool.rows))?;

@@ -31,6 +31,12 @@ const HELD_POOL_BYTES: u64 = 16 << 20;
 const MEMBER_OVERHEAD: u64 = 48;
 /// Few values are met twice, so the arena is emptied while it still fits the processor's cache.
 const VALUES_KEPT: usize = 200_000;
+/// The arena may keep this many more values for each member that is loaded.
+const VALUES_KEPT_A_MEMBER: usize = 20;
+/// A unit draws about this many options for each side, if every form has as many as it may.
+const OPTIONS_A_UNIT: u64 = 2_000_000;
+/// The same, if the pool is too large to be held whole.
+const OPTIONS_A_UNIT_IF_LARGE: u64 = 200_000;
 
 fn plan(keys: Keys, planner: &mut dyn Planning) -> Result<Source> {
     let forms = keys.required("forms")?.number(0..=MAX_FORMS)?;
@@ -107,7 +113,7 @@ impl Draw {
         Ok(())
     }
 
-    /// The members for as many of these forms, from the first on, as the unit can hold.
+    /// Loads the options of as many of these forms, from the first on, as the unit can hold.
     fn load(&self, unit: &Unit, forms: Range<u64>) -> Result<Loaded> {
         let pool = unit.inputs.sizes[0];
         if pool.bytes <= HELD_POOL_BYTES {
@@ -148,7 +154,7 @@ impl Draw {
     ) -> Result<()> {
         let pool = unit.inputs.sizes[0].rows;
         let mut trimmer = Trimmer::new(unit.memory);
-        let kept = VALUES_KEPT + 20 * members.len();
+        let kept = VALUES_KEPT + VALUES_KEPT_A_MEMBER * members.len();
         for index in forms {
             if unit.arena.values() > kept {
                 unit.arena.clear();
@@ -182,7 +188,8 @@ struct Loaded {
 
 impl Extent for Draw {
     fn units(&self, inputs: &[Size]) -> u64 {
-        let options = if inputs[0].bytes <= HELD_POOL_BYTES { 2_000_000 } else { 200_000 };
+        let is_held = inputs[0].bytes <= HELD_POOL_BYTES;
+        let options = if is_held { OPTIONS_A_UNIT } else { OPTIONS_A_UNIT_IF_LARGE };
         units_for(self.forms, options / self.options.end().max(&2)).min(self.forms).max(1)
     }
 

@@ -53,7 +53,7 @@ fn plan(keys: Keys, planner: &mut dyn Planning) -> Result<Source> {
     planner.add_table("classes", Source::new(Definition::new("classes"), heading, part));
 
     let mut heading = Heading::default();
-    let summary = Summary {
+    let summary = ByWidth {
         widths,
         width: heading.add("width", Role::Name),
         contexts: heading.add("contexts", Role::Given),
@@ -160,6 +160,7 @@ impl Stage for Sign {
     }
 }
 
+/// The games that share a signature. A class is known by the `least` of their ids.
 struct Class {
     width: i64,
     least: u128,
@@ -234,7 +235,7 @@ impl Stage for Tally {
 }
 
 /// The step's own table. Its inputs are the tally and the contexts.
-struct Summary {
+struct ByWidth {
     widths: u64,
     width: Own<i64>,
     contexts: Own<i64>,
@@ -249,7 +250,7 @@ struct AtWidth {
     merged_pairs: i64,
 }
 
-impl Producer for Summary {
+impl Producer for ByWidth {
     fn units(&self, _: &[Size], _: &Needs) -> u64 {
         1
     }

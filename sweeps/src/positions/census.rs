@@ -1,8 +1,13 @@
 //! The parts of a census.
 //!
-//! If threads share a memo of the table, each unit stores what that knows of its own positions, as a
-//! *piece*. A part then waits for the smaller ones, and reads their pieces. So a table whose rows
-//! depend on each other is computed once, however many workers share it or however often it is resumed.
+//! A census is cut into *slices*, such as the boards of one size, with the smaller positions first.
+//! It is solved once for each *setting* of a script's parameters. Usually each slice is a part
+//! under each setting, but if there are very many settings, a part is the whole census under some
+//! of them.
+//!
+//! If threads share a memo, each unit stores what that knows of its own positions, as a *piece*. A
+//! part then waits for the smaller ones, and reads their pieces. So rows that depend on each other
+//! are computed once, however many workers share them or however often the run is resumed.
 
 use std::sync::Arc;
 
@@ -17,37 +22,46 @@ use gamesweep_schemas::{Class, Fingerprint, Size};
 use serde_json::json;
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::{Positions, Question, rows::TablePart};
+use super::{Positions, Question, rows::ShareOfSlice};
 use crate::{
     execution::{Estimate, Unit, units_for},
     inputs::all,
     rows::{Consumer, Needs, Part, Producer, read_piece},
 };
 
-/// A slice of fewer positions is quicker to compute again than to wait for.
-const LEAST_WORTH_KEEPING: u64 = 1000;
-/// Larger slices wait for one that is kept. So that threads do not idle meanwhile, it is cut into
-/// this many units, if each then has this many positions.
+/// A slice of fewer positions stores no pieces, since it is quicker to compute again than to wait
+/// for.
+const LEAST_WORTH_STORING: u64 = 1000;
+/// Later slices wait for one that stores pieces. So that threads do not idle meanwhile, it is cut
+/// into this many units, if each then has this many positions.
 const ENOUGH_UNITS: u64 = 8;
 const SHORT_UNIT: u64 = 500;
 /// A part reads the pieces of at most this many others.
 const MOST_FOLLOWED: usize = 512;
-/// There is a table for each setting of a script's parameters. Each is cut into slices if there are
-/// few of them, or somewhat more and they are large. Otherwise a unit computes whole tables.
-const FEW_TABLES: usize = 16;
-const MOST_LARGE_TABLES: usize = 256;
-const LARGE_TABLE: u64 = 1 << 20;
+/// A census is cut into slices if it has at most this many settings.
+const MOST_SLICED_SETTINGS: usize = 16;
+/// So is one of at least [`LARGE_CENSUS`] positions, with up to this many settings.
+const MOST_SLICED_SETTINGS_IF_LARGE: usize = 256;
+const LARGE_CENSUS: u64 = 1 << 20;
+/// Otherwise the settings are grouped into at most this many parts.
+const MOST_GROUPS: usize = 256;
+/// The least size of those groups, if they are not made by the first parameter.
+const LEAST_GROUP_SIZE: usize = 16;
+/// If tuples do not fit in memory, the error advises this many bytes for each, and this many more.
+const ADVISED_BYTES_A_TUPLE: u64 = 5;
+const ADVISED_SPARE_BYTES: u64 = 64 << 20;
 /// Loading a script with new parameters takes about this many microseconds.
 const COST_OF_LOADING: u64 = 3000;
 
 /// A census of one ruleset, which is to be cut into parts.
 pub(super) struct Census<Q> {
     pub solver: Arc<Positions<Q>>,
+    /// All its positions as one slice.
     pub whole: Slice,
     pub slices: Vec<Slice>,
     /// The range of each field, if positions are tuples.
     pub ranges: Option<Tile>,
-    /// The values of the script's parameters for each table. Other rules have one table, with none.
+    /// The values of the script's parameters in each setting. Other rules have one empty setting.
     pub settings: Vec<Vec<i64>>,
     /// Whether threads share a memo of it.
     pub has_memo: bool,
@@ -55,11 +69,12 @@ pub(super) struct Census<Q> {
     pub lineage: Fingerprint,
 }
 
-/// The diagonals of a table of tuples, after those of the smaller ones that the run has had.
+/// The slices of a census of tuples, which are diagonals of tiles. `growth` has the ranges that the
+/// census has grown through, and the slices of each leave out the one before.
 pub(super) fn diagonals(rules: &AnyRules, growth: &[Tile]) -> Result<Vec<Slice>, Fault> {
     let mut slices = Vec::new();
-    for (place, table) in growth.iter().enumerate() {
-        for tiles in table.diagonals(growth[..place].last()) {
+    for (place, ranges) in growth.iter().enumerate() {
+        for tiles in ranges.diagonals(growth[..place].last()) {
             slices.push(rules.whole(All::Tuples(tiles))?);
         }
     }
@@ -68,17 +83,18 @@ pub(super) fn diagonals(rules: &AnyRules, growth: &[Tile]) -> Result<Vec<Slice>,
 
 impl<Q: Question> Census<Q> {
     pub fn parts(self) -> Vec<Part> {
-        let is_large = self.whole.count().positions >= LARGE_TABLE;
-        let most_tables = if is_large { MOST_LARGE_TABLES } else { FEW_TABLES };
+        let is_large = self.whole.count().positions >= LARGE_CENSUS;
+        let most = if is_large { MOST_SLICED_SETTINGS_IF_LARGE } else { MOST_SLICED_SETTINGS };
         let census = Arc::new(self);
-        if census.settings.len() > most_tables {
-            return Self::parts_of_whole_tables(&census);
+        if census.settings.len() > most {
+            return Self::parts_by_settings(&census);
         }
         let mut parts = Vec::new();
         for values in &census.settings {
-            let mut kept = Vec::<(usize, Arc<OneSlice<Q>>)>::new();
+            // The slices so far that store pieces, each with its index among the parts.
+            let mut storing = Vec::<(usize, Arc<OneSlice<Q>>)>::new();
             for slice in &census.slices {
-                let followed = &kept[kept.len().saturating_sub(MOST_FOLLOWED)..];
+                let followed = &storing[storing.len().saturating_sub(MOST_FOLLOWED)..];
                 let bounds = if values.is_empty() {
                     json!(slice.name())
                 } else {
@@ -89,15 +105,15 @@ impl<Q: Question> Census<Q> {
                     slice: slice.clone(),
                     values: values.clone(),
                     name: Fingerprint::of(format!("{} {bounds}", census.lineage)),
-                    is_kept: census.has_memo
+                    stores_pieces: census.has_memo
                         && (census.ranges.is_some()
-                            || slice.count().positions >= LEAST_WORTH_KEEPING),
+                            || slice.count().positions >= LEAST_WORTH_STORING),
                     followed: followed.iter().map(|(_, it)| (it.slice.clone(), it.name)).collect(),
                 });
-                let mut part = Part::new(Arc::clone(&one)).within(bounds, all::rank_of(slice));
+                let mut part = Part::new(Arc::clone(&one)).within(bounds, all::file_rank(slice));
                 part.follows = followed.iter().map(|(place, _)| *place).collect();
-                if one.is_kept {
-                    kept.push((parts.len(), one));
+                if one.stores_pieces {
+                    storing.push((parts.len(), one));
                 }
                 parts.push(part);
             }
@@ -105,32 +121,32 @@ impl<Q: Question> Census<Q> {
         parts
     }
 
-    /// A part for each value of the first parameter, so that raising its bound adds parts.
-    fn parts_of_whole_tables(census: &Arc<Self>) -> Vec<Part> {
+    /// Makes a part for each value of the first parameter, so that raising its bound adds parts. If
+    /// that gives too many, or one for each setting, the settings are cut into equal groups
+    /// instead.
+    fn parts_by_settings(census: &Arc<Self>) -> Vec<Part> {
         let mut groups = Vec::from_iter(census.settings.chunk_by(|a, b| a[0] == b[0]));
-        if groups.len() > MOST_LARGE_TABLES || groups.len() == census.settings.len() {
-            let in_a_part = census.settings.len().div_ceil(MOST_LARGE_TABLES).max(FEW_TABLES);
+        if groups.len() > MOST_GROUPS || groups.len() == census.settings.len() {
+            let in_a_part = census.settings.len().div_ceil(MOST_GROUPS).max(LEAST_GROUP_SIZE);
             groups = census.settings.chunks(in_a_part.next_power_of_two()).collect();
         }
-        let part = |tables: &[Vec<i64>]| {
-            let bounds = (Fingerprint::of(json!(tables).to_string()), census.whole.name());
-            Part::new(WholeTables { census: Arc::clone(census), settings: tables.to_vec() })
+        let part = |settings: &[Vec<i64>]| {
+            let bounds = (Fingerprint::of(json!(settings).to_string()), census.whole.name());
+            Part::new(ManySettings { census: Arc::clone(census), settings: settings.to_vec() })
                 .within(bounds, 0)
         };
         groups.into_iter().map(part).collect()
     }
 
-    /// Opens the rules of one table, with room for it in the memo.
+    /// Opens the rules under one setting, with room in the memo for any tuples.
     fn open(&self, unit: &mut Unit, values: &[i64]) -> Result<AnyRules> {
         let rules = unit.library.open_with(&self.solver.rules, values)?;
-        let Some(table) = &self.ranges else { return Ok(rules) };
-        match rules.reserve(unit.arena, self.solver.question.asked(), table) {
+        let Some(ranges) = &self.ranges else { return Ok(rules) };
+        match rules.reserve(unit.arena, self.solver.question.asked(), ranges) {
             Err(fault) if fault.engine_error() == Some(Error::OutOfMemory) => {
-                let wanted = table
-                    .corner()
-                    .into_iter()
-                    .fold(5, |bytes: u64, it| bytes.saturating_mul(it + 1));
-                let wanted = ByteSize(wanted.saturating_add(64 << 20));
+                let sides = ranges.corner().into_iter().map(|greatest| greatest + 1);
+                let bytes = sides.fold(ADVISED_BYTES_A_TUPLE, u64::saturating_mul);
+                let wanted = ByteSize(bytes.saturating_add(ADVISED_SPARE_BYTES));
                 Err(Class::Resources.error(format!(
                     "this table does not fit in memory: give --memory {wanted} or more"
                 )))
@@ -140,15 +156,14 @@ impl<Q: Question> Census<Q> {
     }
 }
 
-/// One slice of one table.
+/// One slice under one setting.
 struct OneSlice<Q> {
     census: Arc<Census<Q>>,
     slice: Slice,
     values: Vec<i64>,
-    /// It tells the slice from those of any other table.
+    /// It tells the slice from any other, of any census or setting.
     name: Fingerprint,
-    /// Whether its units store their pieces.
-    is_kept: bool,
+    stores_pieces: bool,
     /// The slices of its inputs, with their names.
     followed: Vec<(Slice, Fingerprint)>,
 }
@@ -181,7 +196,7 @@ impl<Q: Question> OneSlice<Q> {
 impl<Q: Question> Producer for Arc<OneSlice<Q>> {
     fn units(&self, _: &[Size], _: &Needs) -> u64 {
         let usual = all::units_of(&self.slice);
-        if !self.is_kept || self.slice.tiles().is_some() {
+        if !self.stores_pieces || self.slice.tiles().is_some() {
             return usual;
         }
         usual.max((self.slice.count().positions / SHORT_UNIT).min(ENOUGH_UNITS))
@@ -195,15 +210,15 @@ impl<Q: Question> Producer for Arc<OneSlice<Q>> {
         let rules = &self.census.open(unit, &self.values)?;
         self.import(unit, rules)?;
         let share = Share { index: unit.index, parts: unit.division.units };
-        let table = TablePart {
+        let positions = ShareOfSlice {
             solver: &*self.census.solver,
             rules,
             values: &self.values,
             slice: &self.slice,
             share,
         };
-        let mut piece = self.is_kept.then(Piece::default);
-        table.produce(unit, needs, rows, piece.as_mut())?;
+        let mut piece = self.stores_pieces.then(Piece::default);
+        positions.produce(unit, needs, rows, piece.as_mut())?;
         let Some(piece) = piece else { return Ok(()) };
         rows.note_piece(piece.into_bytes());
         // This process has the piece already.
@@ -212,19 +227,21 @@ impl<Q: Question> Producer for Arc<OneSlice<Q>> {
     }
 }
 
-/// Many small tables, each under its own values of the script's parameters.
-struct WholeTables<Q> {
+/// The whole census under each of some settings.
+struct ManySettings<Q> {
     census: Arc<Census<Q>>,
     settings: Vec<Vec<i64>>,
 }
 
-impl<Q: Question> Producer for WholeTables<Q> {
+impl<Q: Question> Producer for ManySettings<Q> {
     fn units(&self, _: &[Size], _: &Needs) -> u64 {
         let count = self.census.whole.count();
         let cost = count.positions.saturating_mul(count.cost).saturating_add(COST_OF_LOADING);
-        let tables = self.settings.len() as u64;
-        let units = units_for(self.census.settings.len() as u64, (2_000_000 / cost).max(1));
-        (units * tables).div_ceil(self.census.settings.len() as u64).min(tables)
+        // The units are counted for all the census's settings, and this part takes its proportion.
+        let all_settings = self.census.settings.len() as u64;
+        let all_units = units_for(all_settings, (all::MICROSECONDS_A_UNIT / cost).max(1));
+        let settings = self.settings.len() as u64;
+        (all_units * settings).div_ceil(all_settings).min(settings)
     }
 
     fn rows(&self, _: &[Size]) -> Estimate {
@@ -236,14 +253,14 @@ impl<Q: Question> Producer for WholeTables<Q> {
         for place in unit.share(self.settings.len() as u64) {
             let values = &self.settings[place as usize];
             let rules = &self.census.open(unit, values)?;
-            let table = TablePart {
+            let positions = ShareOfSlice {
                 solver: &*self.census.solver,
                 rules,
                 values,
                 slice: &self.census.whole,
                 share: Share::WHOLE,
             };
-            table.produce(unit, needs, rows, None)?;
+            positions.produce(unit, needs, rows, None)?;
         }
         Ok(())
     }

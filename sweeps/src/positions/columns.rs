@@ -19,14 +19,14 @@ pub(crate) struct PositionColumns {
     fields: Vec<(usize, Own<i64>)>,
     /// A script's parameters that a family does not set, each with its place among them all.
     parameters: Vec<(usize, Own<i64>)>,
-    /// The values that the script gives its parameters.
-    pub own_values: Vec<i64>,
+    /// The values that the script's parameters have unless `for` sets them.
+    pub default_values: Vec<i64>,
 }
 
 impl PositionColumns {
-    /// Adds the columns. A field or a parameter is left out if a family gives it its column: those
-    /// are the names in `of_the_family`.
-    pub fn add(heading: &mut Heading, rules: &AnyRules, of_the_family: &[&str]) -> Self {
+    /// Adds the columns. A field or a parameter is left out if it is among the `family_columns`,
+    /// which the step's family adds later.
+    pub fn add(heading: &mut Heading, rules: &AnyRules, family_columns: &[&str]) -> Self {
         let position = heading.add("position", Role::Name);
         let size = heading.add("size", Role::Given);
         let own = rules.columns().iter().map(|&name| (name, heading.add(name, Role::OnRequest)));
@@ -36,17 +36,17 @@ impl PositionColumns {
             own: own.collect(),
             fields: Vec::new(),
             parameters: Vec::new(),
-            own_values: Vec::new(),
+            default_values: Vec::new(),
         };
         let Some(script) = rules.script() else { return columns };
         for (place, (name, value)) in script.parameters.iter().enumerate() {
-            columns.own_values.push(*value);
-            if !of_the_family.contains(&name.as_str()) {
+            columns.default_values.push(*value);
+            if !family_columns.contains(&name.as_str()) {
                 columns.parameters.push((place, heading.add(name, Role::Name)));
             }
         }
         for (place, name) in script.fields.iter().enumerate() {
-            if !of_the_family.contains(&name.as_str()) {
+            if !family_columns.contains(&name.as_str()) {
                 columns.fields.push((place, heading.add(name, Role::Given)));
             }
         }
@@ -69,16 +69,17 @@ impl PositionColumns {
         }
     }
 
-    /// The columns of the script's parameters, in its order. `of_the_family` gives the rest by name.
+    /// The columns of all the script's parameters, in its order. `family_column` finds by name
+    /// those that the family has added.
     pub fn parameter_columns(
         &self,
         rules: &AnyRules,
-        of_the_family: impl Fn(&str) -> Option<Own<i64>>,
+        family_column: impl Fn(&str) -> Option<Own<i64>>,
     ) -> Vec<Own<i64>> {
         let names = rules.script().into_iter().flat_map(|script| &script.parameters);
         let column = |(place, (name, _)): (usize, &(String, i64))| {
             let own = self.parameters.iter().find(|own| own.0 == place).map(|own| own.1);
-            own.or_else(|| of_the_family(name))
+            own.or_else(|| family_column(name))
         };
         names.enumerate().filter_map(column).collect()
     }
@@ -127,7 +128,7 @@ impl PositionColumns {
         }
         for &(place, column) in &self.parameters {
             if cells.get(column).is_none() {
-                cells.set(column, self.own_values[place]);
+                cells.set(column, self.default_values[place]);
             }
         }
         Ok(())

@@ -10,7 +10,7 @@ use anyhow::Result;
 use gamesweep_games::{
     Arena, Fault,
     shapes::{All, GRAPH_CENSUS_REVISION, Tile},
-    solve::{AnyRules, Asked, Library, Position, Verdict, Wanted},
+    solve::{AnyRules, Asked, Library, Position, Slice, Verdict, Wanted},
 };
 use serde_json::json;
 
@@ -33,10 +33,11 @@ use crate::{
 pub(crate) trait Question: Send + Sync + 'static {
     fn asked(&self) -> Asked;
 
-    /// Adds the columns that come after a family's, so that the cells in stored notes keep their places.
+    /// Adds the columns that earlier releases lacked. Stored notes know a cell by its place in the
+    /// heading, so these must come after all the others.
     fn add_last_columns(&mut self, _: Keys, _: &mut Heading) {}
 
-    /// What a search must find for a stage. Values need nothing of this.
+    /// What a search for the winner must find for a stage. The default, for values, is nothing.
     fn wanted(&self, _: &Needs) -> Wanted {
         Wanted { outcome: false, moves: false, grundy: false, genus: false }
     }
@@ -49,7 +50,7 @@ pub(crate) trait Question: Send + Sync + 'static {
         wanted: Wanted,
     ) -> Result<Answer, Fault>;
 
-    /// The answer for a position that has been solved with the rest of its table.
+    /// The answer for a position that has been solved with the rest of its census.
     fn answer_from(
         &self,
         arena: &mut Arena,
@@ -71,15 +72,20 @@ pub(crate) fn plan<Q: Question>(
     let (name, rules) = planner.rules(rules_item)?;
     let item = keys.one_of(&["positions", "file", "all"])?;
     let is_census = item.key == "all";
-    let of_the_script = rules.script().into_iter().flat_map(|script| &script.parameters);
-    let of_the_script = Vec::from_iter(of_the_script.map(|(name, _)| name.clone()));
+    let script_parameters = rules.script().into_iter().flat_map(|script| &script.parameters);
+    let script_parameters = Vec::from_iter(script_parameters.map(|(name, _)| name.clone()));
     if is_census {
-        let excluded = ["all", "column", "for", "n"];
-        keys.one_of(&excluded[..if of_the_script.is_empty() { 4 } else { 2 }])?;
+        // `all` takes no `column`, and takes `for` or `n` only to set a script's parameters.
+        if script_parameters.is_empty() {
+            keys.one_of(&["all", "column", "for", "n"])?;
+        } else {
+            keys.one_of(&["all", "column"])?;
+        }
     }
-    let family = Family::parse_for_script(keys, planner.catalogue().library(), of_the_script)?;
-    let of_the_family = if is_census { Vec::new() } else { family.names() };
-    let columns = PositionColumns::add(&mut heading, &rules, &of_the_family);
+    let family = Family::parse_for_script(keys, planner.catalogue().library(), script_parameters)?;
+    // A list gives a column to each parameter of `for`. A census has only the script's columns.
+    let family_columns = if is_census { Vec::new() } else { family.names() };
+    let columns = PositionColumns::add(&mut heading, &rules, &family_columns);
     let mut question = ask(&mut heading);
     let parameters =
         if is_census { Default::default() } else { family.add_columns(&mut heading)? };
@@ -97,8 +103,15 @@ pub(crate) fn plan<Q: Question>(
     let solver =
         Arc::new(Positions { rules: name, columns, parameter_columns, shared_fields, question });
     let source = if is_census {
-        let tables = family.values_for_script(&solver.columns.own_values)?;
-        plan_census(item, planner, &rules, &solver, tables, (definition, heading))?
+        let settings = family.values_for_script(&solver.columns.default_values)?;
+        let census =
+            CensusStep { item, rules: &rules, solver: &solver, settings, definition, heading };
+        match rules.script() {
+            Some(script) if !script.fields.is_empty() => {
+                census.plan_tuples(planner, &script.fields)?
+            }
+            _ => census.plan_within_limits(planner)?,
+        }
     } else {
         let entries = family.positions(planner.loader(), item, &rules)?;
         let definition = definition.with("for", &parameters.names);
@@ -107,62 +120,80 @@ pub(crate) fn plan<Q: Question>(
     Ok((source, solver))
 }
 
-/// Plans the rows of `all`, with a table for each of some values of the script's parameters.
-fn plan_census<Q: Question>(
-    item: Item,
-    planner: &mut dyn Planning,
-    rules: &AnyRules,
-    solver: &Arc<Positions<Q>>,
-    tables: Vec<Vec<i64>>,
-    (mut definition, heading): (Definition, Heading),
-) -> Result<Source> {
-    let at_item = |fault: Fault| item.error(fault.to_string());
-    let fields = rules.script().map_or(&[][..], |script| &script.fields);
-    let (whole, slices, table) = if fields.is_empty() {
+/// A step with the key `all`, before its positions are cut into slices.
+struct CensusStep<'a, Q> {
+    /// The key `all`.
+    item: Item<'a>,
+    rules: &'a AnyRules,
+    solver: &'a Arc<Positions<Q>>,
+    /// Each setting of the script's parameters under which the positions are solved.
+    settings: Vec<Vec<i64>>,
+    definition: Definition,
+    heading: Heading,
+}
+
+impl<Q: Question> CensusStep<'_, Q> {
+    /// Plans a census of a script's tuples, for which `all` gives the range of each field.
+    fn plan_tuples(self, planner: &mut dyn Planning, fields: &[String]) -> Result<Source> {
+        let item = self.item;
+        let at_item = |fault: Fault| item.error(fault.to_string());
+        let ranges = all::ranges_of_fields(item, fields)?;
+        let tile = Tile::new(ranges.clone());
+        let whole = self.rules.whole(All::Tuples([tile.clone()].into())).map_err(at_item)?;
+        let is_within = |inner: &Vec<_>, outer: &Vec<_>| {
+            Tile::new(outer.clone()).contains(&Tile::new(inner.clone()))
+        };
+        let growth = planner.graph().past.growth(self.definition.lineage(), ranges, is_within)?;
+        let growth = Vec::from_iter(growth.into_iter().map(Tile::new));
+        let slices = census::diagonals(self.rules, &growth).map_err(at_item)?;
+        Ok(self.into_source(whole, slices, Some(tile)))
+    }
+
+    /// Plans a census of any other shape, for which `all` gives limits such as `cells`.
+    fn plan_within_limits(mut self, planner: &mut dyn Planning) -> Result<Source> {
+        let item = self.item;
+        let rules = self.rules;
+        let at_item = |fault: Fault| item.error(fault.to_string());
         let (mut limits, mut census) = Limits::parse(item)?;
         if rules.script().is_some_and(|script| script.is_row) && limits.allow_zeros() {
             census = limits.all().unwrap_or(census);
-            definition = definition.with("has_zeros", true);
+            self.definition = self.definition.with("has_zeros", true);
         }
         if planner.loader().checks_entries {
             limits.refuse_zero(item)?;
         }
+        // With `size`, a user's rules list their own positions, which are then solved as entries.
         if let (&All::Size(sizes), None) = (&census, rules.script()) {
             let entries = all::listed_by(rules, sizes);
             let entries =
-                entries.map_err(|error| error.downcast().map_or_else(|it| it, at_item))?;
-            let listing = solver.listing(entries, vec![solver.columns.size]);
-            return Ok(Source::listed(definition, heading, listing));
+                entries.map_err(|error| error.downcast().map_or_else(|other| other, at_item))?;
+            let listing = self.solver.listing(entries, vec![self.solver.columns.size]);
+            return Ok(Source::listed(self.definition, self.heading, listing));
         }
         if let All::Graphs { class, .. } = census {
-            definition =
-                definition.with("class", class.name()).revision("graphs", GRAPH_CENSUS_REVISION);
+            let definition = self.definition.with("class", class.name());
+            self.definition = definition.revision("graphs", GRAPH_CENSUS_REVISION);
         }
         let inherited = planner.inherited_bounds(json!(limits));
         let inherited = inherited.and_then(|old| serde_json::from_value(old).ok());
         let slices = all::slices(rules, &census, &limits, inherited).map_err(at_item)?;
-        (rules.whole(census).map_err(at_item)?, slices, None)
-    } else {
-        let ranges = all::ranges_of_fields(item, fields)?;
-        let table = Tile::new(ranges.clone());
-        let whole = rules.whole(All::Tuples([table.clone()].into())).map_err(at_item)?;
-        let is_within = |inner: &Vec<_>, outer: &Vec<_>| {
-            Tile::new(outer.clone()).contains(&Tile::new(inner.clone()))
+        let whole = rules.whole(census).map_err(at_item)?;
+        Ok(self.into_source(whole, slices, None))
+    }
+
+    fn into_source(self, whole: Slice, slices: Vec<Slice>, ranges: Option<Tile>) -> Source {
+        let Self { rules, solver, settings, definition, heading, .. } = self;
+        let census = Census {
+            solver: Arc::clone(solver),
+            whole,
+            slices,
+            ranges,
+            settings,
+            has_memo: rules.script().is_some() && rules.has_memo(solver.question.asked()),
+            lineage: definition.lineage(),
         };
-        let growth = planner.graph().past.growth(definition.lineage(), ranges, is_within)?;
-        let growth = Vec::from_iter(growth.into_iter().map(Tile::new));
-        (whole, census::diagonals(rules, &growth).map_err(at_item)?, Some(table))
-    };
-    let census = Census {
-        solver: Arc::clone(solver),
-        whole,
-        slices,
-        ranges: table,
-        settings: tables,
-        has_memo: rules.script().is_some() && rules.has_memo(solver.question.asked()),
-        lineage: definition.lineage(),
-    };
-    Ok(Source::in_parts(definition, heading, census.parts()).solved_by(solver.clone()))
+        Source::in_parts(definition, heading, census.parts()).solved_by(solver.clone())
+    }
 }
 
 /// Solves a position from its text.
@@ -188,10 +219,11 @@ impl<Q: Question> Positions<Q> {
         }
     }
 
+    /// The position that some cells name, under the parameters that they give the script.
     pub fn position(&self, library: &mut Library, cells: &Cells) -> Result<Position, Fault> {
-        let columns = self.parameter_columns.iter().zip(&self.columns.own_values);
+        let columns = self.parameter_columns.iter().zip(&self.columns.default_values);
         let values =
-            Vec::from_iter(columns.map(|(&column, own)| *cells.get(column).unwrap_or(own)));
+            Vec::from_iter(columns.map(|(&column, default)| *cells.get(column).unwrap_or(default)));
         library.open_with(&self.rules, &values)?.position(cells.text(self.columns.position))
     }
 }

@@ -14,8 +14,8 @@ use crate::{
     table::{CellRequest, Row},
 };
 
-/// Some of one table's positions.
-pub(super) struct TablePart<'a, Q> {
+/// One unit's share of a slice, under one setting.
+pub(super) struct ShareOfSlice<'a, Q> {
     pub solver: &'a Positions<Q>,
     pub rules: &'a AnyRules,
     /// The values of the script's parameters.
@@ -43,7 +43,7 @@ fn groups(filled: &Filled) -> Vec<Option<Group>> {
     groups
 }
 
-impl<Q: Question> TablePart<'_, Q> {
+impl<Q: Question> ShareOfSlice<'_, Q> {
     /// Gives its rows, and adds each position to a piece if there is one.
     pub fn produce(
         &self,
@@ -120,12 +120,15 @@ impl<Q: Question> TablePart<'_, Q> {
             }
             return Ok(());
         }
-        for group in groups.iter_mut().filter(|_| needs.filtered) {
-            group.take_if(|group| {
-                let is_kept =
-                    answer(arena, group.verdict).and_then(|it| rows.may_keep_answer(arena, &it));
-                matches!(is_kept, Ok(false))
-            });
+        if needs.filtered {
+            // A group that the conditions rule out is dropped. A fault is met again in its own row.
+            for group in &mut groups {
+                group.take_if(|group| {
+                    let is_kept = answer(arena, group.verdict)
+                        .and_then(|it| rows.may_keep_answer(arena, &it));
+                    matches!(is_kept, Ok(false))
+                });
+            }
         }
         let mut verdicts = filled.verdicts();
         self.rules.visit(self.slice, self.share, |position| {

@@ -28,10 +28,7 @@ const BYTES_A_UNIT: u64 = 4 << 20;
 /// What an earlier stage knows of a row.
 pub(super) enum Known {
     Dropped,
-    Solved {
-        form: Option<Vec<u8>>,
-        found: Cells,
-    },
+    Solved { form: Option<Vec<u8>>, found: Cells },
     Unsolved(UnsolvedRow),
 }
 

@@ -75,6 +75,7 @@ impl Float {
     /// the one nearest to 0.1 is not what anybody meant. So one with a long numerator is written
     /// as a decimal, which the notation then refuses as no short game.
     pub fn fraction(self, number: f64) -> Written {
+        // A fraction is taken as meant if its numerator is short, or its denominator at most 16.
         let short_bits = if matches!(self, Self::Half | Self::Single) { 16 } else { 40 };
         if let Some(exact) = Dyadic::from_f64(number) {
             let (numerator, exponent) = exact.parts();

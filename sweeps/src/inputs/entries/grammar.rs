@@ -37,6 +37,7 @@ pub(crate) struct Grammar<'a> {
     pub subject: Subject,
     /// Whether an entry may start with `#`.
     pub has_hashes: bool,
+    /// Says why a text is not an entry, if it is not.
     pub check: &'a mut dyn FnMut(&str) -> Result<(), String>,
 }
 
@@ -52,6 +53,7 @@ impl Grammar<'_> {
             return text.starts_with("//");
         }
         if !self.has_hashes {
+            // A spreadsheet's error, such as `#NAME?`, is a spoilt entry and no comment.
             return !spreadsheet::is_error(text);
         }
         let rest = text.trim_start_matches('#');

@@ -56,8 +56,9 @@ fn is_usual_header(cell: &str) -> bool {
 }
 
 impl Layout<'_> {
-    /// The header, from the beginning that makes the most of it, or else from the last of them.
-    /// Without a header, each line is an entry.
+    /// Finds the header, given a beginning for each delimiter that the file may have. Of several
+    /// headers it takes the lowest in the file, then the one with most cells, and then that of the
+    /// last beginning. If there is none, each line is an entry.
     pub fn header(
         &self,
         mut beginnings: Vec<Beginning>,
@@ -82,6 +83,8 @@ impl Layout<'_> {
         self.header_in(&beginning, reader).is_some()
     }
 
+    /// Drops the comments and any `sep=` line. With `column`, a row of several cells stays even if
+    /// it starts as a comment, since it may be the header.
     fn drop_comments(&self, Beginning { rows, .. }: &mut Beginning, reader: &Reader) {
         rows.retain(|Row { cells, .. }| {
             !reader.grammar.is_comment(&cells[0]) || (self.column.is_some() && cells.len() > 1)
@@ -99,6 +102,7 @@ impl Layout<'_> {
             if let Some(header) = &found
                 && reader.reading != Reading::Format1
             {
+                // The search ends at a repeat of the header, or at the first entry under it.
                 let cell = row.cells.get(header.place).filter(|_| place.is_none());
                 if row.cells == header.row.cells
                     || cell.is_some_and(|cell| reader.grammar.is_entry(cell))
@@ -153,6 +157,7 @@ impl Layout<'_> {
     fn check_without_header(&self, beginnings: &[Beginning], reader: &mut Reader) -> Result<()> {
         let depth = if reader.takes_anything && self.column.is_none() { 1 } else { HEADER_ROWS };
         let rows = beginnings.iter().flat_map(|beginning| beginning.rows.iter().take(depth));
+        // The likeliest header is the first of the widest rows that hold no game.
         let wordy = rows.filter(|row| !row.cells.iter().any(|cell| cell.contains(['{', '}', '|'])));
         let widest = wordy.max_by_key(|row| (row.cells.len(), std::cmp::Reverse(row.line)));
         let names = widest.map_or(&[][..], |row| &row.cells);

@@ -98,14 +98,15 @@ impl Reader<'_, '_> {
                 .and_then(|line| line.strip_suffix('"'))
                 .map(|line| line.replace("\"\"", "\""));
             let line = unquoted.as_deref().unwrap_or(bare).trim();
-            let is_rule =
+            // A line of hashes may set a comment off, or may be a board of blocked cells.
+            let is_divider =
                 (line.len() == 1 || line.len() > 4) && line.bytes().all(|byte| byte == b'#');
             if self.grammar.is_comment(line) {
                 self.pass_comment(number, line)?;
                 after_comment = true;
                 continue;
             }
-            if line.starts_with("# ") || (is_rule && after_comment) {
+            if line.starts_with("# ") || (is_divider && after_comment) {
                 let way_out = "write a board without spaces, start a comment with `//`, or put a blank line before it";
                 let cause = format!("`{}` may be a board or a comment: {way_out}", excerpt(line));
                 return Err(Mistake::at(number, cause));
@@ -126,7 +127,7 @@ impl Reader<'_, '_> {
                     self.doubt(number, &whole, "one beside an empty cell", way_out)?;
                 }
             }
-            let entry = self.without_remark(number, line)?;
+            let entry = self.without_comment(number, line)?;
             if has_several_cells(entry, is_table) {
                 let cause =
                     "a tab here makes several columns: add a header, and name one in `column`";
@@ -140,7 +141,7 @@ impl Reader<'_, '_> {
     }
 
     /// A line without the comment at its end.
-    fn without_remark<'l>(&mut self, number: u64, line: &'l str) -> Result<&'l str> {
+    fn without_comment<'l>(&mut self, number: u64, line: &'l str) -> Result<&'l str> {
         let is_call = line.ends_with(')') && line.contains(['"', '\'']);
         let is_quoted = line
             .strip_prefix('\'')

@@ -68,13 +68,14 @@ impl Skipped {
 
 pub(super) struct Reader<'a, 'b> {
     pub grammar: &'a mut Grammar<'b>,
-    /// Whether any text is an entry, as for a script. Then no title can be told by its looks.
+    /// Whether any text at all passes as an entry, as it may for a script. Then a title cannot be
+    /// told from an entry by its text.
     pub takes_anything: bool,
     /// Whether to check entries and refuse what is ambiguous. Which entries there are never
     /// depends on it, so a stored file reads the same after a check has been added.
     pub checks_entries: bool,
     pub reading: Reading,
-    /// Whether a cell may be what a spreadsheet made of an entry.
+    /// Whether to refuse a cell that looks like a date or an error, even if it passes as an entry.
     pub may_be_mangled: bool,
     /// The sheet that is being read, if the file is a workbook.
     pub sheet: Option<String>,
@@ -118,6 +119,7 @@ impl<'a, 'b> Reader<'a, 'b> {
         Ok(())
     }
 
+    /// Checks the entry in a cell, and adds it.
     pub fn take(&mut self, line: u64, cell: &str) -> Result<()> {
         let entry = spreadsheet::unwrapped(cell);
         if entry.contains(char::REPLACEMENT_CHARACTER) && self.reading != Reading::Format1 {

@@ -64,8 +64,9 @@ impl Reader<'_, '_> {
 
     fn is_comment(&self, row: &Row) -> bool {
         let first = row.cell(0);
-        let is_remark = row.cells.len() == 1 || first.starts_with("# ") || first.starts_with("//");
-        is_remark && self.grammar.is_comment(first)
+        let may_be_comment =
+            row.cells.len() == 1 || first.starts_with("# ") || first.starts_with("//");
+        may_be_comment && self.grammar.is_comment(first)
     }
 
     /// Passes over a row above the header, unless it seems to hold an entry.

@@ -26,8 +26,8 @@ use crate::{
 
 /// The most text that a family may come to. It waits in a temporary file.
 const MOST_BYTES: usize = 1 << 30;
-/// The most censuses of one step, each under its own values of a script's parameters.
-const MOST_TABLES: u64 = 1_000_000;
+/// The most settings of a script's parameters under which one step solves a census.
+const MOST_SETTINGS: u64 = 1_000_000;
 
 /// A step's parameters. With none, it still writes out repeats such as `(xo)^3`.
 pub(crate) struct Family<'a> {
@@ -36,9 +36,10 @@ pub(crate) struct Family<'a> {
     item: Option<Item<'a>>,
     parameters: Vec<Parameter<'a>>,
     /// The names of the parameters that the step's script has, in its order.
-    of_the_script: Vec<String>,
+    script_parameters: Vec<String>,
     library: Library,
     first_tuple: Vec<i64>,
+    /// How many tuples there are.
     tuples: u64,
 }
 
@@ -51,7 +52,7 @@ impl<'a> Family<'a> {
     pub fn parse_for_script(
         keys: Keys<'a>,
         mut library: Library,
-        of_the_script: Vec<String>,
+        script_parameters: Vec<String>,
     ) -> Result<Self> {
         let (item, declared) = match (keys.get("for"), keys.get("n")) {
             (Some(_), Some(n)) => return Err(n.key_error("put `n` inside `for`")),
@@ -67,7 +68,7 @@ impl<'a> Family<'a> {
         // The script is loaded again whenever its parameters change, so they move slowest, unless
         // their bounds depend on the others.
         let mut reordered = declared.clone();
-        reordered.sort_by_key(|item| !of_the_script.iter().any(|name| name == item.key));
+        reordered.sort_by_key(|item| !script_parameters.iter().any(|name| name == item.key));
         if let Ok(reordered) = Parameter::parse_all(&reordered, &mut library) {
             parameters = reordered;
         }
@@ -80,7 +81,7 @@ impl<'a> Family<'a> {
             tuples += 1;
             Ok(())
         })?;
-        Ok(Self { keys, item, parameters, of_the_script, library, first_tuple, tuples })
+        Ok(Self { keys, item, parameters, script_parameters, library, first_tuple, tuples })
     }
 
     pub fn names(&self) -> Vec<&'a str> {
@@ -89,7 +90,7 @@ impl<'a> Family<'a> {
 
     /// The place of a parameter among the script's, or `None` if the script does not have it.
     fn place_in_script(&self, parameter: &Parameter) -> Option<usize> {
-        self.of_the_script.iter().position(|name| name == parameter.item.key)
+        self.script_parameters.iter().position(|name| name == parameter.item.key)
     }
 
     fn sets_the_script(&self) -> bool {
@@ -97,24 +98,28 @@ impl<'a> Family<'a> {
     }
 
     /// For each tuple, the values of all the script's parameters. Those that `for` does not set have
-    /// their `own`. It fails if `for` has any parameter that the script does not.
-    pub fn values_for_script(&self, own: &[i64]) -> Result<Vec<Vec<i64>>> {
+    /// their `defaults`. It fails if `for` has any parameter that the script does not.
+    pub fn values_for_script(&self, defaults: &[i64]) -> Result<Vec<Vec<i64>>> {
         let mut places = Vec::new();
         for parameter @ Parameter { item, .. } in &self.parameters {
             let refusal = || {
-                item.key_error(unknown("parameter of the script", item.key, &self.of_the_script))
+                item.key_error(unknown(
+                    "parameter of the script",
+                    item.key,
+                    &self.script_parameters,
+                ))
             };
             places.push(self.place_in_script(parameter).ok_or_else(refusal)?);
         }
-        if let Some(item) = self.item.filter(|_| self.tuples > MOST_TABLES) {
+        if let Some(item) = self.item.filter(|_| self.tuples > MOST_SETTINGS) {
             return Err(item.error(format!(
                 "with `all`, `for` gives at most {} tuples",
-                grouped(MOST_TABLES)
+                grouped(MOST_SETTINGS)
             )));
         }
         let mut all = Vec::new();
         Walk::each(&self.parameters, self.library.sibling(), |tuple| {
-            let values = all.push_mut(own.to_vec());
+            let values = all.push_mut(defaults.to_vec());
             places.iter().zip(tuple).for_each(|(&place, &value)| values[place] = value);
             Ok(())
         })?;
@@ -189,7 +194,8 @@ impl<'a> Family<'a> {
         self.write_out(&written, item, &mut templates, is_checked)
     }
 
-    /// The other members are checked once the family is known not to be too large.
+    /// Checks an entry with the first tuple. Its other members are checked once the family is known
+    /// not to be too large.
     fn check_first_member(&self, text: &str, templates: &mut Templates) -> Result<(), String> {
         let Some(template) = templates.parse(text)? else { return (templates.grammar.check)(text) };
         let tuple = if templates.varies(&template) { &self.first_tuple[..] } else { &[] };
@@ -199,7 +205,8 @@ impl<'a> Family<'a> {
         }
     }
 
-    /// Refuses a family that is too large, or has a parameter that nothing uses.
+    /// Whether any of the `written` entries stands for others. It refuses a family that is too
+    /// large, or has a parameter that nothing uses.
     fn needs_writing_out(
         &self,
         written: &Entries,
@@ -260,6 +267,7 @@ impl<'a> Family<'a> {
             || self.parameters.iter().any(|later| later.uses(place))
     }
 
+    /// The members that the `written` entries stand for.
     fn write_out(
         &self,
         written: &Entries,

@@ -37,7 +37,7 @@ impl Parameters {
         let mut revisions = BTreeSet::new();
         let mut last = String::new();
         games.each(0..games.len(), |_, entry| {
-            // The members of a family share their text.
+            // The members of a family share their text, which is parsed once for a run of them.
             let is_member = !entry.parameters.is_empty();
             if (is_member || may_be_revised(entry.text)) && entry.text != last {
                 revisions.extend(revisions_in(&self.parse_game(entry.text, library)?, library)?);
@@ -61,8 +61,8 @@ impl Parameters {
     }
 }
 
-/// Whether a game with no parameter may hold a call, or a switch of a quotient. Other games have no
-/// revisions, which spares a long list a second parsing.
+/// Whether a game with no parameter may hold a call, or a switch of a quotient such as `+-1/2`.
+/// Other games are taken to have no revisions, which spares a long list a second parsing.
 fn may_be_revised(text: &str) -> bool {
     text.contains('(') || (text.contains(['+', '±']) && text.contains(['/', '⁄', '∕', '%']))
 }

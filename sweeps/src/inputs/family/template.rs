@@ -32,7 +32,7 @@ pub(super) struct Templates<'a, 'b> {
 
 impl Templates<'_, '_> {
     /// Whether an entry may stand for others.
-    pub fn may_be_one(&self, text: &str) -> bool {
+    pub fn may_be_template(&self, text: &str) -> bool {
         match self.syntax {
             Syntax::Games => !self.variables.is_empty(),
             Syntax::Patterns { .. } => may_be_pattern(text),
@@ -41,7 +41,7 @@ impl Templates<'_, '_> {
 
     /// Reads an entry as a template. Returns `None` if it stands only for itself.
     pub fn parse(&mut self, text: &str) -> Result<Option<Expression>, String> {
-        if !self.may_be_one(text) {
+        if !self.may_be_template(text) {
             return Ok(None);
         }
         let Self { variables, library, .. } = self;
@@ -54,6 +54,7 @@ impl Templates<'_, '_> {
         parsed.map(Some).map_err(|error| error.to_string())
     }
 
+    /// Whether a template uses any parameter.
     pub fn varies(&self, template: &Expression) -> bool {
         (0..self.variables.len()).any(|place| template.uses(place))
     }

@@ -1,8 +1,8 @@
 //! Counting an interval of a day exactly.
 //!
-//! Each of the interval's two halves has three stages. One unit finds a sequence for its scan, and
-//! cuts it into some tens of parts. A unit for each part cuts that into slices, and a unit for each
-//! slice counts it. The stages depend on the half alone, so all the steps that have a half in
+//! Each of the interval's two [`Halves`] has three stages. One unit finds a sequence for its scan,
+//! and cuts it into some tens of parts. A unit for each part cuts that into slices, and a unit for
+//! each slice counts it. The stages depend on the half alone, so all the steps that have a half in
 //! common share them, and an interval that is its own negative needs them only once.
 
 use std::sync::Arc;
@@ -14,7 +14,7 @@ use gamesweep_schemas::{EachBatch, Fingerprint, Size, records::Raw};
 
 use super::{Answer, Method};
 use crate::{
-    execution::{Combine, Estimate, Extent, Inputs, Precision, Sorter, Stage, Unit},
+    execution::{Combine, Estimate, Extent, Inputs, Sorter, Stage, Unit},
     graph::{Definition, Graph, NewStage, StageId},
     inputs::interval::DayInterval,
 };
@@ -59,10 +59,6 @@ fn likely_slices(half: &Slice) -> u64 {
     (DAY_FOUR_SLICES * elements.pow(5)).div_ceil(DAY_FOUR_ELEMENTS.pow(5)).max(1)
 }
 
-fn about(rows: u64) -> Estimate {
-    Estimate { rows, precision: Precision::About }
-}
-
 fn write_slices(slices: &[Slice], out: &mut EachBatch) -> Result<()> {
     let mut sorter = Sorter::new(Combine::Add);
     for (key, slice) in (0..).zip(slices) {
@@ -86,7 +82,7 @@ impl Extent for FindSequence {
     }
 
     fn rows(&self, _: &[Size]) -> Estimate {
-        about(likely_slices(&self.0).div_ceil(SLICES_IN_A_PART))
+        Estimate::about(likely_slices(&self.0).div_ceil(SLICES_IN_A_PART))
     }
 }
 
@@ -106,7 +102,7 @@ impl Extent for Cut {
     }
 
     fn rows(&self, _: &[Size]) -> Estimate {
-        about(likely_slices(&self.0))
+        Estimate::about(likely_slices(&self.0))
     }
 }
 
@@ -125,7 +121,7 @@ impl Extent for Scan {
     }
 
     fn rows(&self, slices: &[Size]) -> Estimate {
-        about(slices[0].rows)
+        Estimate::about(slices[0].rows)
     }
 }
 

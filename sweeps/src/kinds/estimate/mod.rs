@@ -20,9 +20,11 @@ use crate::{
 pub(super) const KIND: Kind =
     Kind { name: "estimate", keys: &["day", "between", "error", "seed"], plan };
 
+const DEFAULT_ERROR: f64 = 0.01;
+
 fn plan(keys: Keys, planner: &mut dyn Planning) -> Result<Source> {
     let interval = Arc::new(DayInterval::parse(keys, &mut planner.catalogue().library())?);
-    let error = keys.get("error").map_or(Ok(0.01), parse_error)?;
+    let error = keys.get("error").map_or(Ok(DEFAULT_ERROR), parse_error)?;
     // An exact count needs no seed. It allows one, so that a step can lower its `error` to 0.
     let seed = keys.number("seed", 0..=u64::MAX)?;
     let definition = interval.definition("estimate").with("seed", seed);
@@ -44,6 +46,7 @@ fn plan(keys: Keys, planner: &mut dyn Planning) -> Result<Source> {
     Ok(Source::new(definition, heading, Part::new(total).reading(inputs)))
 }
 
+/// Reads `error`, which is 0 for an exact count, or else from the least that walks reach to 0.5.
 fn parse_error(item: Item) -> Result<f64> {
     match item.decimal(0.0..=walks::LEAST_ERROR.next_down()) {
         Ok(0.0) => Ok(0.0),

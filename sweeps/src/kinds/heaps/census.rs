@@ -43,6 +43,7 @@ impl Slice {
         self.0.newest().end - self.0.newest().start
     }
 
+    /// Whether its rules may split a heap in two, as octal codes do and subtraction sets do not.
     pub fn splits(self) -> bool {
         matches!(self.0, AllRules::OctalDigits(_))
     }
@@ -69,6 +70,7 @@ impl Producer for Census {
     fn units(&self, _: &[Size], needs: &Needs) -> u64 {
         let rules = self.slice.len();
         let splits = self.slice.splits();
+        // The outcomes of a subtraction game are quicker to find without its Grundy values.
         let speed_up = if splits || Wanted::by(needs).sequence { 1 } else { 8 };
         let per_unit = speed_up * self.columns.reach.rules_per_unit(splits);
         // Most slices are tiny, and the largest keeps every core busy.

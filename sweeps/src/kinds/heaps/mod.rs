@@ -17,7 +17,7 @@ use self::{
     pieces::{LongRows, LongRule},
     row::{Columns, Reach, read_rules},
     script::{Script, ScriptRows},
-    values::{Subjects, ValueTable},
+    values::{RuleList, ValueTable},
 };
 use crate::{
     file::document::{Item, Keys},
@@ -66,14 +66,14 @@ fn plan(keys: Keys, planner: &mut dyn Planning) -> Result<Source> {
              lower `heaps`, or ask for the values in a step of their own",
         ));
     }
-    let (source, subjects) = match (item.key, &script) {
+    let (source, rule_lists) = match (item.key, &script) {
         (_, Some(script)) => plan_script(keys, script, reach, planner)?,
         ("all", _) => plan_census(keys, item, reach)?,
         _ => plan_list(keys, item, reach, planner)?,
     };
     if has_values {
         let definition = definition("heap-values", reach);
-        planner.add_table("values", ValueTable::source(definition, reach, subjects, script));
+        planner.add_table("values", ValueTable::source(definition, reach, rule_lists, script));
     }
     Ok(source)
 }
@@ -91,7 +91,8 @@ fn definition(name: &'static str, reach: Reach) -> Definition {
     Definition::new(name).bound("heaps", reach.heaps).revision("heaps", HeapRules::REVISION)
 }
 
-fn plan_census(keys: Keys, item: Item, reach: Reach) -> Result<(Source, Vec<Subjects>)> {
+fn plan_census(keys: Keys, item: Item, reach: Reach) -> Result<(Source, Vec<RuleList>)> {
+    // None of the other keys goes with `all`.
     keys.one_of(&["all", "column", "for", "n"])?;
     let (sort, slices) = census::parse(item)?;
     let mut heading = Heading::default();
@@ -99,7 +100,7 @@ fn plan_census(keys: Keys, item: Item, reach: Reach) -> Result<(Source, Vec<Subj
     let parts = slices.iter().map(|&slice| slice.part(Census { slice, columns: columns.clone() }));
     let source =
         Source::in_parts(definition("heaps", reach).with("all", sort), heading, parts.collect());
-    Ok((source.solved_by(columns), slices.into_iter().map(Subjects::Slice).collect()))
+    Ok((source.solved_by(columns), slices.into_iter().map(RuleList::Slice).collect()))
 }
 
 fn plan_script(
@@ -107,7 +108,7 @@ fn plan_script(
     script: &Arc<Script>,
     reach: Reach,
     planner: &mut dyn Planning,
-) -> Result<(Source, Vec<Subjects>)> {
+) -> Result<(Source, Vec<RuleList>)> {
     let mut heading = Heading::default();
     let columns = Columns::add_to(&mut heading, reach);
     let (entries, parameters) = script.entries(keys, &mut heading, planner)?;
@@ -119,7 +120,7 @@ fn plan_script(
         solver: Arc::new(ScriptRows { script: script.clone(), columns }),
     };
     let source = Source::listed(script.define(definition("heaps", reach)), heading, listing);
-    Ok((source, vec![Subjects::Listed(entries)]))
+    Ok((source, vec![RuleList::Listed(entries)]))
 }
 
 fn plan_list(
@@ -127,7 +128,7 @@ fn plan_list(
     item: Item,
     reach: Reach,
     planner: &mut dyn Planning,
-) -> Result<(Source, Vec<Subjects>)> {
+) -> Result<(Source, Vec<RuleList>)> {
     let mut heading = Heading::default();
     let mut columns = Columns::add_to(&mut heading, reach);
     let family = Family::parse(keys, planner.catalogue().library())?;
@@ -149,11 +150,11 @@ fn plan_list(
     if keys.get("time_limit").is_none()
         && let Some(long) = LongRule::plan(planner.graph(), &entries, reach)?
     {
-        let subjects = long.iter().cloned().map(Subjects::Long).collect();
+        let rule_lists = long.iter().cloned().map(RuleList::Long).collect();
         let inputs = long.iter().flat_map(|rule| rule.pieces.clone()).collect();
         let rows = LongRows { long, columns, parameters: parameters.columns };
         let part = Part::new(rows).reading(inputs).within(entries.fingerprint(), 0);
-        return Ok((Source::new(definition, heading, part), subjects));
+        return Ok((Source::new(definition, heading, part), rule_lists));
     }
     let listing = Listing {
         per_unit: reach.rules_per_unit(first_splits(&entries)?),
@@ -162,7 +163,7 @@ fn plan_list(
         parameters: parameters.columns,
         solver: columns,
     };
-    Ok((Source::listed(definition, heading, listing), vec![Subjects::Listed(entries)]))
+    Ok((Source::listed(definition, heading, listing), vec![RuleList::Listed(entries)]))
 }
 
 /// The rules that `item` lists, each of which must pass `check`.

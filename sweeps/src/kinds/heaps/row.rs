@@ -14,7 +14,7 @@ use crate::{
     table::{Cells, Heading, Own, Role, Text},
 };
 
-/// A sequence is *long* if its rules split heaps and no period is proved within this many.
+/// A sequence is *long* if its rules split heaps and no period is proved within this many heaps.
 pub(super) const SHORT: usize = 1 << 17;
 
 pub(super) fn read_rules(text: &str) -> Result<HeapRules, Fault> {
@@ -55,6 +55,7 @@ impl Reach {
         if !splits {
             return 500_000;
         }
+        // Splitting makes the work grow as the square of the number of heaps.
         (20_000_000_000 / self.heaps.saturating_mul(self.heaps)).clamp(1, 5000) as u64
     }
 }
@@ -80,6 +81,7 @@ impl Wanted {
     }
 }
 
+/// The columns of the step's own table. It is also the solver that fills them in.
 pub(super) struct Columns {
     pub reach: Reach,
     pub rules: Own<Text>,

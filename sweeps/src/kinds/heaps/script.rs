@@ -59,7 +59,7 @@ impl Script {
         })))
     }
 
-    /// Adds to a definition all that rows owe to the script.
+    /// Adds the script and its revision to a definition.
     pub fn define(&self, definition: Definition) -> Definition {
         definition.with("script", (&self.path, &self.name)).revision(&self.name, self.revision)
     }
@@ -72,8 +72,9 @@ impl Script {
         heading: &mut Heading,
         planner: &mut dyn Planning,
     ) -> Result<(Arc<Entries>, Vec<Own<i64>>)> {
+        // `column` does not go with a script.
         keys.one_of(&["rules", "column"])?;
-        let (names, own): (Vec<String>, Vec<i64>) = self.parameters.iter().cloned().unzip();
+        let (names, defaults): (Vec<String>, Vec<i64>) = self.parameters.iter().cloned().unzip();
         let mut columns = Vec::new();
         for name in &names {
             check_column_name(name, &heading.names())
@@ -82,7 +83,7 @@ impl Script {
         }
         let family = Family::parse_for_script(keys, planner.catalogue().library(), names.clone())?;
         let mut entries = Entries::default();
-        for values in family.values_for_script(&own)? {
+        for values in family.values_for_script(&defaults)? {
             let mut text = self.path.clone();
             text.extend(names.iter().zip(&values).map(|(name, value)| format!(" {name}={value}")));
             entries.push(Entry {

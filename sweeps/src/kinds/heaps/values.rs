@@ -26,13 +26,13 @@ const MOST_LONG_UNITS: u64 = 64;
 
 /// The rules of one part of the table.
 #[derive(Clone)]
-pub(super) enum Subjects {
+pub(super) enum RuleList {
     Slice(Slice),
     Listed(Arc<Entries>),
     Long(LongRule),
 }
 
-impl Subjects {
+impl RuleList {
     pub fn len(&self) -> u64 {
         match self {
             Self::Slice(slice) => slice.len(),
@@ -78,7 +78,7 @@ struct Columns {
 }
 
 pub(super) struct ValueTable {
-    subjects: Subjects,
+    rule_list: RuleList,
     script: Option<Arc<Script>>,
     reach: Reach,
     columns: Columns,
@@ -88,10 +88,13 @@ impl ValueTable {
     pub fn source(
         definition: Definition,
         reach: Reach,
-        subjects: Vec<Subjects>,
+        rule_lists: Vec<RuleList>,
         script: Option<Arc<Script>>,
     ) -> Source {
-        let definition = script.iter().fold(definition, |all, script| script.define(all));
+        let definition = match &script {
+            Some(script) => script.define(definition),
+            None => definition,
+        };
         let mut heading = Heading::default();
         let columns = Columns {
             rules: heading.add("rules", Role::Name),
@@ -99,10 +102,10 @@ impl ValueTable {
             grundy: heading.add("grundy", Role::Given),
             outcome: heading.add("outcome", Role::Given),
         };
-        let parts = (0..).zip(&subjects).map(|(place, subjects)| {
-            subjects.part(
+        let parts = (0..).zip(&rule_lists).map(|(place, rule_list)| {
+            rule_list.part(
                 place,
-                Self { subjects: subjects.clone(), script: script.clone(), reach, columns },
+                Self { rule_list: rule_list.clone(), script: script.clone(), reach, columns },
             )
         });
         Source::in_parts(definition, heading, parts.collect())
@@ -161,26 +164,30 @@ impl ValueTable {
 impl Producer for ValueTable {
     fn units(&self, inputs: &[Size], _: &Needs) -> u64 {
         let by_rows = self.rows(inputs).rows.div_ceil(ROWS_PER_UNIT);
-        if let Subjects::Long(_) = self.subjects {
+        if let RuleList::Long(_) = self.rule_list {
             return by_rows.min(MOST_LONG_UNITS);
         }
-        let splits = !matches!(self.subjects, Subjects::Slice(slice) if !slice.splits());
-        let by_work = self.subjects.len().div_ceil(self.reach.rules_per_unit(splits));
-        by_rows.max(by_work).min(self.subjects.len()).min(MOST_UNITS)
+        // The rules of a list are taken to split heaps, which is the costlier case.
+        let splits = match self.rule_list {
+            RuleList::Slice(slice) => slice.splits(),
+            _ => true,
+        };
+        let by_work = self.rule_list.len().div_ceil(self.reach.rules_per_unit(splits));
+        by_rows.max(by_work).min(self.rule_list.len()).min(MOST_UNITS)
     }
 
     fn rows(&self, _: &[Size]) -> Estimate {
-        Estimate::exact(self.subjects.len().saturating_mul(self.reach.heaps as u64))
+        Estimate::exact(self.rule_list.len().saturating_mul(self.reach.heaps as u64))
     }
 
     fn produce(&self, unit: &mut Unit, _: &Needs, rows: &mut Consumer) -> Result<()> {
-        let places = unit.share(self.subjects.len());
+        let places = unit.share(self.rule_list.len());
         let heaps = self.reach.heaps as u64;
-        if let Subjects::Long(long) = &self.subjects {
+        if let RuleList::Long(long) = &self.rule_list {
             let sequence = load(unit, 0..long.pieces.len(), &long.rules, self.reach)?;
             return self.push(sequence, unit.share(heaps), unit, rows);
         }
-        self.subjects.each(places, |text| match &self.script {
+        self.rule_list.each(places, |text| match &self.script {
             Some(script) => self.push_script(script, text, unit, rows),
             None => self.push(Sequence::new(read_rules(text)?), 0..heaps, unit, rows),
         })

@@ -70,7 +70,7 @@ impl Stage for Explore {
             })?;
         } else {
             Section::Thresholds.candidates(inputs, 0, |threshold| {
-                _ = evaluator.thresholds.insert(threshold.size, threshold.score())
+                evaluator.thresholds.insert(threshold.size, threshold.score());
             })?;
             let mut group = Vec::new();
             read_groups(inputs, 0, unit.index..=unit.index, |member| group.push(member))?;
@@ -90,7 +90,8 @@ impl Stage for Explore {
     }
 }
 
-/// The members that a unit ends with. In round 0 they may be millions, so most wait on disk.
+/// The members that a unit ends with. In round 0 they may be millions, so most wait on disk,
+/// each as an entry whose parameters are its numbers.
 #[derive(Default)]
 struct MemberList(Entries);
 
@@ -140,27 +141,16 @@ struct Evaluator<'a> {
 }
 
 impl Evaluator<'_> {
-    /// Scores a position. Returns `None` if it passes the time limit.
+    /// Scores a position. Returns `None` if it is passed over for lack of time or memory.
     fn fitness(&mut self, position: &Position) -> Result<Option<Fitness>, Fault> {
         let size = position.size()?;
         let limit = self.search.limit;
         let is_wanted = self.search.sizes.sizes().contains(&size);
-        let (fitness, verdict) =
-            match watch::within(limit, || self.solve(position, size, is_wanted)) {
-                Ok((fitness, verdict)) => (Some(fitness), verdict),
-                Err(fault) => match (fault.engine_error(), limit) {
-                    (Some(Error::OutOfTime), Some(_)) => (None, Some(Verdict::OutOfTime)),
-                    (Some(Error::OutOfMemory), Some(_)) => (None, Some(Verdict::OutOfMemory)),
-                    (error, _) => {
-                        let way_out = match error {
-                            Some(Error::OutOfMemory) => ", which a `time_limit` would pass over",
-                            _ => "",
-                        };
-                        let text = excerpt(&position.text());
-                        return Err(fault.at(|| format!("position \"{text}\"{way_out}")));
-                    }
-                },
-            };
+        let solved = watch::within(limit, || self.solve(position, size, is_wanted));
+        let (fitness, verdict) = match solved {
+            Ok((fitness, verdict)) => (Some(fitness), verdict),
+            Err(fault) => (None, Some(self.pass_over(position, fault)?)),
+        };
         if let Some(verdict) = verdict.filter(|_| is_wanted) {
             self.leaderboard.add(Candidate {
                 position: position.text(),
@@ -172,7 +162,20 @@ impl Evaluator<'_> {
         Ok(fitness)
     }
 
-    /// Its fitness, and its verdict if that is among the best.
+    /// The verdict on a position that could not be solved, or its fault if the search must stop.
+    fn pass_over(&self, position: &Position, fault: Fault) -> Result<Verdict, Fault> {
+        let is_limited = self.search.limit.is_some();
+        let way_out = match fault.engine_error() {
+            Some(Error::OutOfTime) if is_limited => return Ok(Verdict::OutOfTime),
+            Some(Error::OutOfMemory) if is_limited => return Ok(Verdict::OutOfMemory),
+            Some(Error::OutOfMemory) => ", which a `time_limit` would pass over",
+            _ => "",
+        };
+        let text = excerpt(&position.text());
+        Err(fault.at(|| format!("position \"{text}\"{way_out}")))
+    }
+
+    /// Returns a position's fitness, with its verdict if it is good enough for the leaderboard.
     fn solve(
         &mut self,
         position: &Position,
@@ -180,8 +183,9 @@ impl Evaluator<'_> {
         is_wanted: bool,
     ) -> Result<(Fitness, Option<Verdict>), Fault> {
         let columns = &self.search.columns;
-        let own =
-            &|request: &mut CellRequest| columns.give(request, position, size, &columns.own_values);
+        let own = &|request: &mut CellRequest| {
+            columns.give(request, position, size, &columns.default_values)
+        };
         let threshold = self.leaderboard.threshold(size).and_then(Candidate::score);
         let threshold = threshold.or(self.thresholds.get(&size).copied().flatten());
         self.arena.with_room(|arena| {

@@ -61,6 +61,7 @@ impl Section {
         }
     }
 
+    /// Reads the sections from this one to that whose key is `last`.
     fn read(
         self,
         last: u64,
@@ -137,6 +138,7 @@ impl<'a, 'b> SectionWriter<'a, 'b> {
     }
 
     fn add(&mut self, section: Section, cells: &[Cell]) -> Result<()> {
+        // Records are selected by the top 64 bits of their keys.
         let key = u128::from(section.key()) << 64;
         self.sorter.push(Raw { key, bytes: &Cell::encode_all(cells), number: 0 }, self.out)
     }
@@ -203,7 +205,9 @@ impl Leaderboard {
             (None, Some(_)) => return,
             (None, None) => unsolved,
             (Some(_), _) => {
-                tried.into_iter().for_each(|place| _ = unsolved.remove(place));
+                if let Some(place) = tried {
+                    unsolved.remove(place);
+                }
                 scored
             }
         };

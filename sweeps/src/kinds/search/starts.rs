@@ -60,8 +60,10 @@ pub(super) fn starts_of(
     let mut sorter = TextSorter::new(RUN_BYTES);
     written.each(0..written.len(), |place, Entry { text, .. }| {
         if place == 0 {
+            // One trial shows whether the rules can change a position at all.
             rules.mutated(text, &[Mutation::Change], dice).map_err(refusal)?;
         }
+        // With no mutation, this only finds the representative.
         match rules.mutated(text, &[], dice).map_err(refusal)? {
             Some(start) => sorter.add(start.text()),
             None => Ok(()),

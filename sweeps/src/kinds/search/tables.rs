@@ -58,6 +58,7 @@ impl Producer for Best {
 
     fn rows(&self, _: &[Size]) -> Estimate {
         let Search { keep, sizes, limit, .. } = *self.search;
+        // Under a time limit each size has a list of unsolved positions too.
         let lists = if limit.is_some() { 2 } else { 1 };
         Estimate::at_most((lists * keep * sizes.sizes().count()) as u64)
     }

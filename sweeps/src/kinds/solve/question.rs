@@ -20,7 +20,7 @@ pub(super) struct WhoWins {
     scores: Option<[Own<i64>; 2]>,
     outcome: Option<Own<Text>>,
     grundy: Option<Own<i64>>,
-    /// This is `None` if the step has another column of that name.
+    /// This is `None` in scoring play, or if the step has another column of that name.
     genus: Option<Own<Text>>,
 }
 

@@ -15,7 +15,7 @@ use super::{
     first_splits, read_entries,
     row::Reach,
     script::Script,
-    values::Subjects,
+    values::RuleList,
 };
 use crate::{
     execution::{Estimate, Unit},
@@ -45,13 +45,13 @@ pub(super) fn plan(
     }
     let mut heading = Heading::default();
     let columns = Arc::new(Columns::add_to(&mut heading, reach, script));
-    let (source, subjects) = match item.key {
+    let (source, rule_lists) = match item.key {
         "all" => plan_census(keys, item, heading, &columns)?,
         _ => plan_list(keys, item, heading, &columns, planner)?,
     };
     if has_values {
         let definition = definition("quotient-values", &columns);
-        planner.add_table("values", ValueTable::source(definition, columns, subjects));
+        planner.add_table("values", ValueTable::source(definition, columns, rule_lists));
     }
     Ok(Source { may_stay_unsolved: true, ..source })
 }
@@ -59,7 +59,10 @@ pub(super) fn plan(
 fn definition(name: &'static str, columns: &Columns) -> Definition {
     let definition =
         super::definition(name, columns.reach).revision("quotients", Quotient::REVISION);
-    columns.script.iter().fold(definition, |all, script| script.define(all))
+    match &columns.script {
+        Some(script) => script.define(definition),
+        None => definition,
+    }
 }
 
 /// About how many rules make a second of work. Most quotients that close take a millisecond, and
@@ -73,13 +76,14 @@ fn plan_census(
     item: Item,
     heading: Heading,
     columns: &Arc<Columns>,
-) -> Result<(Source, Vec<Subjects>)> {
+) -> Result<(Source, Vec<RuleList>)> {
+    // None of the other keys goes with `all`.
     keys.one_of(&["all", "column", "for", "n"])?;
     let (sort, slices) = census::parse(item)?;
     let parts = slices.iter().map(|&slice| slice.part(Census { slice, columns: columns.clone() }));
     let definition = definition("quotients", columns).with("all", sort);
     let source = Source::in_parts(definition, heading, parts.collect());
-    Ok((source.solved_by(columns.clone()), slices.into_iter().map(Subjects::Slice).collect()))
+    Ok((source.solved_by(columns.clone()), slices.into_iter().map(RuleList::Slice).collect()))
 }
 
 fn plan_list(
@@ -88,7 +92,7 @@ fn plan_list(
     mut heading: Heading,
     columns: &Arc<Columns>,
     planner: &mut dyn Planning,
-) -> Result<(Source, Vec<Subjects>)> {
+) -> Result<(Source, Vec<RuleList>)> {
     let mut definition = definition("quotients", columns);
     let (entries, parameters) = if let Some(script) = &columns.script {
         script.entries(keys, &mut heading, planner)?
@@ -105,7 +109,7 @@ fn plan_list(
         parameters,
         solver: columns.clone(),
     };
-    Ok((Source::listed(definition, heading, listing), vec![Subjects::Listed(entries)]))
+    Ok((Source::listed(definition, heading, listing), vec![RuleList::Listed(entries)]))
 }
 
 fn check_impartial(text: &str) -> Result<(), String> {

@@ -19,6 +19,7 @@ use crate::{
     table::{Cells, Heading, Own, Role, Text},
 };
 
+/// The columns of the step's own table. It is also the solver that fills them in.
 pub(super) struct Columns {
     pub reach: Reach,
     /// The step's script, if its rules are one.

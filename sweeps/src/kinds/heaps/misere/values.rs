@@ -14,7 +14,7 @@ use gamesweep_games::{
 use gamesweep_schemas::{Size, excerpt};
 
 use super::{
-    super::{census::MOST_UNITS, values::Subjects},
+    super::{census::MOST_UNITS, values::RuleList},
     row, rules_per_unit,
 };
 use crate::{
@@ -39,7 +39,8 @@ struct Columns {
 }
 
 pub(super) struct ValueTable {
-    subjects: Subjects,
+    rule_list: RuleList,
+    /// The columns of the step's own table, which also open its rules.
     step: Arc<row::Columns>,
     columns: Columns,
 }
@@ -48,7 +49,7 @@ impl ValueTable {
     pub fn source(
         definition: Definition,
         step: Arc<row::Columns>,
-        subjects: Vec<Subjects>,
+        rule_lists: Vec<RuleList>,
     ) -> Source {
         let mut heading = Heading::default();
         let columns = Columns {
@@ -59,8 +60,9 @@ impl ValueTable {
             genus: heading.add("genus", Role::Given),
             element: heading.add("element", Role::Given),
         };
-        let parts = (0..).zip(&subjects).map(|(place, subjects)| {
-            subjects.part(place, Self { subjects: subjects.clone(), step: step.clone(), columns })
+        let parts = (0..).zip(&rule_lists).map(|(place, rule_list)| {
+            rule_list
+                .part(place, Self { rule_list: rule_list.clone(), step: step.clone(), columns })
         });
         Source::in_parts(definition, heading, parts.collect())
     }
@@ -106,17 +108,17 @@ impl ValueTable {
 
 impl Producer for ValueTable {
     fn units(&self, inputs: &[Size], _: &Needs) -> u64 {
-        let rules = self.subjects.len();
+        let rules = self.rule_list.len();
         let by_rows = self.rows(inputs).rows.div_ceil(ROWS_PER_UNIT);
-        let by_work = match self.subjects {
-            Subjects::Slice(slice) => rules.div_ceil(rules_per_unit(slice.splits())),
+        let by_work = match self.rule_list {
+            RuleList::Slice(slice) => rules.div_ceil(rules_per_unit(slice.splits())),
             _ => rules.div_ceil(rules_per_unit(true)).max(OWN_UNITS),
         };
         by_rows.max(by_work).min(rules).min(MOST_UNITS)
     }
 
     fn rows(&self, _: &[Size]) -> Estimate {
-        Estimate::at_most(self.subjects.len().saturating_mul(self.step.reach.heaps as u64))
+        Estimate::at_most(self.rule_list.len().saturating_mul(self.step.reach.heaps as u64))
     }
 
     fn produce(&self, unit: &mut Unit, _: &Needs, rows: &mut Consumer) -> Result<()> {
@@ -129,7 +131,7 @@ impl Producer for ValueTable {
                 cut_short.insert(cells.text(step.rules).to_owned(), heaps);
             }
         })?;
-        self.subjects.each(unit.share(self.subjects.len()), |entry| {
+        self.rule_list.each(unit.share(self.rule_list.len()), |entry| {
             let (rules, text) = step.open(unit.library, entry)?;
             let heaps = cut_short.get(&text).copied().unwrap_or(step.reach.heaps);
             let pushed = watch::within(None, || self.push(&text, &*rules, heaps, unit.arena, rows));
