@@ -33,6 +33,9 @@ const FAILURES_SHOWN: usize = 5;
 const QUICKLY_READ: u64 = 256 << 20;
 /// The limit on the number of files, for the same purpose.
 const QUICKLY_OPENED: usize = 20_000;
+/// The most units that are expected of a stage while only an upper bound on its inputs is known. A
+/// guess from a loose bound would make the time left absurd.
+const MOST_GUESSED_UNITS: u64 = 16;
 
 #[derive(clap::Args, Clone, Copy)]
 pub struct LeaseTime {
@@ -95,9 +98,8 @@ impl Divide for Divider {
     }
 
     fn expected_units(&self, stage: usize) -> u64 {
-        // A guess from a loose upper bound would make the time left absurd.
-        let units = self.sweep.forecast(stage).1;
-        if room::is_foreseeable(&self.sweep, stage) { units } else { units.min(16) }
+        let (_, units) = self.sweep.forecast(stage);
+        if room::is_foreseeable(&self.sweep, stage) { units } else { units.min(MOST_GUESSED_UNITS) }
     }
 }
 
@@ -138,17 +140,19 @@ pub async fn watch(
     tick: impl Fn(),
 ) -> Result<()> {
     let started = Instant::now();
-    let mut published = None::<Instant>;
+    let mut last_written = None::<Instant>;
     let mut progress = Progress::new();
     let ending = loop {
         if let Err(error) = coordinator.run.check_sweep() {
             coordinator.stop(error);
         }
         let activity = coordinator.activity();
-        if !activity.ended && published.is_none_or(|time| time.elapsed() >= ACTIVITY_INTERVAL) {
-            published = Some(Instant::now());
-            coordinator.publish(&activity);
-            if activity.steps.is_empty() && is_complete_on_disk(coordinator) {
+        if !activity.ended && last_written.is_none_or(|time| time.elapsed() >= ACTIVITY_INTERVAL) {
+            last_written = Some(Instant::now());
+            coordinator.write_activity(&activity);
+            // If no unit is leased here, another process may be doing the work, and may have finished.
+            let is_idle = activity.steps.is_empty();
+            if is_idle && is_complete_on_disk(coordinator) {
                 coordinator.stop(anyhow!("another process has finished the run"));
             }
         }
@@ -163,7 +167,7 @@ pub async fn watch(
     };
     coordinator.save_searches();
     drop(progress);
-    coordinator.publish(&coordinator.activity());
+    coordinator.write_activity(&coordinator.activity());
     let units = coordinator.units_committed();
     if units > 0 {
         let seconds = started.elapsed().as_secs_f64();
@@ -173,7 +177,7 @@ pub async fn watch(
     conclude(coordinator, ending)
 }
 
-/// Fails if this process, or another on the same run, has found a user's rules to be false.
+/// Fails if this process, or another on the same run, has seen a user's rules fail a check.
 fn refuse_false_rules(coordinator: &Coordinator, sweep: &Sweep, ending: &Ending) -> Result<()> {
     let Ending::Stopped(reason) = ending else { return Ok(()) };
     let run = &coordinator.run;
@@ -184,6 +188,7 @@ fn refuse_false_rules(coordinator: &Coordinator, sweep: &Sweep, ending: &Ending)
     }
 }
 
+/// Turns the way in which a run has ended into the command's result.
 fn conclude(coordinator: &Coordinator, ending: Ending) -> Result<()> {
     let run = &coordinator.run;
     let advice = "What was finished is kept, and the same command resumes";
@@ -243,7 +248,8 @@ fn leave_views(coordinator: &Coordinator) -> Result<()> {
 fn is_complete_on_disk(coordinator: &Coordinator) -> bool {
     let run = &coordinator.run;
     let is_sealed = |spec: &StageSpec| {
-        run.recorded(spec.fingerprint).ok().flatten().is_some_and(|record| record.seal.is_some())
+        let stage_record = run.load_stage_record(spec.fingerprint).ok().flatten();
+        stage_record.is_some_and(|loaded| loaded.seal.is_some())
     };
     // The last stages are checked first, since they are the least likely to be sealed.
     let stages = coordinator.manifest.plan.stages.iter().rev();
@@ -270,7 +276,7 @@ pub fn close(coordinator: &Coordinator, join_file: JoinFileAction) -> Result<()>
     coordinator.tidy();
     // What searches have proved is kept only while some row may yet need it.
     if survey.manifest.plan.steps.iter().all(|step| survey.unsolved(step) == 0) {
-        run.clear(layout::FACTS);
+        run.remove_directory(layout::FACTS);
     }
     so_far::write_views(&survey)?;
     preview::print_run(&survey)

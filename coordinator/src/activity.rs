@@ -34,8 +34,9 @@ pub struct Activity {
     /// The rows that are taking long, the longest first.
     #[serde(default)]
     pub slow: Vec<SlowRow>,
-    /// How many units were given up, and the first of them.
+    /// How many units were given up.
     pub failed: u64,
+    /// The first of those units.
     pub failures: Vec<Failure>,
 }
 

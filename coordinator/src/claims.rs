@@ -34,7 +34,7 @@ impl Claims {
         self.directory.join(format!("{stage}-{unit}"))
     }
 
-    /// Claims a unit, unless a live process has.
+    /// Claims a unit, and says whether to go ahead with it. That is so unless a live process has it.
     pub fn take(&self, stage: Fingerprint, unit: u64) -> bool {
         let path = self.path(stage, unit);
         let owner = format!("{} {}", self.host, std::process::id());

@@ -1,4 +1,4 @@
-//! The checksum that ends a manifest or a stage's record. It is the last member of the JSON object,
+//! The checksum that ends a manifest or a stage record. It is the last member of the JSON object,
 //! and is the hash of all the text before it.
 
 use std::io::{Read, Seek, SeekFrom};

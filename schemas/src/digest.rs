@@ -45,8 +45,10 @@ impl Receipt {
     }
 }
 
-/// Each column is three streams: the rows that are NULL, the lengths of values of varying length,
-/// and the values. The digest is the hash of the row count and those streams' hashes.
+/// Computes a [`Receipt`] from batches.
+///
+/// Each column is hashed as three streams: the rows that are NULL, the lengths of values of varying
+/// length, and the values. The digest is the hash of the row count and those streams' hashes.
 #[derive(Default)]
 pub struct RowDigest {
     columns: Vec<[Xxh3Default; 3]>,
@@ -85,10 +87,9 @@ impl RowDigest {
     pub fn finish(&self) -> Receipt {
         let mut all = Xxh3Default::new();
         all.update(&self.rows.to_le_bytes());
-        self.columns
-            .iter()
-            .flatten()
-            .for_each(|stream| all.update(&stream.digest128().to_le_bytes()));
+        for stream in self.columns.iter().flatten() {
+            all.update(&stream.digest128().to_le_bytes());
+        }
         Receipt {
             rows: self.rows,
             bytes: self.bytes,
@@ -101,7 +102,7 @@ impl RowDigest {
 // Arrow's buffers are hashed as they lie in memory.
 const _: () = assert!(cfg!(target_endian = "little"));
 
-/// Hashes an array that has no NULL, and returns the bytes hashed.
+/// Hashes an array that has no NULL, and returns how many bytes it hashed.
 fn hash_values(
     array: &dyn Array,
     lengths: &mut Xxh3Default,

@@ -18,17 +18,19 @@ pub struct History {
     pub steps_by_lineage: BTreeMap<Fingerprint, Vec<String>>,
     /// The stages whose unsolved rows a further stage tries again.
     pub retried: BTreeSet<Fingerprint>,
-    /// For the present entries of each list, the earlier stages that know some of their values.
+    /// For each list with its present entries, the earlier stages that have answers for some of them.
     #[serde(rename = "lenders")]
     pub answer_stages: BTreeMap<Fingerprint, Vec<StageSpec>>,
-    /// The parts that were begun before their step gained or lost its `time_limit`.
+    /// The parts that the run began under another fingerprint, before their step gained or lost
+    /// its `time_limit`.
     pub converted: BTreeSet<Fingerprint>,
-    /// The stages that have noted every form from their first unit on, for a later step.
+    /// The stages whose notes have held the forms of their values from the first unit on, so that a
+    /// later step can read them.
     pub noted: BTreeSet<Fingerprint>,
     /// The steps whose tables have gained columns, by name.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub earlier_columns: BTreeMap<String, EarlierColumns>,
-    /// For the lineage of a kind's definition, each sequence of bounds that it has grown through.
+    /// The sequences of ever wider bounds that some work has had in this run, by its lineage.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub growth: BTreeMap<Fingerprint, Vec<serde_json::Value>>,
     /// What is left of a run that was begun in an earlier format.
@@ -55,7 +57,7 @@ pub struct StageProgress {
     pub unsolved: Unsolved,
 }
 
-/// What a run directory holds, on which a [`History`] is decided.
+/// What a run directory holds, as the planner sees it when it decides on a [`History`].
 pub trait StoredRun {
     /// The text of the sweep that it was last given.
     fn sweep_text(&self) -> &str;

@@ -48,8 +48,9 @@ impl Inheritance {
     }
 }
 
-/// Fills in what a manifest says in other words, if it is of format 1. It was read from `json`.
-pub(crate) fn complete(manifest: &mut Manifest, json: &[u8]) -> Result<()> {
+/// Fills in the fields that a manifest of format 1 stores differently, or only implies. `json` is
+/// the text that it was read from. A manifest of a later format is left alone.
+pub(crate) fn fill_in_format_1(manifest: &mut Manifest, json: &[u8]) -> Result<()> {
     #[derive(Deserialize)]
     struct Tables {
         /// The tables that have left the sweep.

@@ -1,4 +1,6 @@
 //! Where things are in a run directory, as paths relative to it.
+//!
+//! The store's own documentation explains blocks, packs and waiting results.
 
 use std::ops::Range;
 
@@ -16,7 +18,7 @@ pub const STAGES: &str = "stages";
 pub const INPUTS: &str = "inputs";
 pub const WORK: &str = "work";
 pub const KEPT: &str = "kept";
-/// The costly results of searches, by position.
+/// The facts of searches for the winner: the entries of their tables that were costliest to prove.
 pub const FACTS: &str = "kept/facts";
 /// How many nodes each step has searched.
 pub const NODES: &str = "kept/nodes";
@@ -27,7 +29,7 @@ pub const SO_FAR: &str = "work/so-far";
 pub const STALE_CREDENTIALS: &str = "work/credentials.toml";
 
 /// Results of at most this many bytes share a file with the others of their block.
-pub const SMALL: u64 = 256 << 10;
+const SMALL_RESULT: u64 = 256 << 10;
 
 pub fn stage_record(stage: Fingerprint) -> String {
     format!("{STAGES}/{stage}.json")
@@ -65,7 +67,7 @@ pub fn waiting_file(spec: &StageSpec, unit: u64) -> String {
     format!("{}/{}.pack", stage_directory(spec), Blocks::own_stem(unit))
 }
 
-/// The file that results end up in.
+/// The file that results end up in. `stem` is a name from [`Blocks`], such as `part-0000007`.
 pub fn final_file(spec: &StageSpec, stem: &str) -> String {
     if !spec.has_rows() {
         return format!("{}/{stem}.pack", stage_directory(spec));
@@ -73,7 +75,7 @@ pub fn final_file(spec: &StageSpec, stem: &str) -> String {
     let directory = spec.table.as_deref().map_or_else(|| stage_directory(spec), table_directory);
     match spec.retention {
         Retention::Inherited => format!("{directory}/{stem}.parquet"),
-        _ => {
+        Retention::Temporary | Retention::Lasting => {
             let units = stem.split_once('-').map_or(stem, |(_, units)| units);
             format!("{directory}/part-{:03}-{units}.{}.parquet", spec.rank, spec.fingerprint)
         }
@@ -130,14 +132,19 @@ pub struct Blocks {
 }
 
 impl Blocks {
+    const MAX_COUNT: u64 = 1024;
+    const MIN_LENGTH: u64 = 64;
+
+    /// The number of units in every block but the last, which may be shorter.
     fn length(self) -> u64 {
-        self.units.div_ceil(1024).max(64)
+        self.units.div_ceil(Self::MAX_COUNT).max(Self::MIN_LENGTH)
     }
 
     pub fn count(self) -> u64 {
         self.units.div_ceil(self.length())
     }
 
+    /// The block that a unit is in.
     pub fn of(self, unit: u64) -> u64 {
         unit / self.length()
     }
@@ -150,7 +157,7 @@ impl Blocks {
     /// size may vary, and two attempts must compete for the same file name.
     pub fn shares(self, unit: u64, receipt: &Receipt) -> bool {
         let block = self.units_of(self.of(unit));
-        receipt.bytes <= SMALL && !receipt.timed && block.end - block.start > 1
+        receipt.bytes <= SMALL_RESULT && !receipt.timed && block.end - block.start > 1
     }
 
     pub fn own_stem(unit: u64) -> String {

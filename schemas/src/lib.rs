@@ -1,4 +1,21 @@
 //! What the coordinator, the workers and stored runs agree on. It knows no game theory.
+//!
+//! A [`Plan`] is a list of stages, and a stage is cut into units. The crates that run a plan share
+//! these words:
+//!
+//! - A unit's **result** is its [`Notes`], and either rows or records.
+//! - **Rows** have named columns, and are stored as Parquet. A table is the rows of one or more
+//!   stages, which are its **parts**.
+//! - A **record** is a key, some bytes and a number, which a stage passes to later ones. It is in no
+//!   table. See [`records`].
+//! - A **receipt** is the size and the digest of one result. See [`Receipt`].
+//! - A stage is **divided** once its number of units is fixed, from the sizes of its inputs.
+//!   It is **sealed** once every unit has a result and all the receipts are listed.
+//! - A **stage record** is the JSON file that holds that division and that list. It has nothing to
+//!   do with the records above. See [`StageRecord`].
+//! - A stage is **inherited** if its run began it in format 1 of the run directory, under another
+//!   fingerprint than a new run would give it. See [`Inheritance`].
+//! - **False rules** are a user's rules that have failed one of the checks that are made of them.
 
 mod checksum;
 mod columns;

@@ -68,7 +68,8 @@ impl Manifest {
         struct Version {
             format: u64,
         }
-        // Nothing of the file is kept in memory until it has passed the first two checks.
+        // Nothing of the file is kept in memory until it has passed the checks of its format and its
+        // checksum.
         let mut input = BufReader::new(file);
         let version = serde_json::from_reader(&mut input).map_err(std::io::Error::from);
         let Version { format } = version.context("it is not JSON")?;
@@ -82,7 +83,7 @@ impl Manifest {
         let mut bytes = Vec::new();
         input.read_to_end(&mut bytes)?;
         let mut manifest: Self = serde_json::from_slice(&bytes)?;
-        inheritance::complete(&mut manifest, &bytes)?;
+        inheritance::fill_in_format_1(&mut manifest, &bytes)?;
         manifest.check()?;
         Ok(manifest)
     }
@@ -105,14 +106,15 @@ impl Manifest {
 
     /// The stages of the plan and then the former ones, all with their inputs given by fingerprint.
     pub fn all_stages(&self) -> Vec<FormerStage> {
-        let remembered = |spec: &StageSpec| FormerStage {
+        let as_former = |spec: &StageSpec| FormerStage {
             spec: StageSpec { inputs: Vec::new(), after: Vec::new(), ..spec.clone() },
             inputs: spec.awaited().map(|input| self.plan.stages[input].fingerprint).collect(),
         };
-        self.plan.stages.iter().map(remembered).chain(self.former.iter().cloned()).collect()
+        self.plan.stages.iter().map(as_former).chain(self.former.iter().cloned()).collect()
     }
 
-    /// Adds to `found` every present or former stage that was made from one of its stages.
+    /// Extends `found` by every present or former stage that depends on a stage in it, directly or
+    /// through others.
     pub fn with_dependents(&self, mut found: BTreeSet<Fingerprint>) -> BTreeSet<Fingerprint> {
         let stages = self.all_stages();
         loop {

@@ -10,7 +10,7 @@ pub struct Unsolved {
     pub rows: u64,
     /// The shortest `time_limit` that one of them passed, in milliseconds.
     pub least_time: Option<u64>,
-    /// The least memory of a thread that one of them did not fit in, in bytes.
+    /// The smallest memory limit of a thread that one of them passed, in bytes.
     pub least_memory: Option<u64>,
     /// Whether one met a bug, which another build may not have.
     pub bug: bool,
@@ -66,8 +66,8 @@ pub struct Notes {
     /// Lines for the coordinator to log when the result is committed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub news: Vec<String>,
-    /// The nodes that it searched and has not reported otherwise, if it is of a `solve` step. The
-    /// coordinator counts them, and does not store them here.
+    /// For a unit of a `solve` step, the nodes that it searched and has not yet reported. The
+    /// coordinator adds them to the step's count, and clears this before it stores the notes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub nodes: Option<u64>,
     /// Data for later units. The coordinator stores it without reading it.

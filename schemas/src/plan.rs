@@ -1,4 +1,6 @@
 //! A sweep as the coordinator sees it: stages, each cut into units.
+//!
+//! The top of this crate defines the words used here, such as record, part and sealed.
 
 use std::ops::Range;
 
@@ -60,13 +62,13 @@ impl Plan {
                 }),
             }
         }
-        // A step's own name comes before that name with a suffix.
+        // Within a step the names decide, so `NAME` comes before `NAME_top`.
         let order = |table: &Table| self.steps.iter().position(|step| step == table.step);
         tables.sort_by_key(|table| (order(table), table.name));
         tables
     }
 
-    /// Whether the rows so far of some table are made from this stage's records.
+    /// Whether the [`Preview`] of some table is made from this stage's records.
     pub fn is_previewed(&self, stage: Fingerprint) -> bool {
         self.stages.iter().any(|spec| match &spec.preview {
             Some(Preview::Counts(stages) | Preview::TopOfRecords(stages, _)) => {
@@ -93,11 +95,11 @@ pub struct Table<'a> {
     pub parts: Vec<usize>,
 }
 
-/// A stage as the coordinator and the store know it. A stored one may lack the members that have
-/// defaults.
+/// A stage as the coordinator and the store know it. The fields that have defaults may be missing
+/// from a stored manifest.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct StageSpec {
-    /// Covers its definition, its inputs and the revisions of all that it uses.
+    /// A hash of its definition, its inputs and the revisions of all that it uses.
     pub fingerprint: Fingerprint,
     pub step: String,
     /// What the stage does for its step, as messages name it.
@@ -112,14 +114,16 @@ pub struct StageSpec {
     /// The columns of its rows. A stage with no columns gives [`records`] instead.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub columns: Vec<Column>,
-    /// Covers all of its table's definition but the bounds that may grow and the revisions. A table
+    /// A hash of its table's definition, without the revisions and the bounds that may grow. A table
     /// may change only within its lineage.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub lineage: Option<Fingerprint>,
-    /// Stages that share this know the values of entries of one list, as it was at different times.
+    /// Identifies the list whose entries it solves. It stays the same when the entries change, so
+    /// that a later plan can find this stage's answers.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub list: Option<Fingerprint>,
-    /// The file names of a table's parts sort by this number.
+    /// The place of its files among those of its table, whose names sort by this number first. It
+    /// has nothing to do with a [`Ranking`].
     #[serde(default)]
     pub rank: u16,
     #[serde(default, rename = "keeping")]
@@ -136,6 +140,8 @@ pub struct StageSpec {
 pub enum Retention {
     /// Like `Temporary`, for a stage of the run's [`Inheritance`](crate::Inheritance). The
     /// names of its files leave out its fingerprint, and its units take no notes of their forms.
+    ///
+    /// This is the default because a manifest of format 1 gives its stages no retention.
     #[default]
     #[serde(rename = "format1")]
     Inherited,
@@ -162,13 +168,14 @@ pub enum Purpose {
     Settle,
 }
 
-/// Where the rows so far of an unfinished stage of a table can be had.
+/// Where to find the rows that a part of a table has so far, while that part is unfinished.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Preview {
     /// The stage's only input has the same rows, apart from the column `unsolved`.
     Input,
-    /// They are those of the last finished stage among the ones that it waits for.
+    /// They are those of its last finished draft. The drafts are the stages in its `after`, which
+    /// each make the same table from less work, such as from an earlier round of a search.
     Drafts,
     /// They are the counts in the records of these stages.
     Counts(Vec<Fingerprint>),
@@ -178,7 +185,7 @@ pub enum Preview {
     TopOfTable(String, Ranking),
 }
 
-/// What `top` asks for.
+/// What `top` asks for: the `n` greatest rows by the column `by`, in each group of the columns `per`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Ranking {
     pub by: String,
@@ -187,7 +194,7 @@ pub struct Ranking {
 }
 
 impl StageSpec {
-    /// Whether it gives rows, as Parquet, and not records.
+    /// Whether its results are rows. Otherwise they are records.
     pub fn has_rows(&self) -> bool {
         !self.columns.is_empty()
     }
@@ -206,7 +213,7 @@ impl StageSpec {
     }
 
     /// The inputs whose unsolved rows it deals with. If there are some and they leave no row
-    /// unsolved, the stage has nothing to do, and no record.
+    /// unsolved, the stage has nothing to do, and gets no stage record.
     pub fn unsolved_from(&self) -> &[usize] {
         match self.purpose {
             Purpose::Retry => &self.inputs[self.inputs.len().saturating_sub(1)..],
@@ -240,7 +247,7 @@ pub struct Query {
     pub sql: String,
 }
 
-/// How much a sealed stage holds.
+/// How much a stage holds, or is expected to hold.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Size {
     pub units: u64,
@@ -312,11 +319,11 @@ pub struct SearchProgress {
 pub struct FirstMove {
     /// The position or sum that the move leaves.
     pub leaves: String,
-    /// `None` until that is settled.
+    /// Whether the move wins, or `None` while that is not known.
     pub wins: Option<bool>,
 }
 
-/// A part of a sealed stage to read. It arrives in the order of units, and then of rows.
+/// What to read of a stage's results. It arrives in the order of units, and then of rows.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Selection {
     /// The records of some units whose keys are in a range.
@@ -325,7 +332,8 @@ pub enum Selection {
     Rows(Range<u64>),
     /// Some columns, by index, of some units of a table.
     Table { units: Range<u64>, columns: Vec<usize> },
-    /// The notes of those of some units that have a result: a record for each, numbered by unit.
+    /// The notes of some units, skipping those that have no result. Each unit gives one record,
+    /// whose bytes are the body of its notes and whose number is the unit's.
     Notes { units: Range<u64>, only_with_unsolved: bool },
 }
 

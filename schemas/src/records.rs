@@ -1,7 +1,7 @@
-//! The one schema of everything that stages pass to each other.
+//! Records, in which a stage passes data that is in no table to later stages.
 //!
-//! A record is a 128-bit key, some bytes and a number, whose meaning is its stage's own. Each batch
-//! is sorted by key, so a range of keys can be read without the rest.
+//! A record is a 128-bit key, some bytes and a number. Each stage decides what they mean. Each
+//! batch is sorted by key, so a range of keys can be read without the rest.
 
 use std::{
     ops::{Range, RangeInclusive},
@@ -20,6 +20,9 @@ use crate::columns::{Column, Type, arrow_schema};
 pub type Keys = RangeInclusive<u64>;
 
 pub const ALL_KEYS: Keys = 0..=u64::MAX;
+
+/// What a record takes in a batch besides its bytes: its key, its number and the offset of its bytes.
+const FIXED_BYTES: usize = 16 + 8 + 4;
 
 pub fn columns() -> Vec<Column> {
     vec![
@@ -103,10 +106,11 @@ impl<'a> View<'a> {
             ..self.keys.partition_point(|key| top(key) <= *keys.end())
     }
 
-    /// Where a run of rows from `start` ends if it is to hold about `bytes`, and at least one row.
-    pub fn run_end(&self, start: usize, bytes: usize) -> usize {
+    /// The end of a slice that begins at row `start`, and holds about `bytes` but at least one row.
+    pub fn slice_end(&self, start: usize, bytes: usize) -> usize {
         let offsets = self.bytes.value_offsets();
-        let size = |end: usize| (offsets[end] - offsets[start]) as usize + 28 * (end - start);
+        let size =
+            |end: usize| (offsets[end] - offsets[start]) as usize + FIXED_BYTES * (end - start);
         (start + 1..self.keys.len()).find(|&end| size(end) >= bytes).unwrap_or(self.keys.len())
     }
 }

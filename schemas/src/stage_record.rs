@@ -1,5 +1,6 @@
-//! The file in `stages/` that says how a stage is divided and, once it is sealed, lists every
-//! unit's receipt. There may be millions of those, so it is read and written a receipt at a time.
+//! A stage record is the JSON file in `stages/` that says how a stage is divided. Once the stage is
+//! sealed, it also lists every unit's receipt. There may be millions of those, so it is read and
+//! written a receipt at a time.
 
 use std::io::{BufRead, BufReader, Cursor, Read, Seek, Write};
 
@@ -53,7 +54,7 @@ impl ReceiptDigest {
     }
 }
 
-/// A receipt, and where it was found in a stage's record.
+/// A receipt, and where it was found in a stage record.
 pub struct ListedReceipt {
     pub unit: u64,
     /// How many units the stage has.
@@ -63,7 +64,7 @@ pub struct ListedReceipt {
     pub receipt: Receipt,
 }
 
-/// A stage's record, with its receipts summed up.
+/// A stage record, with its receipts summed up.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 pub struct StageRecord {
     pub stage: Fingerprint,
@@ -74,10 +75,10 @@ pub struct StageRecord {
 }
 
 impl StageRecord {
-    /// No record is larger than this.
+    /// No stage record is larger than this.
     pub const MAX_BYTES: u64 = LONGEST_DIVISION + MAX_UNITS * LONGEST_RECEIPT;
 
-    /// Reads and checks a record, and calls `each` with its receipts in the order of their units.
+    /// Reads and checks a stage record, and calls `each` with its receipts in the order of units.
     pub fn read(file: impl Read + Seek, mut each: impl FnMut(ListedReceipt)) -> Result<Self> {
         let mut input = BufReader::new(file);
         let mut head = Vec::new();
@@ -85,6 +86,7 @@ impl StageRecord {
         while !head.ends_with(RECEIPTS_KEY.as_bytes()) {
             ensure!(limited.read_until(b':', &mut head)? > 0, "it is not a stage's record");
         }
+        // The first receipt comes after a `[`. The text so far is closed as if there were none.
         let mut offset = head.len() as u64 + 1;
         head.extend(b"null}");
         let mut record: Self = serde_json::from_slice(&head)?;
@@ -118,14 +120,14 @@ impl StageRecord {
         self.sealed.map(|totals| totals.size)
     }
 
-    /// The record of a stage that is not sealed.
+    /// The stage record of a stage that is not sealed.
     pub fn unsealed_json(stage: Fingerprint, division: &Division) -> Result<Vec<u8>> {
         let body = format!("{}null", head_json(stage, division)?);
         let closing = checksum::closing_text(Fingerprint::of(&body));
         Ok([body, closing].concat().into_bytes())
     }
 
-    /// Writes the record of a sealed stage.
+    /// Writes the stage record of a sealed stage.
     pub fn write_sealed(
         stage: Fingerprint,
         division: &Division,
@@ -151,13 +153,13 @@ impl StageRecord {
     }
 }
 
-/// The text of a record up to its receipts.
+/// The text of a stage record up to its receipts.
 fn head_json(stage: Fingerprint, division: &Division) -> Result<String> {
     let division = serde_json::to_string(division)?;
     Ok(format!("{{\"stage\":\"{stage}\",\"division\":{division}{RECEIPTS_KEY}"))
 }
 
-/// Reads a receipt of a record and the comma or bracket after it, and says how many bytes they took.
+/// Reads one listed receipt and the comma or bracket after it, and says how many bytes they took.
 pub fn read_receipt(input: &mut impl BufRead) -> Result<(Receipt, u64)> {
     let mut limited = input.take(LONGEST_RECEIPT);
     let mut text = Vec::with_capacity(LONGEST_RECEIPT as usize);

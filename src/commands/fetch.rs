@@ -62,8 +62,10 @@ async fn listing(target: &Target, wait: bool) -> Result<(Connection, Vec<String>
         };
         match listed.await {
             Err(error) if wait && !error.is::<BadInput>() => {
-                if std::mem::replace(&mut last_error, format!("{error:#}")) != last_error {
-                    tracing::info!("waiting: {last_error}");
+                let message = format!("{error:#}");
+                if message != last_error {
+                    tracing::info!("waiting: {message}");
+                    last_error = message;
                 }
             }
             listed => return listed,
@@ -77,11 +79,11 @@ impl Fetch {
         let run = RunDirectory::for_output(&self.out)?;
         let target = self.join.target();
         let manifest = supervise::on_runtime(1, async {
-            let mut attempts = 1..ATTEMPTS;
+            let mut attempt = 1;
             loop {
                 let (connection, paths) = listing(&target, self.wait).await?;
                 match copy(&connection, &run, &paths).await {
-                    Err(error) if error.is::<Compacted>() && attempts.next().is_some() => {}
+                    Err(error) if error.is::<Compacted>() && attempt < ATTEMPTS => attempt += 1,
                     copied => break copied,
                 }
             }
@@ -101,7 +103,7 @@ async fn copy(connection: &Connection, run: &RunDirectory, paths: &[String]) -> 
     let mut bytes = Vec::new();
     connection.download(layout::MANIFEST, &mut bytes).await?;
     let manifest = Manifest::from_json(&bytes)?;
-    run.follow(&manifest)?;
+    run.update_copy(&manifest)?;
     run.create()?;
     run.write(layout::MANIFEST, &bytes)?;
     let run = &run.guarded_by(&manifest);
@@ -120,9 +122,9 @@ async fn copy(connection: &Connection, run: &RunDirectory, paths: &[String]) -> 
             let input = manifest.sweep.files.values().find(|it| it.hash.to_string() == name);
             input.is_some_and(|&input| has_contents(file, input).unwrap_or(false))
         };
-        // A stage's record is always fetched: it is small, and changes when the stage is sealed.
-        let is_record = directory == layout::STAGES;
-        if is_record || !is_sound(&run.path(path)) {
+        // A stage record is always fetched: it is small, and changes when the stage is sealed.
+        let is_stage_record = directory == layout::STAGES;
+        if is_stage_record || !is_sound(&run.path(path)) {
             run.make_directory(directory)?;
             let mut file = run.temporary(layout::WORK)?;
             let downloaded = connection.download(path, file.as_file_mut()).await;
@@ -134,7 +136,7 @@ async fn copy(connection: &Connection, run: &RunDirectory, paths: &[String]) -> 
                 continue;
             }
             ensure!(
-                is_record || is_sound(file.path()),
+                is_stage_record || is_sound(file.path()),
                 "{path} is damaged at the coordinator: restart it, and it computes the file again"
             );
             run.replace_with(file, path)?;

@@ -19,13 +19,15 @@ impl StageStore {
     /// Moves the small results of full blocks into their shared files, and seals the stage after
     /// the last. Exactly one call returns true: the one that leaves the stage complete.
     pub fn compact_and_seal(&self) -> Result<bool> {
-        let blocks = std::mem::take(&mut self.contents.lock().full);
+        let blocks = std::mem::take(&mut self.contents.lock().full_blocks);
         for &block in &blocks {
             self.compact(block)?;
         }
         let mut contents = self.contents.lock();
-        contents.unsettled -= blocks.len() as u64;
-        if contents.unsettled > 0 || (blocks.is_empty() && self.division.units > 0) {
+        contents.uncompacted_blocks -= blocks.len() as u64;
+        // A stage with no units has no blocks, and is complete from the start.
+        let did_last_block = !blocks.is_empty() && contents.uncompacted_blocks == 0;
+        if !did_last_block && self.division.units > 0 {
             return Ok(false);
         }
         if contents.seal.is_none() {
@@ -36,7 +38,7 @@ impl StageStore {
         Ok(true)
     }
 
-    /// Lists every unit's receipt in the stage's record.
+    /// Lists every unit's receipt in the stage record.
     fn write_seal(&self) -> Result<Seal> {
         if self.division.units == 0 {
             return Ok(Seal::default());
@@ -49,13 +51,13 @@ impl StageStore {
             .with_context(|| self.run.cannot("write", &path))?;
         drop(out);
         self.close_packs();
-        // Another process may have written the same, and others may be reading that.
+        // Another process may have written the same file. It then stays, since it may have readers.
         if !has_contents(&self.run.path(&path), size_and_hash(file.path())?).unwrap_or(false) {
             self.run.replace_with(file, &path)?;
         }
         let cannot_read = || self.run.cannot("read", &path);
-        let recorded = self.run.recorded(self.fingerprint()).with_context(cannot_read)?;
-        recorded.and_then(|recorded| recorded.seal).with_context(cannot_read)
+        let loaded = self.run.load_stage_record(self.fingerprint()).with_context(cannot_read)?;
+        loaded.and_then(|loaded| loaded.seal).with_context(cannot_read)
     }
 
     fn compact(&self, block: u64) -> Result<()> {
@@ -67,9 +69,10 @@ impl StageStore {
             return Ok(());
         }
         let path = self.path(units.start, Location::Shared);
-        // Another process may be doing the same, and deleting the packs as we read them.
-        let joined = self.temporary().and_then(|file| self.join(&waiting, file));
-        let published = joined.and_then(|file| self.run.publish(file, &path));
+        // Another process may be doing the same, and deleting the packs as we read them. So
+        // our own attempt may fail, and that matters only if the shared file is not there.
+        let merged = self.temporary().and_then(|file| self.merge_waiting(&waiting, file));
+        let published = merged.and_then(|file| self.run.publish(file, &path));
         if !self.load_if_present(&path)? {
             published?;
             bail!("{} vanished", self.run.path(&path).display());
@@ -96,18 +99,22 @@ impl StageStore {
     }
 
     /// Fills a file with the results of units that are waiting.
-    pub(super) fn join(&self, waiting: &[u64], file: NamedTempFile) -> Result<NamedTempFile> {
+    pub(super) fn merge_waiting(
+        &self,
+        waiting: &[u64],
+        file: NamedTempFile,
+    ) -> Result<NamedTempFile> {
         let cannot_write = || self.cannot_write(waiting[0]);
         let mut entries = Vec::new();
         if !self.spec.has_rows() {
-            let mut joined = PackWriter::new(file);
+            let mut merged = PackWriter::new(file);
             for &unit in waiting {
                 let (pack, entry, notes) = self.open_waiting(unit)?;
-                let extent = joined.copy_segment(&pack, entry.extent).with_context(cannot_write)?;
-                let notes = joined.write_notes(&notes).with_context(cannot_write)?;
+                let extent = merged.copy_segment(&pack, entry.extent).with_context(cannot_write)?;
+                let notes = merged.write_notes(&notes).with_context(cannot_write)?;
                 entries.push(Entry { extent, notes, ..entry });
             }
-            return joined.finish(&self.label(entries)).with_context(cannot_write);
+            return merged.finish(&self.label(entries)).with_context(cannot_write);
         }
         let mut table = TableWriter::new(file, &self.spec.columns)?;
         for &unit in waiting {

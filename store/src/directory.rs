@@ -51,11 +51,12 @@ pub(crate) fn is_not_found(error: &anyhow::Error) -> bool {
 }
 
 /// Whether an error came from the operating system, so that the file itself may well be sound.
-pub(crate) fn is_unreadable(error: &anyhow::Error) -> bool {
-    let is_the_systems = |cause: &io::Error| cause.raw_os_error().is_some();
-    error.chain().any(|cause| cause.downcast_ref().is_some_and(is_the_systems))
+pub(crate) fn is_os_error(error: &anyhow::Error) -> bool {
+    let has_code = |cause: &io::Error| cause.raw_os_error().is_some();
+    error.chain().any(|cause| cause.downcast_ref().is_some_and(has_code))
 }
 
+/// Turns the error of a file that is not there into `None`.
 pub fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
         Err(error) if means_not_found(&error) => Ok(None),
@@ -105,8 +106,12 @@ impl RunDirectory {
         // The listing comes first. Another process that starts the run just now makes the marker
         // before any other file.
         let other = run.list("")?.into_iter().next();
-        let is_run = run.path(MARKER).is_file()
-            || run.manifest().map_or_else(|error| error.is::<BadInput>(), |found| found.is_some());
+        let has_manifest = || match run.manifest() {
+            Ok(manifest) => manifest.is_some(),
+            // A `BadInput` means a manifest of a later format, which a newer release has written.
+            Err(error) => error.is::<BadInput>(),
+        };
+        let is_run = run.path(MARKER).is_file() || has_manifest();
         match other {
             Some(name) if !is_run => Err(bad_input!(
                 "{} holds other files, such as `{name}`, and is not a run: choose another --out",
@@ -179,6 +184,7 @@ impl RunDirectory {
         Ok(self.path(relative))
     }
 
+    /// The message for a failed operation on a file, as in `cannot read runs/a/views.sql`.
     pub fn cannot(&self, verb: &str, relative: &str) -> String {
         format!("cannot {verb} {}", self.path(relative).display())
     }
@@ -226,7 +232,7 @@ impl RunDirectory {
     /// `limit` bytes.
     pub fn read(&self, relative: &str, limit: u64) -> Result<Option<Vec<u8>>> {
         match self.read_with(relative, |path| Ok(files::read(path, limit)?)) {
-            Err(error) if !is_unreadable(&error) => Ok(None),
+            Err(error) if !is_os_error(&error) => Ok(None),
             other => other.with_context(|| self.cannot("read", relative)),
         }
     }
@@ -267,12 +273,15 @@ impl RunDirectory {
     }
 
     fn sync_parent(&self, relative: &str) -> Result<()> {
-        let parent = parent_of(relative);
-        let synced = File::open(self.path(parent)).and_then(|directory| sync(&directory));
+        self.sync_directory(parent_of(relative))
+    }
+
+    fn sync_directory(&self, directory: &str) -> Result<()> {
+        let synced = File::open(self.path(directory)).and_then(|opened| sync(&opened));
         // Some network filesystems cannot sync a directory, and make its changes durable at once.
         match synced {
             Err(error) if is_unsupported(&error) => Ok(()),
-            other => other.with_context(|| self.cannot("sync", parent)),
+            other => other.with_context(|| self.cannot("sync", directory)),
         }
     }
 
@@ -319,8 +328,9 @@ impl RunDirectory {
         entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(TEMPORARY))
     }
 
-    /// Deletes a directory, so that it is never seen half gone.
-    pub fn clear(&self, directory: &str) {
+    /// Deletes a directory with all that it holds, and ignores any failure. It is renamed first, so
+    /// that it is never seen half gone.
+    pub fn remove_directory(&self, directory: &str) {
         let (Ok(directory), Ok(trash)) = (self.replaceable(directory), self.replaceable(TRASH))
         else {
             return;
@@ -372,8 +382,8 @@ impl RunDirectory {
                     .with_context(|| self.cannot("move", &format!("{from}/{name}")))?;
                 has_moved_any |= moved.is_some();
             }
-            self.sync_parent(&format!("{to}/"))?;
-            self.sync_parent(&format!("{from}/"))?;
+            self.sync_directory(to)?;
+            self.sync_directory(from)?;
             if names.len() < MOVED_AT_ONCE || !has_moved_any {
                 return Ok(());
             }
@@ -392,10 +402,10 @@ impl RunDirectory {
     pub fn publish(&self, file: NamedTempFile, relative: &str) -> Result<Option<NamedTempFile>> {
         let cannot_write = || self.cannot("write", relative);
         sync(file.as_file()).with_context(cannot_write)?;
-        let lost = link(file, &self.replaceable(relative)?).with_context(cannot_write)?;
+        let unpublished = link(file, &self.replaceable(relative)?).with_context(cannot_write)?;
         // Sync even if another process took the name, since that process may die before it syncs.
         self.sync_parent(relative)?;
-        Ok(lost)
+        Ok(unpublished)
     }
 
     /// Gives a finished file its name, in place of any that has it.
@@ -437,7 +447,7 @@ impl RunDirectory {
         Ok(())
     }
 
-    /// Moves a file or directory out of the way, and returns where it went.
+    /// Moves a file or directory to `set-aside/`. Returns where it went, or `None` if it is not there.
     pub fn set_aside(&self, relative: &str) -> Result<Option<String>> {
         if self.path(relative).symlink_metadata().is_err() {
             return Ok(None);

@@ -37,9 +37,10 @@ impl StageStore {
         match (self.stored(unit), self.seal()) {
             (Ok(Some(stored)), _) => Ok(Some(stored.entry.receipt)),
             (Ok(None), Some(seal)) => seal.receipt(unit).map(Some),
-            // A complete run clears its large records away.
+            // A complete run deletes its large files of records, and their receipts stay in the seal.
             (Err(error), Some(seal)) if is_not_found(&error) => seal.receipt(unit).map(Some),
-            (other, _) => other.map(|_| None),
+            (Ok(None), None) => Ok(None),
+            (Err(error), _) => Err(error),
         }
     }
 

@@ -6,7 +6,7 @@ use gamesweep_schemas::{
 };
 
 use crate::{
-    directory::{RunDirectory, is_unreadable},
+    directory::{RunDirectory, is_os_error},
     survey::{Depth, Inspection},
 };
 
@@ -22,8 +22,10 @@ pub struct ExistingRun {
 impl ExistingRun {
     pub fn in_run(run: &RunDirectory) -> Result<Self> {
         let manifest = match run.manifest() {
-            Err(error) if !error.is::<BadInput>() && !is_unreadable(&error) => None,
-            other => other?,
+            Ok(manifest) => manifest,
+            // The manifest is of a later format or cannot be read just now, so it may be sound.
+            Err(error) if error.is::<BadInput>() || is_os_error(&error) => return Err(error),
+            Err(_) => None,
         };
         let stages = manifest.as_ref().map_or(Vec::new(), Manifest::all_stages);
         Ok(Self { run: run.clone(), stored: manifest.clone(), manifest, stages })

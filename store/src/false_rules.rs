@@ -1,4 +1,4 @@
-//! What becomes of a run's results when the rules that made them turn out to be false.
+//! What becomes of a run's results when the user's rules that made them fail a check.
 
 use anyhow::Result;
 use gamesweep_schemas::{Manifest, StageSpec, layout};
@@ -11,7 +11,8 @@ impl RunDirectory {
     /// one of the `users`, and all that was made from them. Returns the manifest, or `None` if the
     /// run has no such stage.
     ///
-    /// `read` gives the manifest in the present format.
+    /// `users` are the stages that compute with the rules, and `read` gives the manifest in the
+    /// present format.
     pub fn withdraw_rules(
         &self,
         name: &str,
@@ -37,7 +38,7 @@ impl RunDirectory {
         self.remove(layout::VIEWS)?;
         self.write(layout::MANIFEST, &manifest.to_json()?)?;
         self.revoke_temporaries();
-        self.clear(layout::SO_FAR);
+        self.remove_directory(layout::SO_FAR);
         self.set_aside(layout::FACTS)?;
         for stage in stages.iter().filter(|stage| tainted.contains(&stage.spec.fingerprint)) {
             self.withdraw(&stage.spec, "from rules that are wrong")?;

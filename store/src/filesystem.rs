@@ -54,7 +54,7 @@ pub(crate) fn link(file: NamedTempFile, path: &Path) -> io::Result<Option<NamedT
         Err(failed) => Err(failed),
     };
     let file = match attempt(file) {
-        Ok(lost) => return Ok(lost),
+        Ok(unnamed) => return Ok(unnamed),
         // On macOS `tempfile` does not go on to a hard link when the rename is refused.
         Err(failed) if cfg!(target_os = "macos") && is_unsupported(&failed.error) => {
             return hard_link_or_rename(failed.file, path);

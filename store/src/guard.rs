@@ -6,7 +6,7 @@ use anyhow::Result;
 use gamesweep_schemas::{Manifest, Plan, StoredSweep, layout};
 use parking_lot::Mutex;
 
-use crate::directory::{RunDirectory, if_found, is_unreadable};
+use crate::directory::{RunDirectory, if_found, is_os_error};
 
 /// The error of a process that finds another sweep in its run.
 #[derive(Debug)]
@@ -98,7 +98,7 @@ impl SweepGuard {
             ManifestState::Ours(_) | ManifestState::Unread => {}
         }
         let manifest = match run.manifest() {
-            Err(error) if is_unreadable(&error) => return Err(error),
+            Err(error) if is_os_error(&error) => return Err(error),
             other => other.ok().flatten(),
         };
         let is_ours = manifest.is_some_and(|manifest| {

@@ -1,9 +1,13 @@
 //! The label near the end of every result file, which says what the file holds. It is in a Parquet
 //! file's metadata, or is the last bytes of a pack.
 //!
-//! A label is JSON, its hash, its length in eight hexadecimal digits, a marker, and the hash of
-//! the whole file without that hash's own digits. Hashes are XXH3-128. The first lets a label be
-//! trusted without a reading of the whole file.
+//! A label is these five things, in which the hashes are XXH3-128 and the numbers are hexadecimal:
+//!
+//! 1. A [`Label`] as JSON.
+//! 2. The hash of that JSON, which lets it be trusted without reading the whole file.
+//! 3. The length of those two together.
+//! 4. A marker, by which the label is found.
+//! 5. The file's checksum, which is the hash of the whole file without the checksum itself.
 
 use std::{fs::File, os::unix::fs::FileExt, path::Path};
 
@@ -13,7 +17,8 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3Default;
 
 const MARKER: &str = " gamesweep-xxh3:";
-const DIGITS: u64 = 32;
+const HASH_DIGITS: u64 = 32;
+const LENGTH_DIGITS: u64 = 8;
 /// The marker is within this many bytes of the end.
 const TAIL: u64 = 2048;
 /// The label of the largest block is shorter than this.
@@ -52,12 +57,14 @@ impl Label {
 
     pub fn read(file: &File) -> Result<Self> {
         let damaged = "its label is damaged";
-        let end = (checksum_offset(file)? - MARKER.len() as u64).checked_sub(8).context(damaged)?;
-        let len = String::from_utf8(read_at(file, end, 8)?).ok();
+        let end = (checksum_offset(file)? - MARKER.len() as u64)
+            .checked_sub(LENGTH_DIGITS)
+            .context(damaged)?;
+        let len = String::from_utf8(read_at(file, end, LENGTH_DIGITS)?).ok();
         let len = len.and_then(|digits| u64::from_str_radix(&digits, 16).ok()).context(damaged)?;
         ensure!(len <= LONGEST_LABEL, damaged);
         let checked = read_at(file, end.checked_sub(len).context(damaged)?, len)?;
-        let (json, hash) = checked.split_at(checked.len().saturating_sub(DIGITS as usize));
+        let (json, hash) = checked.split_at(checked.len().saturating_sub(HASH_DIGITS as usize));
         ensure!(hash == Fingerprint::of(json).to_string().as_bytes(), damaged);
         serde_json::from_slice(json).context(damaged)
     }
@@ -76,14 +83,17 @@ fn checksum_offset(file: &File) -> Result<u64> {
     let tail = read_at(file, start, len - start)?;
     let found = tail.windows(MARKER.len()).rposition(|bytes| bytes == MARKER.as_bytes());
     let offset = found.map(|found| start + (found + MARKER.len()) as u64);
-    offset.filter(|offset| offset + DIGITS <= len).context("it is cut short, or is not gamesweep's")
+    offset
+        .filter(|offset| offset + HASH_DIGITS <= len)
+        .context("it is cut short, or is not gamesweep's")
 }
 
-fn checksum(file: &File, digits: u64) -> Result<String> {
+/// Hashes a file, leaving out the digits of its own checksum, which start at `digits_start`.
+fn checksum(file: &File, digits_start: u64) -> Result<String> {
     let len = file.metadata()?.len();
     let mut hash = Xxh3Default::new();
     let mut buffer = vec![0; len.clamp(1, 1 << 18) as usize];
-    for part in [0..digits, digits + DIGITS..len] {
+    for part in [0..digits_start, digits_start + HASH_DIGITS..len] {
         for offset in part.clone().step_by(buffer.len()) {
             let size = buffer.len().min((part.end - offset) as usize);
             file.read_exact_at(&mut buffer[..size], offset)?;
@@ -99,17 +109,17 @@ pub(super) fn stamp(file: &File) -> Result<()> {
     Ok(file.write_all_at(checksum(file, offset)?.as_bytes(), offset)?)
 }
 
-/// Reads every byte of a file against its checksum.
+/// Checks every byte of a file against its checksum.
 pub(super) fn check(file: &File) -> Result<()> {
     let offset = checksum_offset(file)?;
     ensure!(
-        read_at(file, offset, DIGITS)? == checksum(file, offset)?.as_bytes(),
+        read_at(file, offset, HASH_DIGITS)? == checksum(file, offset)?.as_bytes(),
         "its checksum does not match"
     );
     Ok(())
 }
 
-/// Reads every byte of a result file against its checksum.
+/// Checks every byte of the result file at `path` against its checksum.
 pub fn check_file(path: &Path) -> Result<()> {
     check(&files::open(path)?)
 }

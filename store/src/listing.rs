@@ -45,7 +45,8 @@ impl<'a> StageFiles<'a> {
         let mut listing =
             Self { spec, own: Vec::new(), waiting: Vec::new(), others: BTreeSet::new() };
         let directory = layout::stage_directory(spec);
-        // Twice, for the shared files that replaced packs while they were being listed.
+        // It is listed twice. If a block is compacted during one listing, that listing may miss both
+        // the packs and the shared file that replaces them.
         for _ in 0..2 {
             for name in run.names(&directory)? {
                 listing.insert(format!("{directory}/{}", name?));

@@ -1,9 +1,14 @@
 //! Packs, which are the files that hold records, and small results until they are compacted.
 //!
-//! A pack is one segment for each unit, then a label. A segment is frames, each a whole Arrow IPC
-//! stream; then an index with five little-endian words a frame (bytes, rows, least and greatest
-//! key, checksum); then the number of frames and the index's checksum. Segments hold no offsets,
-//! so packs are joined by copying them.
+//! A pack has a segment for each unit, followed by that unit's notes, and it ends with a label.
+//! A segment is these three things, in which a word is a little-endian `u64`:
+//!
+//! 1. Its frames, each of which is a whole Arrow IPC stream.
+//! 2. An index, with five words for each frame: its bytes, its rows, its least and greatest key, and
+//!    its checksum.
+//! 3. A footer of two words: the number of frames, and the index's checksum.
+//!
+//! Segments hold no offsets, so packs are merged by copying them.
 
 use std::{
     fs::File,
@@ -25,6 +30,7 @@ use crate::label::{self, Label, read_at};
 /// Frames of records are this small so that reading one bucket reads little of its neighbours.
 const FRAME_BYTES: usize = 32 << 10;
 const INDEX_WORDS: usize = 5;
+const FOOTER_BYTES: u64 = 16;
 
 pub(super) struct PackWriter {
     out: BufWriter<NamedTempFile>,
@@ -57,7 +63,7 @@ impl PackWriter {
         let top = |row| (records.key(row) >> 64) as u64;
         let mut start = 0;
         while start < batch.num_rows() {
-            let end = records.run_end(start, FRAME_BYTES);
+            let end = records.slice_end(start, FRAME_BYTES);
             self.write_frame(&batch.slice(start, end - start), top(start)..=top(end - 1))?;
             start = end;
         }
@@ -80,10 +86,8 @@ impl PackWriter {
     /// Ends the segment of the frames written so far, and returns its extent.
     pub fn end_segment(&mut self) -> Result<[u64; 2]> {
         let mut index = std::mem::take(&mut self.index);
-        index.extend(
-            [(index.len() / INDEX_WORDS) as u64, xxh3_64(index.as_flattened())]
-                .map(u64::to_le_bytes),
-        );
+        let footer = [(index.len() / INDEX_WORDS) as u64, xxh3_64(index.as_flattened())];
+        index.extend(footer.map(u64::to_le_bytes));
         self.put_last(index.as_flattened())
     }
 
@@ -97,9 +101,12 @@ impl PackWriter {
         if notes.is_empty() { Ok(None) } else { self.put_last(notes).map(Some) }
     }
 
+    /// Writes the last bytes of a segment or of some notes, and returns the extent of the whole.
     fn put_last(&mut self, bytes: &[u8]) -> Result<[u64; 2]> {
         self.put(bytes)?;
-        Ok([std::mem::replace(&mut self.segment_start, self.written), self.written])
+        let extent = [self.segment_start, self.written];
+        self.segment_start = self.written;
+        Ok(extent)
     }
 
     pub fn finish(mut self, label: &Label) -> Result<NamedTempFile> {
@@ -124,8 +131,8 @@ pub(super) fn frames(file: &File, [start, end]: [u64; 2]) -> Result<Vec<Frame>> 
         Vec::from_iter(bytes.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word)))
     };
     let damaged = "its index is damaged";
-    let index_end = end.checked_sub(16).context(damaged)?;
-    let footer = words(&read_at(file, index_end, 16)?);
+    let index_end = end.checked_sub(FOOTER_BYTES).context(damaged)?;
+    let footer = words(&read_at(file, index_end, FOOTER_BYTES)?);
     let len = footer[0]
         .checked_mul(8 * INDEX_WORDS as u64)
         .filter(|&len| len <= index_end)

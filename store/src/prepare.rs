@@ -8,7 +8,7 @@ use std::{collections::BTreeSet, fs::File};
 
 use anyhow::{Context, Result, ensure};
 use gamesweep_schemas::{
-    FormerStage, Manifest, Plan, Retention, StageSpec, StoredSweep, bad_input, layout,
+    FormerStage, Manifest, Plan, Retention, StageSpec, StoredSweep, Table, bad_input, layout,
 };
 
 use crate::{
@@ -36,8 +36,9 @@ struct PlanChanges {
     leaving: Vec<StageSpec>,
     /// Parts of tables that are now defined otherwise.
     replaced: Vec<StageSpec>,
-    /// The steps of those among them that have results.
+    /// The steps of the replaced parts that have results, each in backquotes.
     changed_steps: BTreeSet<String>,
+    /// The stages that the new manifest lists as no longer in the plan.
     former: Vec<FormerStage>,
 }
 
@@ -111,21 +112,19 @@ impl RunDirectory {
     }
 
     /// Updates a fetched copy of a run for the manifest `new`, which the original now has.
-    pub fn follow(&self, new: &Manifest) -> Result<()> {
+    pub fn update_copy(&self, new: &Manifest) -> Result<()> {
         let Some(old) = self.manifest()? else { return Ok(()) };
-        let effects = self.compare(&old, &new.plan)?;
-        let is_foreign = old.plan.tables().into_iter().find(|table| {
-            let known = |name: &str| {
-                new.all_stages().iter().any(|it| it.spec.table.as_deref() == Some(name))
-            };
-            let moved = table
-                .parts
-                .iter()
-                .any(|&it| new.plan.find(old.plan.stages[it].fingerprint).is_some());
-            !(known(table.name) || moved)
-                || effects.changed_steps.contains(&format!("`{}`", table.step))
-        });
-        if let Some(table) = is_foreign {
+        let changes = self.compare(&old, &new.plan)?;
+        let is_of_another_run = |table: &Table| {
+            let name_remains =
+                new.all_stages().iter().any(|it| it.spec.table.as_deref() == Some(table.name));
+            let is_planned =
+                |&part: &usize| new.plan.find(old.plan.stages[part].fingerprint).is_some();
+            let is_known = name_remains || table.parts.iter().any(is_planned);
+            let is_redefined = changes.changed_steps.contains(&format!("`{}`", table.step));
+            !is_known || is_redefined
+        };
+        if let Some(table) = old.plan.tables().into_iter().find(is_of_another_run) {
             return Err(bad_input!(
                 "{} holds another run, with its own `{}`: choose another --out",
                 self.root().display(),
@@ -133,12 +132,12 @@ impl RunDirectory {
             ));
         }
         self.remove(layout::VIEWS)?;
-        effects.leaving.iter().try_for_each(|spec| self.take_out(spec))?;
+        changes.leaving.iter().try_for_each(|spec| self.take_out(spec))?;
         new.plan.stages.iter().try_for_each(|spec| self.bring_in(spec))
     }
 
     fn compare(&self, old: &Manifest, plan: &Plan) -> Result<PlanChanges> {
-        let mut effects = PlanChanges::default();
+        let mut changes = PlanChanges::default();
         let tables = plan.tables();
         for mut stage in old.all_stages() {
             let spec = stage.spec.clone();
@@ -146,31 +145,35 @@ impl RunDirectory {
             let name = spec.table.as_deref().unwrap_or_default();
             let successor = tables.iter().find(|table| table.name.eq_ignore_ascii_case(name));
             match (now, successor) {
+                // The stage is still in the plan, though perhaps not in the same table.
                 (Some(now), _) => {
                     if spec.table.is_some() && now.table != spec.table {
-                        effects.leaving.push(spec);
+                        changes.leaving.push(spec);
                     }
                     continue;
                 }
+                // Its table has changed within its lineage, so the stage may be wanted again.
                 (None, Some(table)) if table.lineage == spec.lineage => {
                     stage.spec.table = None;
-                    effects.leaving.push(spec);
+                    changes.leaving.push(spec);
                 }
+                // Its table has another definition.
                 (None, Some(table)) => {
                     if !StageFiles::of(self, &spec)?.is_empty() {
-                        effects.changed_steps.insert(format!("`{}`", table.step));
+                        changes.changed_steps.insert(format!("`{}`", table.step));
                     }
-                    effects.replaced.push(spec);
+                    changes.replaced.push(spec);
                     continue;
                 }
+                // It was in no table, or its whole table has left the sweep.
                 (None, None) => {}
             }
             let is_begun = self.path(&layout::stage_record(stage.spec.fingerprint)).exists();
             if is_begun || stage.spec.table.is_some() {
-                effects.former.push(stage);
+                changes.former.push(stage);
             }
         }
-        Ok(effects)
+        Ok(changes)
     }
 
     /// Moves a part from its table to `kept/`.
@@ -179,7 +182,7 @@ impl RunDirectory {
         let work = layout::stage_directory(spec);
         let kept = layout::kept_directory(spec.fingerprint);
         self.move_files(&work, &kept, |_| true)?;
-        self.clear(&work);
+        self.remove_directory(&work);
         let is_labelled_for_it = |name: &str| {
             let file = self.open(&format!("{table}/{name}"));
             file.is_ok_and(|file| Label::read(&file).is_ok_and(|it| it.stage == spec.fingerprint))

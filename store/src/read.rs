@@ -24,11 +24,12 @@ const ROW_STRIDE: u64 = 8;
 impl StageStore {
     /// Calls `each` with the selected rows. An error from `each` is returned unchanged.
     pub fn read(&self, selection: &Selection, each: &mut EachBatch) -> Result<()> {
-        let mut refused = None;
+        // `select` blames any error on the file that it is reading, so it gets only a copy of this.
+        let mut callers_error = None;
         let mut each =
-            |batch| each(batch).map_err(|error| anyhow::anyhow!("{}", refused.insert(error)));
+            |batch| each(batch).map_err(|error| anyhow::anyhow!("{}", callers_error.insert(error)));
         let read = self.select(selection, &mut each);
-        refused.map_or(read, Err)
+        callers_error.map_or(read, Err)
     }
 
     fn select(&self, selection: &Selection, each: &mut EachBatch) -> Result<()> {
@@ -191,6 +192,7 @@ impl StageStore {
         Ok(())
     }
 
+    /// How many rows come before unit 0, unit `ROW_STRIDE`, and so on.
     fn row_starts(&self) -> Result<Arc<[u64]>> {
         if let Some(starts) = &self.contents.lock().row_starts {
             return Ok(starts.clone());

@@ -27,7 +27,7 @@ impl Survey {
                 None => tracing::warn!("{path}: {what}"),
             }
         }
-        unusable.iter().for_each(|directory| self.run.clear(directory));
+        unusable.iter().for_each(|directory| self.run.remove_directory(directory));
         for path in self.leftovers.drain(..) {
             let _ = self.run.remove(&path);
         }
@@ -93,7 +93,7 @@ impl Survey {
 }
 
 impl StageStore {
-    /// Loads the results that were stored before the stage's record was, and sets aside any that
+    /// Loads the results that were stored before the stage record was, and sets aside any that
     /// are unsound.
     pub fn load_earlier_results(&self) -> Result<()> {
         for path in StageFiles::of(&self.run, &self.spec)?.paths() {

@@ -1,4 +1,4 @@
-//! A stage's record on disk, and the receipts that it lists once the stage is sealed.
+//! A stage record on disk, and the receipts that it lists once the stage is sealed.
 
 use std::{
     io::{BufReader, Seek, SeekFrom},
@@ -16,7 +16,7 @@ use crate::directory::RunDirectory;
 /// A seal keeps the offset of one receipt in this many, and reads on from there.
 const STRIDE: u64 = 16;
 
-/// The receipts of a sealed stage. They stay in its record, and are read when they are wanted.
+/// The receipts of a sealed stage. They stay in its stage record, and are read when they are wanted.
 #[derive(Default)]
 pub struct Seal {
     pub totals: Totals,
@@ -37,7 +37,7 @@ impl Seal {
             }
             anyhow::Ok(input)
         };
-        // A stage with no units has no record.
+        // A stage with no units has no stage record, so the file is opened only if a unit is wanted.
         let mut input = (!units.is_empty()).then(open).transpose().with_context(cannot_read)?;
         Ok(units.map_while(move |_| {
             let receipt = read_receipt(input.as_mut()?).map(|(receipt, _)| receipt);
@@ -54,16 +54,16 @@ impl Seal {
     }
 }
 
-/// A stage's record, as it was loaded from `stages/`.
+/// A stage record, as it was loaded from `stages/`.
 #[derive(Default)]
-pub struct LoadedRecord {
+pub struct LoadedStageRecord {
     pub division: Division,
     pub seal: Option<Seal>,
 }
 
 impl RunDirectory {
-    /// A stage's record, or `None` if the stage is not yet divided.
-    pub fn recorded(&self, stage: Fingerprint) -> Result<Option<LoadedRecord>> {
+    /// Returns `None` if the stage is not yet divided.
+    pub fn load_stage_record(&self, stage: Fingerprint) -> Result<Option<LoadedStageRecord>> {
         self.read_with(&layout::stage_record(stage), |path| {
             let mut offsets = Vec::new();
             let record = StageRecord::read(files::open(path)?, |listed| {
@@ -73,7 +73,7 @@ impl RunDirectory {
             })?;
             ensure!(record.stage == stage, "it is another stage's");
             let seal = record.sealed.map(|totals| Seal { totals, path: path.to_owned(), offsets });
-            Ok(LoadedRecord { division: record.division, seal })
+            Ok(LoadedStageRecord { division: record.division, seal })
         })
     }
 }

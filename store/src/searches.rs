@@ -1,7 +1,9 @@
-//! What a run keeps of its searches besides their rows: their costly results, and their counts of nodes.
+//! What a run keeps of its searches for the winner besides their rows: their counts of nodes, and
+//! their *facts*, which are the entries of their transposition tables that were costliest to prove.
+//! Facts are filed by *scope*, a key that is the same for rows that can use each other's facts.
 //!
-//! Each shard has files of its own, which it replaces whole. No row depends on them, so one that is lost
-//! or damaged costs only time.
+//! Each shard has files of its own, which it replaces whole. No row depends on them, so one that is
+//! lost or damaged costs only time.
 
 use std::collections::BTreeMap;
 

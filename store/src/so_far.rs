@@ -41,7 +41,7 @@ impl Scratch {
 
     /// Creates a directory that stays in the run, and deletes the previous one.
     pub fn in_run(run: &RunDirectory) -> Result<Self> {
-        run.clear(layout::SO_FAR);
+        run.remove_directory(layout::SO_FAR);
         run.make_directory(layout::SO_FAR)?;
         let mut builder = tempfile::Builder::new();
         builder.prefix("").disable_cleanup(true);
@@ -97,7 +97,7 @@ impl StageStore {
             if some.is_empty() {
                 return Ok(paths);
             }
-            paths.push(self.join(&some, scratch.file()?)?.keep()?.1);
+            paths.push(self.merge_waiting(&some, scratch.file()?)?.keep()?.1);
         }
     }
 
@@ -116,6 +116,7 @@ impl StageStore {
 
     /// Reads from one unit's result, even if a running process compacts it meanwhile.
     pub fn read_unit(&self, selection: &Selection, each: &mut EachBatch) -> Result<()> {
+        // The batches are held back, so that `each` gets none twice if the reading starts again.
         let mut batches = Vec::new();
         let mut read = self.read(selection, &mut |batch| {
             batches.push(batch);
@@ -147,14 +148,16 @@ impl std::fmt::Display for Coverage {
 }
 
 impl Survey {
-    /// How the rows so far of an unfinished table are made, if it sums up other rows.
+    /// The preview of a table of counts or of greatest rows. Returns `None` for any other table, and
+    /// for a finished one.
     pub fn summary_preview(&self, table: &Table) -> Option<&Preview> {
         let preview = self.manifest.plan.stages[table.parts[0]].preview.as_ref();
         let is_summary = |preview: &&Preview| !matches!(preview, Preview::Input | Preview::Drafts);
         preview.filter(is_summary).filter(|_| !self.is_table_finished(table))
     }
 
-    /// The table that a `top` ranks, which is never a ranking itself.
+    /// The table that a `top` ranks. Returns `None` if there is none of this name, or if it would
+    /// itself be previewed by ranking a table, so that previews cannot form a cycle.
     pub fn ranked_table(&self, name: &str) -> Option<Table<'_>> {
         let table = self.manifest.plan.table(name)?;
         (!matches!(self.summary_preview(&table), Some(Preview::TopOfTable(..)))).then_some(table)
@@ -182,7 +185,8 @@ impl Survey {
         Coverage { units_done, units: stores.iter().map(|store| store.division.units).sum() }
     }
 
-    /// The stages that have a table's rows so far: its parts, or what stands in for those.
+    /// The stages that have a table's rows so far: its parts, or for an unfinished part the stage
+    /// that its preview names.
     pub fn sources(&self, table: &Table) -> Vec<Arc<StageStore>> {
         let source = |&part: &usize| {
             let spec = &self.manifest.plan.stages[part];
@@ -230,12 +234,11 @@ pub fn views_sql(run: &RunDirectory, plan: &Plan, finished: impl Fn(usize) -> bo
         let directory = layout::table_directory(table.name);
         let glob = layout::table_glob(table.name);
         let is_matched = |name: String| name.starts_with("part") && name.ends_with(".parquet");
+        let has_files =
+            || run.names(&directory).is_ok_and(|names| names.map_while(Result::ok).any(is_matched));
         let source = if table.parts.iter().all(|&part| finished(part)) {
             Source::Finished(glob)
-        } else if run
-            .names(&directory)
-            .is_ok_and(|names| names.map_while(Result::ok).any(is_matched))
-        {
+        } else if has_files() {
             Source::Partial(vec![glob])
         } else {
             Source::Partial(Vec::new())

@@ -1,7 +1,7 @@
 //! One stage's results: which there are, and in what files.
 //!
 //! A stage may have millions of units, so only a byte is kept in memory for each. All else about
-//! a result is in the label of its file.
+//! a result is in the label of its file. The top of this crate defines labels, blocks and packs.
 
 use std::{
     collections::{BTreeMap, HashMap},
@@ -22,7 +22,7 @@ use crate::{
     directory::{RunDirectory, is_not_found},
     entries::BlockEntries,
     label::{Entry, Label},
-    seal::{LoadedRecord, Seal},
+    seal::{LoadedStageRecord, Seal},
 };
 
 /// Which file a result is in.
@@ -46,24 +46,25 @@ pub(super) struct StoredResult {
 /// The outcome of registering the results in a file.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Registration {
-    All,
+    Registered,
     /// None was registered, since this unit's result contradicts what is known.
     Contradiction(u64),
 }
 
+/// What this process knows of a stage's results.
 pub(super) struct Contents {
     /// For each unit, where its result is, if it has one.
     locations: Vec<Option<Location>>,
     /// The totals of the results that are in their final files.
-    settled: Totals,
+    final_totals: Totals,
     /// The totals of the results that wait, by block.
     waiting: BTreeMap<u64, Totals>,
     /// For each block, how many of its units have no result.
     missing: Vec<u64>,
     /// The blocks that have all their results, and that no thread has started to compact.
-    pub full: Vec<u64>,
-    /// How many blocks are not yet in their final files.
-    pub unsettled: u64,
+    pub full_blocks: Vec<u64>,
+    /// How many blocks this process has still to compact, or to find compacted.
+    pub uncompacted_blocks: u64,
     pub seal: Option<Arc<Seal>>,
     /// How many rows come before some evenly spaced units, once a reader has asked.
     pub row_starts: Option<Arc<[u64]>>,
@@ -83,25 +84,30 @@ pub struct StageStore {
 }
 
 impl StageStore {
-    pub(super) fn new(run: &RunDirectory, spec: &StageSpec, recorded: LoadedRecord) -> Self {
-        let blocks = Blocks { units: recorded.division.units };
+    pub(super) fn new(
+        run: &RunDirectory,
+        spec: &StageSpec,
+        stage_record: LoadedStageRecord,
+    ) -> Self {
+        let LoadedStageRecord { division, seal } = stage_record;
+        let blocks = Blocks { units: division.units };
         let contents = Contents {
             locations: vec![None; blocks.units as usize],
-            settled: Totals::default(),
+            final_totals: Totals::default(),
             waiting: BTreeMap::new(),
             missing: (0..blocks.count())
                 .map(|block| blocks.units_of(block).count() as u64)
                 .collect(),
-            full: Vec::new(),
-            unsettled: blocks.count(),
-            seal: recorded.seal.map(Arc::new),
+            full_blocks: Vec::new(),
+            uncompacted_blocks: blocks.count(),
+            seal: seal.map(Arc::new),
             row_starts: None,
         };
         Self {
             run: run.clone(),
             schema: spec.schema(),
             spec: spec.clone(),
-            division: recorded.division,
+            division,
             contents: Mutex::new(contents),
             open_packs: Mutex::default(),
             last_block: Mutex::default(),
@@ -113,15 +119,16 @@ impl StageStore {
         let path = layout::stage_record(spec.fingerprint);
         let json = StageRecord::unsealed_json(spec.fingerprint, &division)?;
         if division.units == 0 || run.write_new(&path, &json)? {
-            return Ok(Self::new(run, spec, LoadedRecord { division, seal: None }));
+            return Ok(Self::new(run, spec, LoadedStageRecord { division, seal: None }));
         }
         let cannot_read = || run.cannot("read", &path);
-        let recorded = run.recorded(spec.fingerprint).with_context(cannot_read)?;
-        Ok(Self::new(run, spec, recorded.with_context(cannot_read)?))
+        let stored = run.load_stage_record(spec.fingerprint).with_context(cannot_read)?;
+        Ok(Self::new(run, spec, stored.with_context(cannot_read)?))
     }
 
-    /// Makes the stage's directories. Uploads start in its own, so once a part has been taken out of
-    /// its table, a process with the old plan can publish nothing there.
+    /// Makes the stage's own directory, and its table's. A result is first written in the former,
+    /// which is deleted when a part leaves its table. So a process that still has the old plan can
+    /// add nothing to the table.
     pub fn make_directories(&self) -> Result<()> {
         if self.division.units > 0 {
             self.run.make_directory(&layout::stage_directory(&self.spec))?;
@@ -198,24 +205,24 @@ impl StageStore {
             let block = self.blocks().of(entry.unit);
             match contents.locations[entry.unit as usize] {
                 Some(Location::Waiting) if location == Location::Shared => {
-                    _ = contents.waiting.remove(&block)
+                    contents.waiting.remove(&block);
                 }
                 Some(_) => continue,
                 None => {
                     contents.missing[block as usize] -= 1;
                     if contents.missing[block as usize] == 0 {
-                        contents.full.push(block);
+                        contents.full_blocks.push(block);
                     }
                 }
             }
             contents.locations[entry.unit as usize] = Some(location);
             let totals = match location {
                 Location::Waiting => contents.waiting.entry(block).or_default(),
-                Location::Own | Location::Shared => &mut contents.settled,
+                Location::Own | Location::Shared => &mut contents.final_totals,
             };
             totals.add(Totals::of(&entry.receipt));
         }
-        Ok(Registration::All)
+        Ok(Registration::Registered)
     }
 
     /// The first unit whose entry in a file disagrees with its result elsewhere, or with the seal.
@@ -263,7 +270,7 @@ impl StageStore {
         let load = || {
             let label = Label::read(&self.run.open(path)?)?;
             match self.register(&label.entries, self.identify(path, &label)?)? {
-                Registration::All => Ok(()),
+                Registration::Registered => Ok(()),
                 Registration::Contradiction(unit) => {
                     bail!("it contradicts another result of unit {unit}")
                 }
@@ -294,9 +301,11 @@ impl StageStore {
         self.location(unit).is_some()
     }
 
-    /// Whether a unit has a result, from this process or another.
+    /// Whether a unit has a result. If this process knows of none, it looks on disk for one that
+    /// another has stored.
     pub fn look_for(&self, unit: u64) -> Result<bool> {
-        // The order matters, since a waiting result is deleted only after its block's file appears.
+        // Compaction publishes the shared file before it deletes the waiting one. So if the waiting
+        // file has just gone, the shared one is there. In the other order both could be missed.
         for location in [Location::Own, Location::Waiting, Location::Shared] {
             if !self.has_result(unit) {
                 self.load_if_present(&self.path(unit, location))?;
@@ -315,7 +324,7 @@ impl StageStore {
         self.contents.lock().totals().size
     }
 
-    /// The rows that it has left without a value, also if its files have since been cleared away.
+    /// The rows that it has left without a value, even if its files have since been deleted.
     pub fn unsolved(&self) -> Unsolved {
         let contents = self.contents.lock();
         contents.seal.as_ref().map_or_else(|| contents.totals(), |seal| seal.totals).unsolved
@@ -324,7 +333,7 @@ impl StageStore {
     /// Whether it is sealed, with every result in its final file.
     pub fn is_complete(&self) -> bool {
         let contents = self.contents.lock();
-        contents.seal.is_some() && contents.settled.size.units == self.division.units
+        contents.seal.is_some() && contents.final_totals.size.units == self.division.units
     }
 
     /// The list of all its receipts, or `None` if it is not sealed yet.
@@ -332,7 +341,7 @@ impl StageStore {
         self.contents.lock().seal.clone()
     }
 
-    /// The files that its results end up in, as far as they are there.
+    /// The final files that it has so far.
     pub fn final_files(&self) -> impl Iterator<Item = String> {
         self.files(self.locations(), &[Location::Own, Location::Shared])
     }
@@ -377,7 +386,7 @@ impl StageStore {
 
 impl Contents {
     fn totals(&self) -> Totals {
-        let mut totals = self.settled;
+        let mut totals = self.final_totals;
         self.waiting.values().for_each(|&waiting| totals.add(waiting));
         totals
     }

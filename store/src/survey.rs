@@ -6,10 +6,10 @@ use anyhow::{Context, Result, bail};
 use gamesweep_schemas::{Fingerprint, Manifest, Purpose, Size, StageSpec, Table, layout};
 
 use crate::{
-    directory::{CONFLICTS, RunDirectory, has_contents, if_found, is_not_found, is_unreadable},
+    directory::{CONFLICTS, RunDirectory, has_contents, if_found, is_not_found, is_os_error},
     label::{self, Label},
     listing::StageFiles,
-    seal::{LoadedRecord, Seal},
+    seal::{LoadedStageRecord, Seal},
     stage::{Location, Registration, StageStore, StoredResult},
 };
 
@@ -67,9 +67,9 @@ impl std::fmt::Display for NotCompared {
     }
 }
 
-/// Whether an error in loading a file leaves it open that the file is sound.
+/// Whether a file may be sound although loading it gave this error.
 pub(crate) fn is_inconclusive(error: &anyhow::Error) -> bool {
-    is_unreadable(error) || error.is::<NotCompared>()
+    is_os_error(error) || error.is::<NotCompared>()
 }
 
 /// Registers the results in a file, and returns the first, or `None` if the file has gone.
@@ -105,40 +105,48 @@ impl<'a> Inspection<'a> {
         self.problems.push(Problem { path: path.into(), what: what.into(), is_repairable: true });
     }
 
+    /// Checks a stage's files, and loads its results. Returns `None` if the stage is not divided, or
+    /// if its stage record is damaged.
     pub fn stage(&mut self, spec: &StageSpec) -> Result<Option<StageStore>> {
         let record_path = layout::stage_record(spec.fingerprint);
-        // The record is read before the listing. All that a seal lists was written before it, so
-        // nothing seems missing from a run that is going on.
-        let known = self.problems.len();
-        let record = self.record(spec, &record_path)?;
+        let earlier_problems = self.problems.len();
+        // The stage record is read before the files are listed. All that a seal lists was written
+        // before it, so nothing seems missing from a run that is going on.
+        let stage_record = self.stage_record(spec, &record_path)?;
+        let is_damaged = self.problems.len() > earlier_problems;
         let listing = StageFiles::of(self.run, spec)?;
         let had_directory = self.run.path(&layout::stage_directory(spec)).is_dir();
-        if record.is_none() && self.problems.len() == known {
+        if stage_record.is_none() && !is_damaged {
             if self.run.path(&record_path).exists() {
                 // It was divided just now.
                 return self.stage(spec);
             }
-            if listing.paths().any(|path| self.is_labelled(&path, spec.fingerprint)) {
+            if listing.paths().any(|path| self.may_belong_to(&path, spec.fingerprint)) {
                 self.report(record_path, MISSING);
             }
         }
-        let Some(record) = record else {
+        let Some(stage_record) = stage_record else {
             // Its results are loaded when the stage is divided again.
             for path in listing.paths() {
-                if !self.is_labelled(&path, spec.fingerprint) {
+                if !self.may_belong_to(&path, spec.fingerprint) {
                     self.report(path, STRAY);
                 }
             }
             return Ok(None);
         };
-        let store = StageStore::new(self.run, spec, record);
-        if !self.load(&store, &listing)? {
+        let store = StageStore::new(self.run, spec, stage_record);
+        let all_there = self.load(&store, &listing)?;
+        if !all_there {
             // A listed file has been compacted into one that the listing does not have.
             self.load(&store, &StageFiles::of(self.run, spec)?.without(&listing))?;
         }
-        // Results that are gone altogether were cleared away, and are made again if needed.
-        let is_expected = (spec.table.is_some() || had_directory) && !store.is_complete();
-        if let Some(seal) = store.seal().filter(|_| is_expected) {
+        // A result that the seal lists and no file holds is lost, with one exception. A complete run
+        // may delete the whole directory of a stage that is in no table, and that is no problem.
+        let was_tidied_away = spec.table.is_none() && !had_directory;
+        if !was_tidied_away
+            && !store.is_complete()
+            && let Some(seal) = store.seal()
+        {
             let mut lost = BTreeSet::new();
             for (unit, receipt) in (0..).zip(seal.all_receipts()?) {
                 let receipt = receipt?;
@@ -147,7 +155,8 @@ impl<'a> Inspection<'a> {
                     lost.insert(layout::final_file(spec, &stem));
                 }
             }
-            for problem in &self.problems[known..] {
+            // A file that is already reported as damaged is not also reported as missing.
+            for problem in &self.problems[earlier_problems..] {
                 lost.remove(&problem.path);
             }
             lost.into_iter().for_each(|path| self.report(path, MISSING));
@@ -155,23 +164,23 @@ impl<'a> Inspection<'a> {
         Ok(Some(store))
     }
 
-    /// Whether a file may hold results of this stage.
-    fn is_labelled(&self, path: &str, stage: Fingerprint) -> bool {
+    /// Whether a file's label names this stage. A file that has gone or cannot be read gets the
+    /// benefit of the doubt.
+    fn may_belong_to(&self, path: &str, stage: Fingerprint) -> bool {
         match self.run.open(path).map_err(anyhow::Error::new).and_then(|file| Label::read(&file)) {
             Ok(label) => label.stage == stage,
-            Err(error) => is_not_found(&error) || is_unreadable(&error),
+            Err(error) => is_not_found(&error) || is_os_error(&error),
         }
     }
 
-    fn record(&mut self, spec: &StageSpec, path: &str) -> Result<Option<LoadedRecord>> {
-        match self.run.recorded(spec.fingerprint) {
-            Ok(record) => {
-                self.sound_files += u64::from(record.is_some());
-                Ok(record)
+    /// Loads a stage record. A damaged one is reported, and then counts as absent.
+    fn stage_record(&mut self, spec: &StageSpec, path: &str) -> Result<Option<LoadedStageRecord>> {
+        match self.run.load_stage_record(spec.fingerprint) {
+            Ok(loaded) => {
+                self.sound_files += u64::from(loaded.is_some());
+                Ok(loaded)
             }
-            Err(error) if is_unreadable(&error) => {
-                Err(error.context(self.run.cannot("read", path)))
-            }
+            Err(error) if is_os_error(&error) => Err(error.context(self.run.cannot("read", path))),
             Err(error) => {
                 self.report(path, format!("damaged: {error:#}"));
                 Ok(None)
@@ -273,9 +282,11 @@ impl Survey {
         for spec in &manifest.plan.stages {
             let mut store = inspection.stage(spec)?;
             if store.is_none() && is_idle(spec, &stages) {
-                let record =
-                    LoadedRecord { seal: Some(Seal::default()), ..LoadedRecord::default() };
-                store = Some(StageStore::new(run, spec, record));
+                let sealed_and_empty = LoadedStageRecord {
+                    seal: Some(Seal::default()),
+                    ..LoadedStageRecord::default()
+                };
+                store = Some(StageStore::new(run, spec, sealed_and_empty));
             }
             stages.push(store.map(Arc::new));
         }
@@ -292,7 +303,7 @@ impl Survey {
         self.stages[self.manifest.plan.find(stage)?].as_ref()
     }
 
-    /// Whether nothing more is to be done for a stage.
+    /// Whether nothing more is to be done for a stage: it is complete, or is only there to be read.
     pub fn is_finished(&self, stage: usize) -> bool {
         self.manifest.plan.stages[stage].purpose == Purpose::Reuse
             || self.stages[stage].as_ref().is_some_and(|store| store.is_complete())
@@ -326,6 +337,8 @@ impl Survey {
         let specs = &self.manifest.plan.stages;
         let settling =
             specs.iter().find(|spec| spec.step == step && spec.purpose == Purpose::Settle);
+        // Each input is the last of a chain of retries. The latest sealed one has the present count,
+        // and if none is sealed, the first attempt has.
         let left = |&last: &usize| {
             let mut stage = last;
             while specs[stage].purpose == Purpose::Retry

@@ -160,7 +160,7 @@ fn a_process_of_an_old_sweep_changes_nothing_even_if_it_had_begun_to() {
     for refused in [old.write("views.sql", b"old"), old.remove("views.sql")] {
         assert!(refused.unwrap_err().is::<SweepChanged>());
     }
-    old.clear("stages");
+    old.remove_directory("stages");
     assert!(fixture.run.holds("views.sql", b"new").unwrap() && old.path("stages").exists());
 }
 
@@ -225,7 +225,7 @@ fn nothing_is_written_through_a_link() {
     ] {
         assert!(refused.unwrap_err().to_string().contains("link"));
     }
-    run.clear("tables/t");
+    run.remove_directory("tables/t");
     assert_eq!(fs::read_dir(&outside).unwrap().count(), 1);
     assert_eq!(fs::read(outside.join("mine")).unwrap(), b"mine");
 }

@@ -20,7 +20,8 @@ use crate::{
 pub enum Committed {
     /// The result is on disk, or one that agrees with it already was.
     Stored,
-    /// The result was to replace a lost one, but leaves rows unsolved that later stages have used.
+    /// The result was to replace a lost one of a sealed stage, but it leaves some rows unsolved. It
+    /// was not stored, since later stages may have used those rows.
     TooFewRows,
 }
 
@@ -31,7 +32,7 @@ pub struct Upload {
     digest: RowDigest,
     notes: Notes,
     /// The batches, while they are few enough to share a file.
-    waiting: Vec<RecordBatch>,
+    buffered: Vec<RecordBatch>,
     writer: Option<Writer>,
 }
 
@@ -47,7 +48,7 @@ impl Upload {
             unit,
             digest: RowDigest::default(),
             notes: Notes::default(),
-            waiting: Vec::new(),
+            buffered: Vec::new(),
             writer: None,
         }
     }
@@ -60,7 +61,9 @@ impl Upload {
 
     pub fn push(&mut self, batch: RecordBatch) -> Result<()> {
         self.digest.update(&batch)?;
-        self.waiting.extend(Some(batch).filter(|batch| batch.num_rows() > 0));
+        if batch.num_rows() > 0 {
+            self.buffered.push(batch);
+        }
         if !self.is_small() {
             let writer = self.flush().with_context(|| self.store.cannot_write(self.unit))?;
             self.writer = Some(writer);
@@ -76,18 +79,18 @@ impl Upload {
     /// Writes the buffered batches, and returns the writer, which it creates if there is none.
     fn flush(&mut self) -> Result<Writer> {
         let store = &self.store;
-        let is_table = self.store.spec.has_rows();
+        let has_rows = self.store.spec.has_rows();
         let mut writer = match self.writer.take() {
             Some(writer) => writer,
-            None if is_table && !self.is_small() => {
+            None if has_rows && !self.is_small() => {
                 Writer::Table(Box::new(TableWriter::new(store.temporary()?, &store.spec.columns)?))
             }
             None => Writer::Pack(PackWriter::new(store.temporary()?)),
         };
-        for batch in self.waiting.drain(..) {
+        for batch in self.buffered.drain(..) {
             match &mut writer {
                 Writer::Table(table) => table.write(&batch)?,
-                Writer::Pack(pack) if is_table => pack.write_rows(&batch)?,
+                Writer::Pack(pack) if has_rows => pack.write_rows(&batch)?,
                 Writer::Pack(pack) => pack.write_records(&batch)?,
             }
         }
@@ -128,6 +131,7 @@ impl Upload {
         if store.look_for(unit)? && store.agrees_with(unit, receipt, &self.notes)? {
             return Ok(Committed::Stored);
         }
+        // If the stage is already sealed, the result must be the one that the seal lists.
         let listed = store.seal().map(|seal| seal.receipt(unit)).transpose()?;
         let is_as_listed = listed.is_none_or(|listed| listed.has_rows_of(&receipt));
         let is_first = !store.has_result(unit);
@@ -139,11 +143,14 @@ impl Upload {
         if is_first && is_as_listed {
             match store.run.publish(file, &path)? {
                 Some(unpublished) => file = unpublished,
-                None if store.register(&[stored.entry], stored.location)? == Registration::All => {
+                None if store.register(&[stored.entry], stored.location)?
+                    == Registration::Registered =>
+                {
                     return Ok(Committed::Stored);
                 }
                 None => return Err(self.conflict(&path)),
             }
+            // Another attempt has taken the file's name meanwhile, so compare with that one.
             if !store.look_for(unit)? {
                 bail!("{}: a file came and went under its name", store.cannot_write(unit));
             }
@@ -173,7 +180,8 @@ impl Upload {
 }
 
 impl StageStore {
-    /// Whether another attempt at a unit has the stored rows, or differs only in what it solved.
+    /// Whether another attempt at a unit agrees with the stored result. It must have the same rows,
+    /// unless one of the two left rows unsolved or the result depends on timing.
     pub fn agrees_with(&self, unit: u64, receipt: Receipt, notes: &Notes) -> Result<bool> {
         let Some(known) = self.known_receipt(unit)? else { return Ok(false) };
         if notes.depends_on_timing {

@@ -8,12 +8,12 @@ use gamesweep_schemas::{Assignment, Class, Classified, Fingerprint, SlowRow, Wor
 use super::{ConnectedWorker, Coordinator, Ending, FAILURES_KEPT, Shared};
 use crate::{
     Failure, WorkerActivity,
-    scheduler::{LOSSES, Unit, WorkerId},
+    scheduler::{MAX_LOSSES, Unit, WorkerId},
 };
 
 /// How soon a unit that another shard has claimed is looked at again.
 const CLAIM_POLL: Duration = Duration::from_millis(100);
-/// Stands for the worker of a unit that another shard has done.
+/// The worker that the scheduler is told of when another shard has done a unit. It holds no lease.
 const ANOTHER_SHARD: WorkerId = WorkerId::MAX;
 
 impl Coordinator {
@@ -71,9 +71,12 @@ impl Coordinator {
                 continue;
             };
             drop(shared);
-            match work {
-                Work::Unit(unit) if !self.stop_on_error(self.claim(worker, unit)).ok()? => {}
-                work => return self.assignment(work),
+            let is_ours = match work {
+                Work::Unit(unit) => self.stop_on_error(self.claim(worker, unit)).ok()?,
+                Work::Help => true,
+            };
+            if is_ours {
+                return self.assignment(work);
             }
         }
     }
@@ -97,7 +100,8 @@ impl Coordinator {
             claims.release(stage, unit.index);
         }
         self.shared.lock().scheduler.commit(ANOTHER_SHARD, unit, self.now());
-        self.advance(unit.stage, store).map(|()| false)
+        self.advance(unit.stage, store)?;
+        Ok(false)
     }
 
     fn unit(&self, stage: Fingerprint, index: u64) -> Option<Unit> {
@@ -178,7 +182,7 @@ impl Coordinator {
         let expired = shared.scheduler.expire(now);
         for &(unit, _) in expired.iter().filter(|&&(_, given_up)| given_up) {
             let message = format!(
-                "{LOSSES} workers went silent while they had it; is their memory less than --memory?"
+                "{MAX_LOSSES} workers went silent while they had it; is their memory less than --memory?"
             );
             self.note_given_up(&mut shared, unit, Classified::new(Class::Resources, message));
         }

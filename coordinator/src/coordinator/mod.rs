@@ -69,11 +69,11 @@ struct Shared {
     scheduler: Scheduler,
     stopped: Option<Classified>,
     workers: HashMap<WorkerId, ConnectedWorker>,
-    /// The first of the units that were given up.
+    /// The first [`FAILURES_KEPT`] of the units that were given up.
     failures: BTreeMap<Unit, Failure>,
     committed: CommitCounts,
-    /// What had been committed at recent times.
-    history: VecDeque<(Duration, CommitCounts)>,
+    /// What had been committed at recent times, from which the rates are worked out.
+    recent_counts: VecDeque<(Duration, CommitCounts)>,
 }
 
 pub struct Coordinator {
@@ -89,6 +89,7 @@ pub struct Coordinator {
     shared: Mutex<Shared>,
     /// Held while `views.sql` is made, so that an older state never overwrites a newer one.
     views: Mutex<()>,
+    /// These wake the threads and the tasks that wait for work, or for the end of the run.
     changed: Condvar,
     pub(crate) changed_async: Notify,
 }
@@ -122,7 +123,7 @@ impl Coordinator {
                 workers: HashMap::new(),
                 failures: BTreeMap::new(),
                 committed: CommitCounts::default(),
-                history: VecDeque::from([(Duration::ZERO, CommitCounts::default())]),
+                recent_counts: VecDeque::from([(Duration::ZERO, CommitCounts::default())]),
             }),
             run: survey.run,
             manifest: survey.manifest,
@@ -196,7 +197,8 @@ impl Shared {
         }
     }
 
-    /// Help with a hard row comes after the waiting units, and before copies of slow ones.
+    /// Chooses a worker's next work. Units that nobody has come first, then help with a hard row,
+    /// and last a copy of an overdue unit.
     fn lease(
         &mut self,
         worker: WorkerId,

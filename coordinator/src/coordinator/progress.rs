@@ -17,9 +17,9 @@ impl Coordinator {
         let mut shared = self.shared.lock();
         let plan = &self.manifest.plan;
         let committed = shared.committed;
-        shared.history.push_back((now, committed));
-        while shared.history.pop_front_if(|(time, _)| *time + RATE_WINDOW < now).is_some() {}
-        let (since, before) = shared.history[0];
+        shared.recent_counts.push_back((now, committed));
+        while shared.recent_counts.pop_front_if(|(time, _)| *time + RATE_WINDOW < now).is_some() {}
+        let (since, before) = shared.recent_counts[0];
         let seconds = (now - since).as_secs_f64().max(0.001);
         let units_per_second = (committed.units - before.units) as f64 / seconds;
         let mut units = 0;
@@ -64,7 +64,7 @@ impl Coordinator {
 
     /// Writes this process's activity for `status` to read. Nothing depends on it, so failures are
     /// ignored.
-    pub fn publish(&self, activity: &Activity) {
+    pub fn write_activity(&self, activity: &Activity) {
         if activity.ended && activity.failures.is_empty() {
             activity.remove(&self.run);
         } else {

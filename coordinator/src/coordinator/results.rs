@@ -26,13 +26,15 @@ impl Coordinator {
     ) -> Result<()> {
         let (index, store) = self.find(stage)?;
         ensure!(self.shared.lock().scheduler.is_complete(index), "stage {stage} is not sealed");
-        let mut refused = false;
-        let read = store.read(selection, &mut |batch| each(batch).inspect_err(|_| refused = true));
-        if refused { read } else { self.stop_on_error(read) }
+        // A failure of the reader concerns only its own unit, and one of the store stops the run.
+        let mut reader_failed = false;
+        let read =
+            store.read(selection, &mut |batch| each(batch).inspect_err(|_| reader_failed = true));
+        if reader_failed { read } else { self.stop_on_error(read) }
     }
 
-    /// Starts receiving a unit's result. Returns `None` if its stage is not open, so that the
-    /// result is not needed.
+    /// Starts receiving a unit's result. Returns `None` if its stage is neither open nor complete,
+    /// so that the result is not needed.
     pub fn begin(&self, stage: Fingerprint, unit: u64) -> Result<Option<Upload>> {
         let (index, store) = self.find(stage)?;
         ensure!(unit < store.division.units, "{} does not exist", store.spec.describe(unit));
@@ -65,9 +67,10 @@ impl Coordinator {
         }
         if is_second {
             tracing::info!("a late result of {} agrees with the first", store.spec.describe(index));
-        }
-        for line in news.iter().filter(|_| !is_second) {
-            tracing::info!("`{}`: {}", store.spec.step, line.replace(char::is_control, " "));
+        } else {
+            for line in news {
+                tracing::info!("`{}`: {}", store.spec.step, line.replace(char::is_control, " "));
+            }
         }
         self.claims.iter().for_each(|claims| claims.release(store.spec.fingerprint, index));
         let mut shared = self.shared.lock();

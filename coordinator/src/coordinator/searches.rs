@@ -6,12 +6,12 @@ use gamesweep_schemas::{SearchProgress, SlowRow};
 
 use super::Coordinator;
 
-/// Whatever the threads on hard rows report to.
+/// The hub that the threads on hard rows report to. It needs game theory, so the caller provides it.
 pub trait Searches: Send + Sync {
     /// Takes a thread's report, and returns the reply.
     fn exchange(&self, report: &[u8]) -> Result<Vec<u8>>;
 
-    /// Whether an idle thread should report.
+    /// Whether an idle thread should be sent to help with a hard row.
     fn want_help(&self) -> bool;
 
     /// Counts the nodes that a unit of a step has searched by itself.

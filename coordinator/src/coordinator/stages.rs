@@ -12,8 +12,10 @@ use gamesweep_store::{StageStore, views_sql};
 
 use super::Coordinator;
 
-/// A complete run keeps its records if they are no larger than this.
+/// A complete run keeps all its temporary records if together they take no more bytes than this.
 const KEPT_RECORDS: u64 = 64 << 20;
+/// If they take more, it keeps only those of the stages that have no more bytes than this.
+const KEPT_RECORDS_OF_A_STAGE: u64 = KEPT_RECORDS / 16;
 
 /// Whether a stage gives records that a complete run can do without.
 fn is_temporary(spec: &StageSpec) -> bool {
@@ -36,7 +38,10 @@ impl Coordinator {
         loop {
             let Some(stage) = self.shared.lock().scheduler.take_ready() else { return Ok(()) };
             let store = match self.store(stage) {
-                Some(store) => store.make_directories().map(|()| store)?,
+                Some(store) => {
+                    store.make_directories()?;
+                    store
+                }
                 None => self.divide(stage)?,
             };
             self.shared.lock().scheduler.open(stage, store.done());
@@ -82,6 +87,7 @@ impl Coordinator {
         Ok(true)
     }
 
+    /// Seals a stage if it is done, and then opens the stages that were waiting for it.
     pub(super) fn advance(&self, stage: usize, store: &StageStore) -> Result<()> {
         if self.seal_if_done(stage, store)? { self.open_ready_stages() } else { Ok(()) }
     }
@@ -92,17 +98,18 @@ impl Coordinator {
         if !self.is_alone() {
             return;
         }
-        self.run.clear(layout::SO_FAR);
+        self.run.remove_directory(layout::SO_FAR);
         let stores = Vec::from_iter(self.stages.iter().filter_map(OnceLock::get));
-        let records = |store: &StageStore| {
+        let temporary_bytes = |store: &StageStore| {
             if is_temporary(&store.spec) { store.size_so_far().bytes } else { 0 }
         };
-        let is_large = stores.iter().map(|store| records(store)).sum::<u64>() > KEPT_RECORDS;
+        let is_large =
+            stores.iter().map(|store| temporary_bytes(store)).sum::<u64>() > KEPT_RECORDS;
         for store in stores {
             let directory = layout::stage_directory(&store.spec);
             self.run.remove_stale_temporaries(&directory, Duration::ZERO);
-            if is_large && records(store) > KEPT_RECORDS / 16 {
-                self.run.clear(&directory);
+            if is_large && temporary_bytes(store) > KEPT_RECORDS_OF_A_STAGE {
+                self.run.remove_directory(&directory);
             }
         }
     }

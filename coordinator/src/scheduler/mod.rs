@@ -19,13 +19,16 @@ pub type Time = Duration;
 pub type WorkerId = u64;
 
 /// How often a unit is tried before it is given up.
-pub const ATTEMPTS: u32 = 3;
-/// How many workers may vanish with one unit. Pre-emption looks the same, so it takes many.
-pub const LOSSES: u32 = 20;
-const SEARCH_INTERVAL: Duration = Duration::from_millis(100);
+pub const MAX_ATTEMPTS: u32 = 3;
+/// A unit is given up when this many workers have gone silent on it. It may be what kills them, but
+/// so may the cluster's pre-emption, so the number is high.
+pub const MAX_LOSSES: u32 = 20;
+/// How often the leases are scanned for overdue units.
+const SCAN_INTERVAL: Duration = Duration::from_millis(100);
 /// How many failed units a request looks through for one that its worker has not tried.
-const RETRIES_SEARCHED: usize = 64;
-/// A unit is no straggler before it has run this long, and this many times its stage's mean.
+const RETRIES_SCANNED: usize = 64;
+/// A unit is overdue, or a straggler, only once it has run both this long and this many times its
+/// stage's mean time.
 const STRAGGLER_AGE: Duration = Duration::from_secs(2);
 const STRAGGLER_FACTOR: u32 = 3;
 
@@ -75,12 +78,14 @@ struct Queue {
     missing: u64,
     /// How many units have been looked at for a first lease.
     offered: u64,
-    /// Units whose lease was lost. They go last, in case they are what kills workers.
+    /// Units that came back without a result. They go last, in case they are what kills workers.
     returned: VecDeque<u64>,
     /// The workers that each unit has failed on, once for each time.
     failures: HashMap<u64, Vec<WorkerId>>,
+    /// How many times each unit's lease has expired.
     losses: HashMap<u64, u32>,
     given_up: BTreeSet<u64>,
+    /// The total time of `timed_units` finished units, which gives the stage's mean time.
     time_spent: Duration,
     timed_units: u32,
 }
@@ -101,12 +106,13 @@ pub struct Scheduler {
     shard: Shard,
     /// When each worker last asked for a unit or renewed one.
     last_heard: HashMap<WorkerId, Time>,
-    /// The units that were overdue at the last search, the longest-running last. Searching only
+    /// The units that were overdue at the last scan, the longest-running last. Scanning only
     /// now and then keeps the requests of thousands of idle threads cheap.
     overdue: Vec<Unit>,
-    next_search: Time,
+    next_scan: Time,
 }
 
+/// The range of the keys of all the leases on a unit.
 fn holders_of(unit: Unit) -> RangeInclusive<(Unit, WorkerId)> {
     (unit, 0)..=(unit, WorkerId::MAX)
 }
@@ -114,10 +120,14 @@ fn holders_of(unit: Unit) -> RangeInclusive<(Unit, WorkerId)> {
 impl Scheduler {
     /// Creates a scheduler for `stages`, each of which must come after its inputs.
     pub fn new(stages: Vec<InitialStage>, lease_time: Duration, shard: Option<Shard>) -> Self {
-        let phase = |stage: &InitialStage| match (stage.complete, stage.needed) {
-            (true, _) => Phase::Complete,
-            (false, true) => Phase::Waiting,
-            (false, false) => Phase::Unneeded,
+        let phase = |stage: &InitialStage| {
+            if stage.complete {
+                Phase::Complete
+            } else if stage.needed {
+                Phase::Waiting
+            } else {
+                Phase::Unneeded
+            }
         };
         Self {
             phases: stages.iter().map(phase).collect(),
@@ -128,7 +138,7 @@ impl Scheduler {
             shard: shard.unwrap_or(Shard { index: 0, count: 1 }),
             last_heard: HashMap::new(),
             overdue: Vec::new(),
-            next_search: Time::ZERO,
+            next_scan: Time::ZERO,
         }
     }
 
@@ -237,7 +247,7 @@ impl Scheduler {
         let threshold =
             STRAGGLER_AGE.max(mean.map_or(self.lease_time, |mean| mean * STRAGGLER_FACTOR));
         let copies = self.holders(unit).count() as u32;
-        (1..ATTEMPTS).contains(&copies)
+        (1..MAX_ATTEMPTS).contains(&copies)
             && queue.is_wanted(unit.index)
             && self
                 .holders(unit)
@@ -246,13 +256,13 @@ impl Scheduler {
 
     /// The longest-running unit that is overdue, of those that the worker has not had.
     fn straggler(&mut self, worker: WorkerId, now: Time) -> Option<Unit> {
-        if now >= self.next_search {
+        if now >= self.next_scan {
             let mut overdue = Vec::from_iter(
                 self.leases.iter().filter(|((unit, _), _)| self.is_overdue(*unit, now)),
             );
             overdue.sort_by_key(|(_, lease)| std::cmp::Reverse(lease.granted));
             self.overdue = overdue.into_iter().map(|(&(unit, _), _)| unit).collect();
-            self.next_search = now + SEARCH_INTERVAL;
+            self.next_scan = now + SCAN_INTERVAL;
         }
         loop {
             let is_new = |&unit: &Unit| {
@@ -284,14 +294,16 @@ impl Scheduler {
     pub fn expire(&mut self, now: Time) -> Vec<(Unit, bool)> {
         self.last_heard.retain(|_, last_heard| *last_heard + self.lease_time > now);
         let lost = self.take_back(|_, lease| lease.expires <= now);
-        let mut count = |unit: Unit| {
+        let mut count_loss = |unit: Unit| {
             let is_held = self.is_held(unit);
             let queue = self.queue(unit.stage)?;
             let losses = queue.losses.entry(unit.index).or_default();
             *losses += 1;
-            Some((unit, *losses >= LOSSES && !is_held && queue.given_up.insert(unit.index)))
+            let is_given_up =
+                *losses >= MAX_LOSSES && !is_held && queue.given_up.insert(unit.index);
+            Some((unit, is_given_up))
         };
-        lost.into_iter().filter_map(&mut count).collect()
+        lost.into_iter().filter_map(&mut count_loss).collect()
     }
 
     /// Takes back all of a worker's leases.
@@ -340,7 +352,7 @@ impl Scheduler {
         let Some(queue) = self.queue(unit.stage) else { return false };
         let failures = queue.failures.entry(unit.index).or_default();
         failures.push(worker);
-        failures.len() >= ATTEMPTS as usize && !is_held && queue.given_up.insert(unit.index)
+        failures.len() >= MAX_ATTEMPTS as usize && !is_held && queue.given_up.insert(unit.index)
     }
 
     /// Gives up a unit that would fail on any worker, and says whether it had not been given up
@@ -370,7 +382,7 @@ impl Scheduler {
         true
     }
 
-    /// How many units of an open stage have no result.
+    /// How many units of a stage are still to do, or `None` if it has yet to be opened.
     pub fn missing(&self, stage: usize) -> Option<u64> {
         match &self.phases[stage] {
             Phase::Open(queue) => Some(queue.missing),
@@ -394,6 +406,7 @@ impl Scheduler {
 
     pub fn state(&self) -> State {
         let can_progress = |(stage, phase): (usize, &Phase)| match phase {
+            // A stage that has all its results is about to be sealed.
             Phase::Open(queue) => queue.missing == 0 || queue.missing > queue.given_up.len() as u64,
             Phase::Opening => true,
             _ => self.is_ready(stage),
@@ -419,7 +432,7 @@ impl Queue {
 
     /// The next unit to offer. The shard's own units come first, in order. Then come the other
     /// shards' units backwards, so as to collide with their owners as late as possible, and last
-    /// the units whose leases were lost.
+    /// the units that came back without a result.
     fn next(&mut self, shard: Shard, may_retry: impl Fn(&[WorkerId]) -> bool) -> Option<u64> {
         let units = self.done.len() as u64;
         let own = gamesweep_schemas::share(units, shard.index, shard.count);
@@ -435,9 +448,10 @@ impl Queue {
                     (own.start + units - steps_back) % units
                 }
             } else {
+                // A unit that is no longer wanted is taken out too, and is dropped below.
                 let suits = |&index: &u64| !self.is_wanted(index) || may_retry(self.tried(index));
-                self.returned
-                    .remove(self.returned.iter().take(RETRIES_SEARCHED).position(suits)?)?
+                let place = self.returned.iter().take(RETRIES_SCANNED).position(suits)?;
+                self.returned.remove(place)?
             };
             if self.is_wanted(index) {
                 return Some(index);

@@ -122,7 +122,9 @@ impl World {
     }
 
     fn send(&mut self, worker: WorkerId, message: Message) {
-        for _ in 0..1 + u32::from(self.fault(10)) - u32::from(self.fault(10)) {
+        let duplicated = u32::from(self.fault(10));
+        let lost = u32::from(self.fault(10));
+        for _ in 0..1 + duplicated - lost {
             let delay = if self.fault(8) { self.random.below(60) as u32 } else { 0 };
             self.network.insert(
                 (self.tick + delay, self.random.below(u64::MAX)),
@@ -228,9 +230,9 @@ impl World {
                     .map(|index| Unit { stage, index })
                     .filter(|unit| !waits && !self.poisoned.contains(unit)),
             );
-            blocked.extend(
-                (waits || self.poisoned.iter().any(|unit| unit.stage == stage)).then_some(stage),
-            );
+            if waits || self.poisoned.iter().any(|unit| unit.stage == stage) {
+                blocked.insert(stage);
+            }
         }
         assert_eq!(self.stored, expected);
         assert_eq!(

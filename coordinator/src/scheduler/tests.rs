@@ -46,9 +46,9 @@ fn a_straggler_is_offered_again_only_at_the_end_and_to_another_worker() {
 #[test]
 fn a_failing_unit_is_given_up_after_three_attempts() {
     let mut scheduler = one_stage(1, None);
-    for attempt in 1..=ATTEMPTS {
+    for attempt in 1..=MAX_ATTEMPTS {
         assert_eq!((scheduler.state(), scheduler.lease(1, at(0))), (State::Running, Some(unit(0))));
-        assert_eq!(scheduler.fail(1, unit(0)), attempt == ATTEMPTS);
+        assert_eq!(scheduler.fail(1, unit(0)), attempt == MAX_ATTEMPTS);
     }
     assert_eq!((scheduler.state(), scheduler.lease(1, at(0))), (State::Stuck, None));
 }
@@ -58,7 +58,7 @@ fn copies_that_fail_or_vanish_do_not_end_an_attempt_that_is_going_well() {
     for copies_vanish in [false, true] {
         let mut scheduler = one_stage(1, None);
         assert_eq!(scheduler.lease(0, at(0)), Some(unit(0)));
-        for worker in 1..=u64::from(LOSSES) {
+        for worker in 1..=u64::from(MAX_LOSSES) {
             let now = 60 * worker;
             scheduler.renew(0, unit(0), at(now));
             assert_eq!(scheduler.lease(worker, at(now)), Some(unit(0)));
@@ -94,11 +94,11 @@ fn a_bad_worker_leaves_its_failures_to_the_others() {
 #[test]
 fn a_unit_that_keeps_killing_its_workers_is_given_up() {
     let mut scheduler = one_stage(1, None);
-    for worker in 1..=u64::from(LOSSES) {
+    for worker in 1..=u64::from(MAX_LOSSES) {
         assert_eq!(scheduler.lease(worker, at(30 * worker)), Some(unit(0)));
         assert_eq!(
             scheduler.expire(at(30 * worker + 30)),
-            [(unit(0), worker == u64::from(LOSSES))]
+            [(unit(0), worker == u64::from(MAX_LOSSES))]
         );
     }
     assert_eq!(scheduler.state(), State::Stuck);

@@ -1,4 +1,5 @@
-//! The run's `join.toml`, which holds a token only while a coordinator is serving.
+//! The run's `join.toml`, which gives workers their coordinator's address, certificate and token.
+//! It holds a token only while a coordinator is serving.
 
 use anyhow::Result;
 use gamesweep_proto::JoinFile;
@@ -18,12 +19,12 @@ pub fn write_join_file(run: &RunDirectory, join: &JoinFile) -> Result<()> {
 }
 
 /// Takes the token out of the join file when its coordinator stops, unless another coordinator has
-/// replaced our `offer`.
-pub fn mark_stopped(run: &RunDirectory, offer: &JoinFile) -> Result<()> {
-    if read_join_file(run).as_ref() != Some(offer) {
+/// replaced `ours`, the file that this one wrote.
+pub fn mark_stopped(run: &RunDirectory, ours: &JoinFile) -> Result<()> {
+    if read_join_file(run).as_ref() != Some(ours) {
         return Ok(());
     }
-    let address = offer.address.clone();
+    let address = ours.address.clone();
     write_join_file(run, &JoinFile { stopped: true, address, ..JoinFile::default() })
 }
 

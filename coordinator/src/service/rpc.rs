@@ -103,11 +103,14 @@ fn receive(
             Part::Trailer(trailer) => {
                 decoder.finish()?;
                 let receipt = upload.receipt();
-                let agrees = trailer.rows == receipt.rows
-                    && trailer.digest == receipt.digest.to_string()
-                    && (notes.is_empty() && trailer.notes_digest.is_empty()
-                        || trailer.notes_digest == Fingerprint::of(&notes).to_string());
-                ensure!(agrees, "the rows that arrived are not those that the trailer describes");
+                let rows_agree =
+                    trailer.rows == receipt.rows && trailer.digest == receipt.digest.to_string();
+                let notes_agree = (notes.is_empty() && trailer.notes_digest.is_empty())
+                    || trailer.notes_digest == Fingerprint::of(&notes).to_string();
+                ensure!(
+                    rows_agree && notes_agree,
+                    "the rows that arrived are not those that the trailer describes"
+                );
                 let worker = header.worker.unwrap_or_default().id;
                 return coordinator.commit(worker, upload, Notes::from_bytes(notes.into())?);
             }
@@ -145,6 +148,7 @@ impl Serialize for RunFiles<'_> {
     }
 }
 
+/// Whether a path that a caller asks for is one that may be downloaded.
 fn is_run_file(coordinator: &Coordinator, path: &str) -> bool {
     let plain = |name: &str| !name.is_empty() && !name.starts_with('.');
     match path.split('/').collect::<Vec<_>>()[..] {
@@ -230,6 +234,7 @@ impl coordinator_server::Coordinator for Service {
         let selection: Selection = serde_json::from_str(&request.selection).map_err(invalid)?;
         let coordinator = self.coordinator.clone();
         stream(&self.reads, self.stall_timeout(), move |out| {
+            // The writer needs a schema, so it is made when the first batch comes.
             let mut out = Some(out);
             let mut writer = None;
             let read = coordinator.read(stage, &selection, &mut |batch| {

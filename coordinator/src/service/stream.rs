@@ -16,6 +16,10 @@ use tokio::{
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Response, Status};
 
+/// The most bytes of an error's message. It travels in a header, where each byte may take three and
+/// all must fit in 16 KiB.
+const LONGEST_MESSAGE: usize = 2000;
+
 pub(super) type Chunks = ReceiverStream<Result<Chunk, Status>>;
 
 pub(super) struct ChunkWriter {
@@ -52,8 +56,7 @@ impl Write for ChunkWriter {
 /// Turns an error into a gRPC status that keeps its class.
 pub(super) fn status_of(error: &anyhow::Error) -> Status {
     let Classified { class, message, .. } = Classified::of(error);
-    // It travels in a header, where each byte may take three and all must fit in 16 KiB.
-    let mut status = Status::aborted(&message[..message.floor_char_boundary(2000)]);
+    let mut status = Status::aborted(&message[..message.floor_char_boundary(LONGEST_MESSAGE)]);
     if let Ok(class) = serde_json::json!(class).to_string().parse() {
         status.metadata_mut().insert(CLASS_KEY, class);
     }

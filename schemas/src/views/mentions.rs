@@ -51,6 +51,7 @@ pub fn mentions(sql: &str) -> BTreeMap<String, Mention> {
     let mut clause = Clause::Other;
     let mut outer_clauses = Vec::new();
     let mut found = BTreeMap::new();
+    // The names that the query itself defines, as in `WITH name AS (...)`.
     let mut own_tables = Vec::new();
     for (index, token) in tokens.iter().enumerate() {
         let before = index.checked_sub(1).map_or("", text_at);
@@ -126,7 +127,8 @@ pub(super) fn in_order(queries: &[Query]) -> Vec<&Query> {
             }
         }
     }
-    // Among mentions of one kind, that of an earlier query is the more likely.
+    // The likeliest links are added first. Within one kind of mention, a query more likely needs
+    // an earlier query than a later one.
     links.sort_by_key(|&(mention, query, needed)| (std::cmp::Reverse(mention), needed > query));
     let mut needs = Dependencies(vec![Vec::new(); queries.len()]);
     links.into_iter().for_each(|(_, query, needed)| needs.add(query, needed));

@@ -1,10 +1,13 @@
 //! The DuckDB views of a run.
 //!
-//! The run may be a stranger's, so loading its views must do nothing else. No semicolon from a
-//! sweep or a path reaches the SQL. Every statement therefore starts with words of ours, wherever
-//! DuckDB takes a quote or a comment to end. A view's query is moreover only a string, in which
-//! DuckDB's `query` accepts one SELECT. A macro's cannot be, since it has parameters. The table
-//! functions that we call have their full names, which no macro can take.
+//! The run may be a stranger's, so loading its views must do nothing but define them. Three things
+//! guard against SQL injection:
+//!
+//! - No semicolon from a sweep or a path reaches the SQL. So every statement starts with words of
+//!   ours, even if DuckDB disagrees with us about where a quote or a comment ends.
+//! - A view's query is passed as a string to DuckDB's function `query`, which accepts only one
+//!   SELECT. A macro's query has parameters, so it cannot be passed in that way.
+//! - We call table functions by their full names, which no macro can take.
 
 mod earlier;
 mod mentions;
@@ -29,12 +32,13 @@ pub struct Table {
     pub source: Source,
 }
 
-/// Where a table's Parquet files are: in full, or from the directory that DuckDB starts in.
+/// Where a table's Parquet files are. A path is absolute, or relative to where DuckDB starts.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Source {
     /// A glob of all its files. The view has the table's name.
     Finished(String),
-    /// Paths or globs, each of which matches a file, or none. The view is `NAME_partial`.
+    /// Paths or globs, each of which matches a file. The list may be empty. The view is
+    /// `NAME_partial`.
     Partial(Vec<String>),
 }
 
@@ -141,7 +145,7 @@ pub fn check_text(query: &Query) -> Result<()> {
     query_statement(query).map(drop)
 }
 
-/// Says why a query of a stored run gets no view, if it does not. `tables` are the names of the
+/// Fails with the reason if a query of a stored run can have no view. `tables` are the names of the
 /// run's tables, and `queries` are all its queries.
 fn check(query: &Query, tables: &[&str], queries: &[Query]) -> Result<()> {
     check_query_name(query)?;
@@ -175,7 +179,7 @@ pub fn faults(plan: &Plan) -> Vec<String> {
 }
 
 /// The SQL that makes the views. It leaves out the queries that wait for an unfinished table, and
-/// whatever a sweep could not have held.
+/// the tables and queries that have [`faults`].
 pub fn sql(tables: &[Table], queries: &[Query]) -> String {
     let mut sql = format!("{HEADING}{FRACTION}");
     let mut waiting = Vec::new();
@@ -189,7 +193,9 @@ pub fn sql(tables: &[Table], queries: &[Query]) -> String {
     let mut statements = String::new();
     for query in mentions::in_order(queries) {
         let words = mentions(&query.sql);
-        if waiting.iter().any(|name| words.get(name) > Some(&Mention::Text)) {
+        let is_named =
+            |name: &String| matches!(words.get(name), Some(Mention::Name | Mention::Table));
+        if waiting.iter().any(is_named) {
             waiting.push(query.name.to_lowercase());
         } else if check(query, &table_names, queries).is_ok() {
             statements.extend(query_statement(query));

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 
 use crate::Query;
 
-/// How the names start that DuckDB itself selects from, as for `SHOW TABLES` or completion.
+/// The prefixes of the views that DuckDB itself selects from, as for `SHOW TABLES` or completion.
 const SYSTEM_NAMES: [&str; 5] =
     ["duckdb_", "pragma_", "sqlite_", "sql_auto_complete", "shell_history"];
 
@@ -22,7 +22,7 @@ const TABLE_FUNCTIONS: &str = "\
     read_ndjson_auto read_ndjson_objects read_parquet read_single_csv_file read_single_json_file \
     read_single_parquet_file read_text read_xlsx repeat repeat_row seq_scan sniff_csv unnest";
 
-/// Refuses a name for the view of a table or a query.
+/// Fails if a view of this name could hide one of DuckDB's own.
 pub fn check_view_name(name: &str) -> Result<()> {
     let lower = name.to_lowercase();
     if let Some(start) = SYSTEM_NAMES.iter().find(|start| lower.starts_with(*start)) {
@@ -37,7 +37,7 @@ pub(super) fn hides_a_function(query: &Query) -> bool {
     !query.parameters.is_empty() && TABLE_FUNCTIONS.split(' ').any(is_its_name)
 }
 
-/// Refuses the name of a query.
+/// Fails if a query's view or macro could hide one of DuckDB's own.
 pub fn check_query_name(query: &Query) -> Result<()> {
     if hides_a_function(query) {
         bail!("a macro of this name would replace DuckDB's own function: choose another name");

@@ -1,4 +1,4 @@
-//! What can be told of a query without DuckDB, from the tokens of PostgreSQL, which DuckDB shares.
+//! Checking a query without DuckDB. It is split by a lexer for PostgreSQL, whose tokens DuckDB shares.
 
 use squawk_lexer::{LiteralKind, TokenKind};
 
