@@ -139,6 +139,8 @@ impl Connection {
         reply.map(Response::into_inner).map_err(|status| self.failure(&status))
     }
 
+    /// Turns a status into an error. One that comes with a class other than `Transport` is the
+    /// coordinator's answer. Any other marks the connection as broken.
     fn failure(&self, status: &Status) -> anyhow::Error {
         let class = status.metadata().get(CLASS_KEY);
         let class = class.and_then(|class| serde_json::from_slice::<Class>(class.as_bytes()).ok());
@@ -156,7 +158,7 @@ impl Connection {
         }
     }
 
-    /// The next piece of a stream, and whether it is the last.
+    /// The next chunk of a stream. It is an error if the stream ends before a chunk that is `last`.
     pub(crate) async fn next_chunk(
         &self,
         chunks: &mut Streaming<proto::Chunk>,

@@ -28,6 +28,12 @@ impl LatestConnection {
     pub fn set(&self, connection: Arc<Connection>) {
         *self.0.lock() = Some(connection);
     }
+
+    pub fn mark_broken(&self) {
+        if let Ok(connection) = self.get() {
+            connection.mark_broken();
+        }
+    }
 }
 
 pub(crate) struct RemoteFiles {

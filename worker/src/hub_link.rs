@@ -1,4 +1,5 @@
-//! A thread's messages about hard rows, as the bytes that the coordinator passes on.
+//! A thread's link to the hub, which shares out the search of a hard row among threads. Messages
+//! are encoded here, since the coordinator passes them on as bytes.
 
 use std::sync::Arc;
 

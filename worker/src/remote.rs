@@ -38,8 +38,11 @@ use crate::{
 const UPLOADS: usize = 2;
 const MAX_BACKOFF: Duration = Duration::from_secs(2);
 const CALL_TIMEOUT: Duration = Duration::from_secs(20);
-/// The index in a failure that concerns a whole stage.
+/// The protocol reports a failure by its unit. This index, which no unit has, is sent for one that
+/// concerns a whole stage.
 const NO_UNIT: u64 = u64::MAX;
+/// The most memory that one result takes before it moves to a temporary file.
+const MAX_SPOOL_MEMORY: usize = 256 << 20;
 
 /// Why a worker stops.
 #[derive(Debug)]
@@ -60,7 +63,8 @@ pub struct RemoteWorker {
     catalogue: Catalogue,
     connection: LatestConnection,
     monitor: OnceLock<ThreadMonitor>,
-    /// The sweep, locked while a connection is being made.
+    /// The sweep as the coordinator sent it, and as it was planned here. It is locked while a
+    /// connection is being made.
     sweep: tokio::sync::Mutex<Option<(StoredSweep, Arc<Sweep>)>>,
     /// The units that are being computed or sent.
     held: Mutex<Vec<proto::Unit>>,
@@ -147,13 +151,14 @@ impl RemoteWorker {
                 return Some((connection, sweep.clone()));
             }
             let Err(error) = self.connect(&mut known).await else { continue };
-            self.connection.get().iter().for_each(|connection| connection.mark_broken());
+            self.connection.mark_broken();
             if Class::of(&error) != Class::Transport {
                 self.stop(StopReason::Failed(error));
             } else if started.elapsed() >= self.longest_wait {
                 self.stop(StopReason::TimedOut(format!("{error:#}")));
             } else {
-                // A coordinator that has just finished is gone a moment before its join file says so.
+                // The first few failures are not logged, since a coordinator that has just finished
+                // is gone a moment before its join file says so.
                 if last_error != format!("{error:#}") && pause > Duration::from_millis(100) {
                     last_error = format!("{error:#}");
                     tracing::info!("waiting: {last_error}");
@@ -233,10 +238,11 @@ impl RemoteWorker {
             let request =
                 proto::RenewRequest { worker, units, leaving: false, slow: slow.to_string() };
             match timeout(CALL_TIMEOUT, connection.client().renew(request)).await {
-                Ok(reply) => connection
-                    .reply(reply)
-                    .into_iter()
-                    .for_each(|progress| self.stop_if_ended(progress)),
+                Ok(reply) => {
+                    if let Ok(progress) = connection.reply(reply) {
+                        self.stop_if_ended(progress);
+                    }
+                }
                 Err(_) => connection.mark_broken(),
             }
         }
@@ -260,7 +266,7 @@ impl RemoteWorker {
             let (Some(stage), Ok(division)) = (stage, serde_json::from_str(&reply.division)) else {
                 // The channel reconnects by itself, perhaps to a coordinator with another sweep. So
                 // join afresh, and see whether the sweep is still the one that this thread had.
-                self.connection.get().iter().for_each(|latest| latest.mark_broken());
+                self.connection.mark_broken();
                 let (_, joined) = self.connected().await?;
                 if Arc::ptr_eq(&joined, &sweep) {
                     let cause = "incompatible build: this worker plans the sweep differently from its coordinator";
@@ -270,7 +276,7 @@ impl RemoteWorker {
             };
             let assignment = Assignment { stage, unit: unit.index, division };
             self.held.lock().push(unit);
-            let spool = Spool::new((self.resources.thread_memory() / 8).min(256 << 20));
+            let spool = Spool::new((self.resources.thread_memory() / 8).min(MAX_SPOOL_MEMORY));
             return Some((sweep, Work::Unit(Job { assignment, output: spool })));
         }
     }
@@ -279,7 +285,7 @@ impl RemoteWorker {
     async fn upload(&self, unit: &proto::Unit, mut result: Spooled) -> Result<()> {
         while let Some((connection, _)) = self.connected().await {
             let (sender, parts) = mpsc::channel(1);
-            let send = async {
+            let send_all = async {
                 let send =
                     async |part| sender.send(proto::UploadPart { part: Some(part) }).await.is_ok();
                 let worker = Some(self.identity.clone());
@@ -308,7 +314,7 @@ impl RemoteWorker {
             let mut client = connection.client();
             let reply = tokio::select! {
                 reply = client.upload(ReceiverStream::new(parts)) => reply,
-                Err(error) = send => return Err(error.into()),
+                Err(error) = send_all => return Err(error.into()),
             };
             match connection.reply(reply) {
                 Ok(progress) => {
@@ -390,7 +396,7 @@ impl Link for RemoteWorker {
         let Some(this) = self.this.upgrade() else { return };
         let spec = sweep.plan.find(assignment.stage).map(|stage| &sweep.plan.stages[stage]);
         let name = spec.map(|spec| spec.describe(unit.index)).unwrap_or_default();
-        let report = move |error: anyhow::Error| {
+        let classify_and_log = move |error: anyhow::Error| {
             let error = Classified::of(&error);
             if error.class != Class::Transport {
                 tracing::warn!("{name}: {error}");
@@ -405,11 +411,11 @@ impl Link for RemoteWorker {
                     drop(permit);
                     match sent {
                         Ok(()) => this.release(&unit),
-                        Err(error) => this.report_failure(unit, report(error)).await,
+                        Err(error) => this.report_failure(unit, classify_and_log(error)).await,
                     }
                 });
             }
-            Err(error) => self.runtime.block_on(self.report_failure(unit, report(error))),
+            Err(error) => self.runtime.block_on(self.report_failure(unit, classify_and_log(error))),
         }
     }
 }

@@ -42,7 +42,7 @@ pub struct Job<T> {
     pub output: T,
 }
 
-/// Work for a thread, and the sweep that it is of.
+/// Work for a thread, and the sweep that it belongs to.
 pub type Lease<T> = (Arc<Sweep>, Work<Job<T>>);
 
 /// Where units come from and results go. Each method may block.
@@ -68,7 +68,7 @@ pub trait Link: Send + Sync + 'static {
         None
     }
 
-    /// Stops the run, because a thread that helped with a stage has found its rules to be false.
+    /// Stops the run, because a thread that helped with a stage has seen its rules fail a check.
     fn refuse_rules(&self, _stage: Fingerprint, _error: anyhow::Error) {}
 }
 
@@ -113,6 +113,7 @@ pub fn work<L: Link>(link: &Arc<L>, resources: Resources) -> Result<ThreadMonito
     let monitor = ThreadMonitor::default();
     let handle = monitor.clone();
     pool.build().context("cannot start threads")?.spawn_broadcast(move |thread| {
+        // A thread keeps its workspace between units, until the sweep changes or a unit fails.
         let mut warm: Option<(Arc<Sweep>, Workspace)> = None;
         while let Some((sweep, work)) = link.lease() {
             warm.take_if(|(known, _)| !Arc::ptr_eq(known, &sweep));
