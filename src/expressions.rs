@@ -20,13 +20,13 @@ const COMMANDS: [&str; 2] = ["eval", "solve"];
 #[derive(clap::Args)]
 pub struct Expressions {
     /// Games, positions or sums. Without any, each line of standard input is one
-    #[arg(value_name = "EXPR", value_parser = unshielded)]
+    #[arg(value_name = "EXPR", value_parser = unescape_negative_game)]
     expressions: Vec<String>,
 }
 
 /// The program's arguments, with a space before each game that starts with `-`, which clap would
 /// take for a flag. Its own `allow_hyphen_values` would take every later flag for a game.
-pub fn shielded(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
+pub fn escape_negative_games(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
     let mut arguments = Vec::from_iter(arguments);
     if arguments.get(1).is_some_and(|command| COMMANDS.iter().any(|name| command == name)) {
         for argument in &mut arguments[2..] {
@@ -38,7 +38,8 @@ pub fn shielded(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
     arguments
 }
 
-/// A flag is dashes and a word. A game that starts with a letter is some downs, or a call.
+/// Tells a game that starts with `-` from a flag. After its dashes, a flag starts with a letter. A
+/// game does so only if it is a call, as in `-cool(1, 1)`, or if it starts with downs, as in `-vv`.
 fn is_negative_game(argument: &str) -> bool {
     let rest = argument.trim_start_matches('-');
     let name = rest.split('=').next().unwrap_or(rest);
@@ -47,7 +48,7 @@ fn is_negative_game(argument: &str) -> bool {
     argument.starts_with('-') && !rest.is_empty() && !is_flag
 }
 
-fn unshielded(argument: &str) -> Result<String, Infallible> {
+fn unescape_negative_game(argument: &str) -> Result<String, Infallible> {
     let game = argument.strip_prefix(' ').filter(|game| game.starts_with('-'));
     Ok(game.unwrap_or(argument).to_owned())
 }

@@ -1,4 +1,5 @@
-//! Refusing a user's rules that have failed a check, and all that a run has made with them.
+//! Refusing *false rules*, and all that a run has made with them. Those are a user's rules that have
+//! failed a check, for example because their splitting or their symmetry changes a value.
 
 use anyhow::{Error, Result};
 use gamesweep_games::solve::FalseRules;
@@ -13,7 +14,7 @@ pub fn bad_rules(rules: FalseRules) -> Error {
     BadInput(rules.message).into()
 }
 
-/// The rules that an error of a unit says are false, if it is about that.
+/// The false rules that a unit's error names, or `None` if the error is about something else.
 pub fn named_in(error: &Classified) -> Option<FalseRules> {
     Some(FalseRules { name: error.false_rules.clone()?, message: error.message.clone() })
 }
@@ -27,7 +28,7 @@ pub fn known_to(manifest: &Manifest, sweep: &Sweep) -> Option<FalseRules> {
 }
 
 /// Takes all that was made with false rules out of a run, and returns the error to end with.
-/// `manifest` reads the run's, in the present format.
+/// `manifest` reads the run's manifest, in the present format.
 pub fn refuse(
     run: &RunDirectory,
     sweep: &Sweep,
@@ -49,7 +50,7 @@ pub fn refuse(
         Ok(false) => return bad_rules(rules),
         Ok(true) => {
             "No row that was made with these rules is left in the run's tables. Mend them, \
-                     and run the sweep again (for rules in Rust, with --recompute)"
+             and run the sweep again (for rules in Rust, with --recompute)"
                 .to_owned()
         }
         Err(error) => format!(

@@ -87,7 +87,8 @@ impl Cli {
     }
 
     fn exit_status(self, arguments: impl Iterator<Item = OsString>, programs: &Programs) -> u8 {
-        let arguments = arguments::Arguments::parse_from(expressions::shielded(arguments));
+        let arguments =
+            arguments::Arguments::parse_from(expressions::escape_negative_games(arguments));
         log::start();
         resources::Limits::default().limit_script_memory();
         let Err(error) = arguments.command.run(self.catalogue, programs) else {

@@ -18,7 +18,7 @@ use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields, format::Wri
 const LINE_INTERVAL: Duration = Duration::from_secs(5);
 
 const LONGEST_NAME: usize = 120;
-/// How many slow rows progress names.
+/// How many slow rows are listed with a run's progress.
 const SLOW_SHOWN: usize = 3;
 
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
@@ -125,7 +125,8 @@ pub struct SearchLog {
     bar: Option<ProgressBar>,
     /// How long the search had taken at the last plain line.
     last_line: Duration,
-    told: HashSet<String>,
+    /// The lines about first moves that have been logged already.
+    logged: HashSet<String>,
 }
 
 impl SearchLog {
@@ -142,7 +143,7 @@ impl SearchLog {
             return;
         }
         self.last_line = elapsed;
-        for line in settled_moves(search).filter(|line| self.told.insert(line.clone())) {
+        for line in settled_moves(search).filter(|line| self.logged.insert(line.clone())) {
             tracing::info!("{line}");
         }
         if bar.is_hidden() {

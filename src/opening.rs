@@ -50,20 +50,25 @@ impl OpenOptions {
     /// changed through the survey's `run` once another process has stored another sweep.
     pub fn open(self, source: &SweepSource, run: &RunDirectory) -> Result<(PlannedSweep, Survey)> {
         let mut first_found: Option<Arc<ExistingRun>> = None;
+        // The plan depends on what the run holds. If another process changes the manifest before
+        // ours is stored, `store_in` gives `None`, and the sweep is planned again.
         let (planned, found, manifest) = loop {
             let found = Arc::new(source.look_at(run)?);
             let history = found.manifest.as_ref().map(|manifest| manifest.sweep.history.clone());
             let mut history = history.unwrap_or_default();
-            // A sweep file that is given anew is read correctly, whatever its run began with.
+            // The first release's misreading of lists is kept only for a sweep that comes from a
+            // run. One that is given as a file is read correctly.
             history.inherited.misreads_entries &= source.is_stored();
             let planned =
                 source.plan(Past::opening(&history, found.clone(), self.thread_memory))?;
             let first_found = first_found.get_or_insert_with(|| found.clone());
             if let Some(now) = &found.manifest {
-                // A sweep that was stored while we planned is newer than ours.
+                // If another process has stored a different sweep since we first looked, that one
+                // is newer than ours, and we give way.
                 let first = first_found.manifest.as_ref();
                 let was_there = first.is_some_and(|first| first.sweep.is_written_as(&now.sweep));
-                if !was_there && !now.sweep.is_written_as(&planned.stored) {
+                let is_ours = now.sweep.is_written_as(&planned.stored);
+                if !was_there && !is_ours {
                     return Err(SweepChanged::of(run).into());
                 }
             }
@@ -89,7 +94,8 @@ impl OpenOptions {
         Ok((planned, survey))
     }
 
-    /// Refuses users' rules that are false, and takes what they have made out of the run.
+    /// Fails if a user's rules fail their checks now, or have failed one earlier in this run, and
+    /// then sets aside all that was made with them. `--recompute` forgets the earlier failures.
     fn check_rules(
         self,
         source: &SweepSource,
@@ -116,14 +122,11 @@ fn log_changes(survey: &Survey, before: &Manifest) {
         let gains =
             new.stages.iter().filter(is_part).any(|spec| old.find(spec.fingerprint).is_none());
         let is_left_behind = |spec: &StageSpec| {
-            let former =
+            let is_former =
                 survey.manifest.former.iter().any(|it| it.spec.fingerprint == spec.fingerprint);
-            spec.has_rows()
-                && spec.preview.is_none()
-                && (former
-                    || survey
-                        .store(spec.fingerprint)
-                        .is_some_and(|it| it.spec.purpose == Purpose::Reuse))
+            let is_only_read =
+                survey.store(spec.fingerprint).is_some_and(|it| it.spec.purpose == Purpose::Reuse);
+            spec.has_rows() && spec.preview.is_none() && (is_former || is_only_read)
         };
         let loses = old.stages.iter().filter(is_part).any(is_left_behind);
         let mut kept = Size::default();
@@ -141,9 +144,10 @@ fn log_changes(survey: &Survey, before: &Manifest) {
             };
             tracing::info!("`{step}` has changed: kept {rows}{}", counted(kept.units, "unit"));
         }
-        let is_list =
+        // A step whose list has changed may keep no unit, and yet read the answers of its old stages.
+        let reads_old_stages =
             new.stages.iter().any(|spec| spec.step == *step && spec.purpose == Purpose::Reuse);
-        if loses && (kept.units > 0 || is_list) {
+        if loses && (kept.units > 0 || reads_old_stages) {
             tracing::info!(
                 "`{step}`: any rows that drop out are not destroyed, and stay in {}",
                 survey.run.path(layout::KEPT).display()

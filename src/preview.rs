@@ -32,8 +32,10 @@ pub fn estimated(estimate: Estimate) -> String {
 
 /// A double as a fraction, unless it has the long digits of a rounded quotient.
 pub fn fraction(number: f64) -> String {
-    let plausible =
-        |exact: &Dyadic| exact.parts().0.unsigned_abs() < 1 << 40 || exact.parts().1 <= 16;
+    let plausible = |exact: &Dyadic| {
+        let (numerator, exponent) = exact.parts();
+        numerator.unsigned_abs() < 1 << 40 || exponent <= 16
+    };
     match Dyadic::from_f64(number).filter(plausible) {
         Some(exact) => exact.to_string(),
         // A huge number with many significant bits is an estimate, and its full digits would look
@@ -145,7 +147,8 @@ pub fn print_run(survey: &Survey) -> Result<()> {
     if !views.is_empty() {
         writeln!(out, "\nQueries: {}", views.join(", "))?;
     }
-    let first = views.first().copied().unwrap_or(&sizes[1][0]);
+    let first_table = &sizes[1][0];
+    let first = views.first().copied().unwrap_or(first_table);
     writeln!(
         out,
         "\nAsk with DuckDB:\n  gamesweep sql {run} 'SELECT * FROM \"{first}\" LIMIT 20'"

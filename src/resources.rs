@@ -6,7 +6,7 @@ use bytesize::ByteSize;
 use gamesweep_worker::Resources;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-/// What a thread needs to keep within its share; with less memory, fewer are started by default.
+/// The memory that a thread needs. By default, no more threads are started than can each have this.
 const THREAD_MEMORY: u64 = 128 << 20;
 /// The memory that is assumed if the machine does not report any.
 const FALLBACK_MEMORY: u64 = 4 << 30;
@@ -56,8 +56,8 @@ fn allocated_cpus() -> Option<u64> {
     slurm.or_else(|| variable("NCPUS").filter(|_| std::env::var_os("PBS_JOBID").is_some()))
 }
 
-/// Slurm sets one of two variables. A job submitted from another may inherit the second, and
-/// nothing says which is which, so only the lesser is safe.
+/// Slurm sets a job's memory either by node or by CPU, in MiB. A job that was submitted from another
+/// may inherit the other variable too, and nothing says which is its own, so only the lesser is safe.
 fn slurm_memory() -> Option<u64> {
     let cpus = allocated_cpus().unwrap_or(1);
     let of_cpus = variable("SLURM_MEM_PER_CPU").and_then(|each| each.checked_mul(cpus));
@@ -146,6 +146,7 @@ impl Limits {
         arena_budget(self.resolve())
     }
 
+    /// The threads and the memory to use: those of the flags, or else what the system allows.
     pub fn resolve(self) -> Resources {
         let allowed = smallest([slurm_memory(), cgroup_memory(), machine_memory()]);
         let ulimits = Ulimit::all();
@@ -169,7 +170,7 @@ impl Limits {
     }
 }
 
-/// The memory for the values and tables of a command that is no run.
+/// The memory for the values and tables of a command that has no run, such as `eval` or `solve`.
 pub fn arena_budget(resources: Resources) -> usize {
     usize::try_from(resources.memory / 4 * 3).unwrap_or(usize::MAX)
 }

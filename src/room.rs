@@ -8,9 +8,16 @@ use gamesweep_sweeps::{Estimate, Precision, Sweep};
 
 use crate::preview;
 
-/// Whether the sizes of a stage's inputs are known well enough to go by.
+/// A table of up to this many bytes is never refused. If the disk fills, the run stops and can be
+/// resumed.
+const NEVER_REFUSED: u64 = 1 << 30;
+
+/// Whether the size of each of a stage's inputs is known or estimated, and not merely bounded.
 pub fn is_foreseeable(sweep: &Sweep, stage: usize) -> bool {
-    let is_known = |&input: &usize| sweep.forecast(input).0.precision != Precision::AtMost;
+    let is_known = |&input: &usize| {
+        let (rows, _) = sweep.forecast(input);
+        rows.precision != Precision::AtMost
+    };
     sweep.plan.stages[stage].inputs.iter().all(is_known)
 }
 
@@ -18,13 +25,15 @@ pub fn is_foreseeable(sweep: &Sweep, stage: usize) -> bool {
 pub fn check_units(sweep: &Sweep) -> Result<()> {
     for (stage, spec) in sweep.plan.stages.iter().enumerate() {
         if is_foreseeable(sweep, stage) {
-            spec.check_units(sweep.forecast(stage).1)?;
+            let (_, units) = sweep.forecast(stage);
+            spec.check_units(units)?;
         }
     }
     Ok(())
 }
 
-/// Refuses tables and drawn forms whose parts that are still to come are known not to fit.
+/// Refuses a sweep if one of its tables, or the forms that a step draws, is known not to fit on the
+/// disk. Only the stages that the run has not begun are counted.
 pub fn check_tables(sweep: &Sweep, run: &RunDirectory) -> Result<()> {
     let is_new = |&&part: &&usize| {
         !run.path(&layout::stage_record(sweep.plan.stages[part].fingerprint)).exists()
@@ -77,6 +86,5 @@ pub fn stages_of(sweep: &Sweep, step: &str) -> impl Iterator<Item = usize> {
 
 /// The free space of a run's disk, if this many bytes do not fit in it.
 fn lacks_room(run: &RunDirectory, bytes: u64) -> Option<ByteSize> {
-    // A table of up to 1 GiB is never refused. If the disk fills, the run stops and can be resumed.
-    run.free_space().filter(|&free| bytes > free.max(1 << 30)).map(ByteSize)
+    run.free_space().filter(|&free| bytes > free.max(NEVER_REFUSED)).map(ByteSize)
 }

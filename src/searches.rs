@@ -1,4 +1,5 @@
-//! The hub of a run's hard rows, joined to a clock and the run directory.
+//! The [`Hub`] through which threads share the searches of a run's hard rows. This gives it a clock,
+//! and keeps its facts and its counts of nodes in the run directory.
 
 use std::time::{Duration, Instant};
 
@@ -9,7 +10,8 @@ use gamesweep_schemas::{Fingerprint, FirstMove, SearchProgress, SlowRow};
 use gamesweep_store::{NodeCounts, RunDirectory};
 use parking_lot::Mutex;
 
-/// Facts are stored twenty times in the time that the process has run so far, and at least this often.
+/// Between two saves of the facts, a process waits for a twentieth of the time that it has run so
+/// far, but never longer than this.
 const LONGEST_INTERVAL: Duration = Duration::from_secs(30);
 
 pub struct RunSearches {

@@ -61,6 +61,7 @@ impl TableFiles {
     }
 }
 
+/// Makes the rows so far of a table of counts or of greatest rows.
 fn summarise(
     survey: &Survey,
     columns: &[Column],
@@ -91,7 +92,8 @@ fn summarise(
     so_far::summary_of_records(columns, ranking, records.size, &read, out)
 }
 
-/// The units of some stages that were done at one moment, so that every group counts the same ones.
+/// A snapshot of which units of some stages are done. Their records are read a range of keys at a
+/// time, and every range must come from the same units.
 struct Records {
     stages: Vec<(Arc<StageStore>, Vec<bool>)>,
     size: Size,

@@ -32,7 +32,7 @@ enum Origin {
     Stored(RunDirectory, BTreeMap<String, StoredFile>),
 }
 
-/// The files of a sweep, with a record of each one that planning has used.
+/// The files of a sweep, with the size and hash of each one that planning has used.
 struct TrackedFiles {
     origin: Origin,
     used: Mutex<BTreeMap<String, StoredFile>>,
@@ -67,10 +67,13 @@ impl TrackedFiles {
             (_, Origin::Stored(run, files)) => stored(run, files),
             (_, Origin::BuiltIn) => Ok(None),
             (_, Origin::Disk(base)) if base.join(path).exists() => Ok(Some(base.join(path))),
+            // The path may have been written on Windows.
             (_, Origin::Disk(base)) => Ok(Some(base.join(path.replace('\\', "/")))),
         }
     }
 
+    /// Remembers that a file was used. Fails if it differs from what was read before, or from what
+    /// the run has stored.
     fn note(&self, path: &str, found: StoredFile) -> Result<()> {
         let known = *self.used.lock().entry(path.to_owned()).or_insert(match &self.origin {
             Origin::Stored(_, files) => files.get(path).copied().unwrap_or(found),

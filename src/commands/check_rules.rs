@@ -56,7 +56,7 @@ impl CheckRules {
         let starts = self
             .starts(rules)
             .map_err(|fault| bad_input!("{fault}; or give positions after the script's name"))?;
-        let reachable = Reachable::from(rules, starts).map_err(classified)?;
+        let reachable = Reachable::starting_at(rules, starts).map_err(classified)?;
         let checked = counted(reachable.positions.len() as u64, "position");
         let mut out = std::io::stdout().lock();
         let mut mistakes = library.mistakes(&name, &reachable.positions, arena);
@@ -70,7 +70,8 @@ impl CheckRules {
             let script = self.script.display();
             return Err(bad_input!("{script} is wrong on {} of {checked}", mistakes.len()));
         }
-        // A check passes over a position that has no value, such as one in a cycle of moves.
+        // The checks skip a position that has no value, such as one in a cycle of moves. So each is
+        // evaluated here, to report that.
         for position in &reachable.positions {
             let values = arena.with_room(|arena| {
                 rules.position(position)?.plain_value(arena)?;
@@ -117,11 +118,13 @@ impl CheckRules {
             return Ok(self.positions.clone());
         }
         let mut starts = Vec::new();
+        // Adds the positions of some sizes, and returns how many there are by now.
         let mut take = |sizes| {
             rules.list(sizes, |_, positions| {
-                // A shape has far more small positions than a script would list.
-                let is_enough = starts.len() >= ENOUGH_POSITIONS && self.size.is_none();
-                if !(is_enough && rules.script().is_some()) {
+                // A script with a shape has far more small positions than one that lists its own,
+                // so its listing may be cut short within a size.
+                let may_be_cut = rules.script().is_some() && self.size.is_none();
+                if !may_be_cut || starts.len() < ENOUGH_POSITIONS {
                     starts.extend(positions);
                 }
                 Ok::<_, Fault>(())
@@ -156,7 +159,7 @@ struct Reachable {
 }
 
 impl Reachable {
-    fn from(rules: &AnyRules, mut pending: Vec<String>) -> Result<Self, Fault> {
+    fn starting_at(rules: &AnyRules, mut pending: Vec<String>) -> Result<Self, Fault> {
         let mut seen = HashSet::new();
         pending.retain(|position| seen.insert(position.clone()));
         let mut by_size = Vec::new();

@@ -133,7 +133,8 @@ impl Coordinate {
                 join_file.address,
                 quoted(run.path(layout::JOIN))
             );
-            // A second coordinator takes the join file over. If it dies, its workers can come here.
+            // A second coordinator on the run replaces the join file. If that one dies, this writes
+            // ours again, so that its workers come here.
             let reclaim = || {
                 let is_ours = || service::read_join_file(run).as_ref() == Some(&join_file);
                 if !coordinator.has_workers() && !is_ours() && coordinator.is_alone() {
@@ -180,14 +181,15 @@ impl Coordinate {
     /// `join.toml` stay good.
     fn listener(&self, last: Option<JoinFile>) -> Result<TcpListener> {
         let last_port = last.and_then(|join| join.address.rsplit_once(':')?.1.parse().ok());
-        let again = last_port
+        let on_last_port = last_port
             .filter(|_| self.listen.port() == 0)
             .and_then(|port| service::listen(SocketAddr::new(self.listen.ip(), port)).ok());
-        again
+        on_last_port
             .map_or_else(|| service::listen(self.listen), Ok)
             .with_context(|| format!("cannot listen on {}", self.listen))
     }
 
+    /// The address for the join file, given the one that the listener is `bound` to.
     fn advertised(&self, bound: SocketAddr) -> String {
         let has_port = |address: &str| {
             address.rsplit_once(':').is_some_and(|(host, port)| {

@@ -25,7 +25,8 @@ pub fn run(sweep: &Path, catalogue: Catalogue) -> Result<()> {
         let own = room::stages_of(&sweep, step);
         let units = own.fold(0, |units: u64, other| units.saturating_add(sweep.forecast(other).1));
         let estimate = Estimate::total(table.parts.iter().map(|&part| sweep.forecast(part).0));
-        let is_first = rows.last().is_some_and(|last| last[0] != *step) || rows.len() == 1;
+        // A step's units are shown only beside its first table. Row 0 holds the headings.
+        let is_first = rows.len() == 1 || rows.last().is_some_and(|last| last[0] != *step);
         let bound = if estimate.precision == Precision::AtMost { "up to" } else { "about" };
         let bytes =
             format!("{bound} {}", ByteSize(sweep.table_bytes(stage, estimate.rows).max(1024)));

@@ -156,7 +156,6 @@ impl Link for Local {
     }
 
     fn finish(&self, _: &Sweep, Job { assignment, output }: Job<Upload>, result: Result<Notes>) {
-        // An error in committing has already stopped the run.
         let committed =
             result.and_then(|notes| self.coordinator.commit(Self::WORKER, output, notes));
         if let Err(error) = committed {

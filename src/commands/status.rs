@@ -60,12 +60,16 @@ impl Status {
     pub fn of(survey: &Survey) -> Self {
         let plan = &survey.manifest.plan;
         let activities = Activity::all(&survey.run);
-        let unmet = |failure: &&Failure| {
+        let still_lacks_result = |failure: &&Failure| {
             let store = plan.find(failure.stage).and_then(|stage| survey.stages[stage].as_ref());
             store.is_some_and(|store| !store.has_result(failure.unit))
         };
         let failures = BTreeSet::from_iter(
-            activities.iter().flat_map(|activity| &activity.failures).filter(unmet).cloned(),
+            activities
+                .iter()
+                .flat_map(|activity| &activity.failures)
+                .filter(still_lacks_result)
+                .cloned(),
         );
         let live = Vec::from_iter(activities.iter().filter(|activity| activity.seems_live()));
         let units_per_second =
@@ -110,6 +114,7 @@ fn step(survey: &Survey, name: &str, failures: &BTreeSet<Failure>, nodes: Option
             .as_ref()
             .filter(|store| store.spec.step == name && store.spec.purpose != Purpose::Reuse)
         {
+            // A sealed stage that nothing needs may have had its files deleted, but it was all done.
             let cleared = !needed && store.seal().is_some();
             units_done += if cleared { store.division.units } else { store.size_so_far().units };
             units += store.division.units;

@@ -122,7 +122,7 @@ fn fault_of_views(survey: &Survey) -> Result<Option<&'static str>> {
 
 /// A random share of the units that can be computed again.
 struct Choice {
-    /// The index of each unit's stage and the unit's own, in order.
+    /// The units in order, each as the index of its stage and its index in that stage.
     units: Box<dyn Iterator<Item = (usize, u64)> + Send>,
     count: usize,
     /// How many units cannot be computed again.
@@ -186,7 +186,7 @@ impl Audit {
 impl Link for Audit {
     type Output = RowDigest;
 
-    /// An audit trusts none of the facts that the run has stored.
+    /// Sharing would bring in what the run's searches have proved, which an audit must not trust.
     const SHARES_ROWS: bool = false;
 
     fn lease(&self) -> Option<Lease<RowDigest>> {

@@ -11,7 +11,7 @@ const MARGIN: f64 = 12.0;
 const LETTER: f64 = 6.5;
 const LINE: f64 = 12.0;
 
-fn length(number: Dyadic) -> f64 {
+fn to_f64(number: Dyadic) -> f64 {
     let (numerator, exponent) = number.parts();
     numerator as f64 / 2f64.powi(exponent as i32)
 }
@@ -21,12 +21,12 @@ pub fn draw(levels: &[Level]) -> Picture {
     let ground = levels[0];
     let top = levels[levels.len() - 1];
     let label_width = |number: Dyadic| LETTER * number.to_string().len() as f64;
-    let extent = length(ground.left - ground.right).max(length(top.height));
+    let extent = to_f64(ground.left - ground.right).max(to_f64(top.height));
     let scale = if extent > 0.0 { WIDTH / extent } else { 0.0 };
     let left = MARGIN + label_width(ground.left).max(label_width(top.left)) / 2.0;
-    let base = MARGIN + LINE + MAST + scale * length(top.height);
+    let base = MARGIN + LINE + MAST + scale * to_f64(top.height);
     let at =
-        |value, height| [left + scale * length(ground.left - value), base - scale * length(height)];
+        |value, height| [left + scale * to_f64(ground.left - value), base - scale * to_f64(height)];
     let axis = at(ground.right, ground.height)[0] + MARGIN + label_width(ground.right) / 2.0;
     let widest = levels.iter().map(|level| label_width(level.height)).fold(0.0, f64::max);
     let mut picture = Picture::new([axis + widest + MARGIN, base + LINE + MARGIN]);

@@ -8,7 +8,7 @@ use gamesweep_schemas::Type;
 
 use crate::so_far::TableFiles;
 
-/// The integer columns that say something of a position, and do not name it.
+/// The integer columns that hold results, and so are not axes.
 const FACTS: [&str; 14] = [
     "left_score",
     "right_score",

@@ -14,8 +14,9 @@ use super::{
 };
 use crate::so_far::TableFiles;
 
-/// A longer axis is cut short, and a table that is narrower has no image.
+/// A longer axis is cut short.
 const LONGEST_SIDE: u64 = 4096;
+/// A table with a shorter axis has no image.
 const SHORTEST_SIDE: u64 = 8;
 /// A table over three axes has images for this many values of the first.
 const MOST_LAYERS: u64 = 4;
@@ -110,7 +111,9 @@ struct Window<'a> {
 pub fn of(contents: &TableFiles, axes: &[Axis]) -> Result<Vec<Image>> {
     let [first, second, rest @ ..] = axes else { return Ok(Vec::new()) };
     let mut images = Window::new(contents, [first, second], None).images()?;
-    if let (true, Some(third)) = (images.is_empty(), rest.first()) {
+    if images.is_empty()
+        && let Some(third) = rest.first()
+    {
         for value in first.least..=first.cut_to(MOST_LAYERS).greatest {
             images.extend(Window::new(contents, [second, third], Some((first, value))).images()?);
         }
@@ -153,8 +156,9 @@ impl<'a> Window<'a> {
         Ok(images)
     }
 
-    /// Calls `each` with the pixel and the number of every row in the window, until it says false.
-    /// The number is `None` for NULL. Says whether the table has the quantity and `each` took it all.
+    /// Calls `each` with the pixel and the number of every row in the window, until it returns false.
+    /// The number is `None` for NULL. Returns true if the table has the quantity, every cell that is
+    /// not NULL holds one, and `each` never returned false.
     fn each_cell(
         &self,
         quantity: Quantity,
@@ -198,7 +202,7 @@ impl<'a> Window<'a> {
         } else {
             let mut numbers = Numbers::default();
             let is_whole = self.each_cell(quantity, |_, number| {
-                numbers.extend(number);
+                numbers.add(number);
                 true
             })?;
             numbers.palette().filter(|_| is_whole)
@@ -206,7 +210,7 @@ impl<'a> Window<'a> {
         palette.map_or(Ok(None), |palette| self.draw(quantity, &palette, quantity.title()))
     }
 
-    /// Returns `None` if two rows have the same pixel.
+    /// Returns `None` if two rows have the same pixel, or if there is nothing to draw.
     fn draw(&self, quantity: Quantity, palette: &Palette, title: &str) -> Result<Option<Image>> {
         let [width, height] = self.sides();
         let mut pixels = vec![NO_ROW; (width * height) as usize];

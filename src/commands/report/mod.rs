@@ -71,7 +71,8 @@ pub fn run(path: &Path, out: Option<&Path>, catalogue: &Catalogue) -> Result<()>
     }
     let out = out.map_or_else(|| run.path(FILE_NAME), Path::to_owned);
     if out == run.path(FILE_NAME) {
-        // The run may be a stranger's, and this a link to any file of the user's.
+        // The run may be a stranger's, and this path a link to one of the user's files. `run.write`
+        // replaces a link and does not follow it.
         run.write(FILE_NAME, page.as_bytes())?;
     } else {
         std::fs::write(&out, page).with_context(|| format!("cannot write {}", out.display()))?;

@@ -78,14 +78,15 @@ impl Palette {
 /// The numbers that an image is to show.
 #[derive(Default)]
 pub struct Numbers {
-    /// The first that were met, in ascending order. They are all, unless there are too many.
+    /// The distinct numbers, in ascending order. It stops growing once it has more than
+    /// [`MOST_COLOURS`].
     distinct: Vec<f64>,
     range: Option<(f64, f64)>,
     has_fractions: bool,
 }
 
 impl Numbers {
-    pub fn extend(&mut self, number: Option<f64>) {
+    pub fn add(&mut self, number: Option<f64>) {
         let Some(number) = number.filter(|number| number.is_finite()) else { return };
         let (least, greatest) = self.range.unwrap_or((number, number));
         self.range = Some((least.min(number), greatest.max(number)));

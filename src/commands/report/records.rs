@@ -1,4 +1,5 @@
-//! What a search has found: the best position of each size, and its scores by round.
+//! What a `search` step has found: the best position of each size, and its scores by round. A record
+//! here is a best score so far, as in sport.
 
 use std::{collections::BTreeMap, fmt::Write, ops::ControlFlow};
 

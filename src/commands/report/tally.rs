@@ -14,18 +14,11 @@ const OUTCOMES: [&str; 9] = ["L", "R", "N", "P", "D", "LD", "DL", "DR", "RD"];
 /// The outcomes after this many have a draw, and are shown only if some row has them.
 const SHORT_OUTCOMES: usize = 4;
 const SCORES: [&str; 2] = ["left_score", "right_score"];
-const READ: [&str; 10] = [
-    "temperature",
-    "birthday",
-    "outcome",
-    "count",
-    "width",
-    "merged_pairs",
-    "id",
-    "value",
-    "form",
-    "position",
-];
+/// The columns that the charts are made from, besides the scores.
+const CHART_COLUMNS: [&str; 6] =
+    ["temperature", "birthday", "outcome", "count", "width", "merged_pairs"];
+/// The columns that serve only to show the hottest rows.
+const HOT_ROW_COLUMNS: [&str; 4] = ["id", "value", "form", "position"];
 
 #[derive(Serialize)]
 pub struct Chart {
@@ -50,6 +43,7 @@ impl Histogram {
             Err(index) => self.bins.insert(index, (start, count)),
         }
         if self.bins.len() > MAX_BARS {
+            // The width at least doubles, and is about the smallest gap between bins if that is more.
             let gaps = self.bins.windows(2).map(|pair| pair[1].0 - pair[0].0);
             self.step =
                 (2.0 * self.step).max(gaps.fold(f64::INFINITY, f64::min).log2().floor().exp2());
@@ -97,10 +91,10 @@ impl Tally {
         let has = |name: &str| columns.iter().any(|column| column.name == name);
         if ["temperature", "birthday", "outcome", "merged_pairs"].into_iter().chain(SCORES).any(has)
         {
-            // The last four columns serve only to show the hottest rows.
             let wanted = |name: &str| {
                 SCORES.contains(&name)
-                    || (READ.contains(&name) && (has("temperature") || !READ[6..].contains(&name)))
+                    || CHART_COLUMNS.contains(&name)
+                    || (has("temperature") && HOT_ROW_COLUMNS.contains(&name))
             };
             let indices =
                 Vec::from_iter((0..columns.len()).filter(|&index| wanted(&columns[index].name)));
@@ -140,8 +134,9 @@ impl Tally {
             {
                 self.outcomes[index] += count;
             }
-            self.merged_pairs
-                .extend(merged.map(|(widths, pairs)| (widths.value(row), pairs.value(row) as u64)));
+            if let Some((widths, pairs)) = merged {
+                self.merged_pairs.insert(widths.value(row), pairs.value(row) as u64);
+            }
             let Some(temperatures) = temperatures.filter(|array| array.is_valid(row)) else {
                 continue;
             };

@@ -86,10 +86,12 @@ pub struct Solution {
 
 impl Solution {
     pub fn convention(is_misere: bool, is_scoring: bool) -> Convention {
-        match (is_scoring, is_misere) {
-            (true, _) => Convention::Scoring,
-            (false, true) => Convention::Misere,
-            (false, false) => Convention::Normal,
+        if is_scoring {
+            Convention::Scoring
+        } else if is_misere {
+            Convention::Misere
+        } else {
+            Convention::Normal
         }
     }
 

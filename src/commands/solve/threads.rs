@@ -31,8 +31,9 @@ struct State {
     began: Instant,
     next_progress: Duration,
     log: SearchLog,
-    /// How many helpers are at work, and the first mistake that one has found in a script.
+    /// How many helpers are at work.
     helping: usize,
+    /// The first mistake that a helper has found in a script.
     false_rules: Option<FalseRules>,
 }
 
@@ -176,6 +177,10 @@ impl Threads {
             shared.catalogue.memos().share_among(shared.threads);
         }
         library.check_what_was_met(arena)?;
-        false_rules.map_or(Ok(Attempt { solution, nodes: reported + library.take_nodes() }), Err)
+        let nodes = reported + library.take_nodes();
+        match false_rules {
+            Some(rules) => Err(rules),
+            None => Ok(Attempt { solution, nodes }),
+        }
     }
 }

@@ -113,7 +113,8 @@ fn start(mut command: Command) -> Result<Child> {
 
 fn finish(mut child: Child) -> Result<()> {
     let status = child.wait()?;
-    // A launcher reports a signal as a shell does.
+    // If DuckDB was started by a launcher, that reports a signal as a shell does: as 128 plus its
+    // number.
     let relayed = status.code().filter(|&code| code > 128).map(|code| code - 128);
     match status.signal().or(relayed) {
         Some(signal) if signal == rustix::process::Signal::PIPE.as_raw() => Ok(()),

@@ -12,7 +12,7 @@ use gamesweep_store::{Depth, Scratch, Survey, check_file};
 
 use crate::so_far::{self, TableFiles};
 
-/// Larger tables are left to `verify`.
+/// The checksums of a table with more bytes than this are left to `verify`.
 const CHECKED_BYTES: u64 = 1 << 30;
 
 /// The SQL that makes the views which `query` may use, or all of them. It may name files in

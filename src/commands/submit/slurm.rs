@@ -115,7 +115,8 @@ impl Slurm {
         let coordinator_memory = self.coordinator_memory.or(self.memory);
         let coordinator =
             self.options(&name, self.coordinator_cpus, coordinator_memory, [log("coordinator-%j")]);
-        // The workers rank lower, so that they never keep their own coordinator from starting.
+        // `--nice` gives the workers a lower priority, so that they never keep their own
+        // coordinator from starting.
         let workers = |after: &str, count: u32| {
             let own = [
                 log("worker-%A-%a"),
@@ -148,8 +149,8 @@ impl Slurm {
                 let run = run.root().display();
                 return Ok(writeln!(out, "{run} is already complete: nothing to submit")?);
             }
-            // Workers may start before their coordinator has written its own. This one may have
-            // come with a copy of the run, and would lead them to somebody else's.
+            // Workers may start before their coordinator has written its join file. An old one may
+            // have come with a copy of the run, and would lead them to somebody else's coordinator.
             survey.run.remove(layout::JOIN)?;
         } else if run.manifest()?.is_none_or(|run| !run.sweep.is_written_as(&planned.stored)) {
             return Err(bad_input!(

@@ -14,6 +14,7 @@ use crate::{
 
 /// The significant digits that a spreadsheet keeps of a number.
 pub const DIGITS: usize = 15;
+/// The most rows and columns that a sheet holds.
 const ROWS: u32 = 1 << 20;
 const COLUMNS: usize = 1 << 14;
 /// The longest text that a cell holds, in UTF-16 units.
