@@ -1,10 +1,13 @@
 //! The steps, time and memory that a script may take. A thread runs one call at a time.
+//!
+//! Steps are limited for each call. Time is limited for the whole row of results that the thread is
+//! computing, by the engine's [`watch`].
 
 use std::cell::Cell;
 
 use gamesweep_games::watch;
 
-/// The steps of one call. A step is one instruction, or as much time in a library function.
+/// The most steps in one call. A step is one Lua instruction, or as much time in a library function.
 pub(super) const STEPS: u64 = 100_000_000;
 /// Loading a script and `positions` do much at once, so they get more.
 pub(super) const LONG_STEPS: u64 = 2_000_000_000;
@@ -13,15 +16,18 @@ const CHECK_EVERY: u64 = 10_000;
 
 thread_local! {
     static MEMORY: Cell<usize> = const { Cell::new(256 << 20) };
+    /// How many loaded scripts share `MEMORY`.
     static SHARES: Cell<usize> = const { Cell::new(0) };
     static STEPS_LEFT: Cell<u64> = const { Cell::new(0) };
+    /// Whether the row's time limit applies to the current call.
     static IS_WATCHED: Cell<bool> = const { Cell::new(false) };
     static HAS_RUN_OUT: Cell<bool> = const { Cell::new(false) };
+    /// The steps that may have been taken since the watch was last checked.
     static UNCHECKED: Cell<u64> = const { Cell::new(0) };
 }
 
 /// Sets the bytes that this thread's scripts may take together, from their next calls on. A call
-/// that needs more fails with `OutOfMemory`. A thread that never says has 256 MiB.
+/// that needs more fails with `OutOfMemory`. The default is 256 MiB.
 pub fn set_script_memory(bytes: usize) {
     MEMORY.set(bytes);
 }
@@ -77,11 +83,12 @@ pub(super) fn start_loading() {
     IS_WATCHED.set(false);
 }
 
-/// A row with a time limit may take any number of steps within it.
+/// Whether the call has a time limit, which then replaces the limit on steps.
 fn is_timed() -> bool {
     IS_WATCHED.get() && watch::has_limit()
 }
 
+/// Charges for some steps, and fails if the call has passed its limit on steps or time.
 pub(super) fn spend(steps: u64) -> Result<(), Spent> {
     match STEPS_LEFT.get().checked_sub(steps) {
         Some(left) => STEPS_LEFT.set(left),
@@ -97,7 +104,8 @@ pub(super) fn owe(steps: u64) {
     UNCHECKED.set(UNCHECKED.get().saturating_add(steps));
 }
 
-/// Notes work that may take up to this many steps. It only brings the next look at the clock closer.
+/// Notes work that may take up to this many steps, without charging for them. It brings the next look
+/// at the clock closer, and fails if that look finds the time is up.
 pub(super) fn may_take(steps: u64) -> Result<(), Spent> {
     let unchecked = UNCHECKED.get().saturating_add(steps);
     if unchecked < CHECK_EVERY {

@@ -8,13 +8,14 @@ use mlua::{Lua, Table, Value};
 use super::budget;
 
 /// Following this many links takes about as long as one step of a script.
-const LINKS_A_STEP: u64 = 4;
+const LINKS_PER_STEP: u64 = 4;
 
 /// Sorts a list of distinct tables and functions, oldest first.
 pub(super) fn sort(lua: &Lua, objects: Table) -> mlua::Result<()> {
     let values = objects.sequence_values().collect::<mlua::Result<Vec<Value>>>()?;
     let mut wanted = HashMap::<_, _>::from_iter(values.iter().map(|it| (it.to_pointer(), it)));
     let mut newest_first = Vec::new();
+    // Lua keeps its objects in a linked list, newest first, so a new table is at the head of that.
     let newest = lua.create_table()?;
     let mut object = newest.to_pointer();
     let mut links = 0;
@@ -31,6 +32,6 @@ pub(super) fn sort(lua: &Lua, objects: Table) -> mlua::Result<()> {
     oldest_first.sort_by_key(|function| function.to_pointer());
     oldest_first.extend(newest_first.into_iter().rev());
     // If this is past a limit, the hook that counts steps ends the call.
-    budget::owe(links / LINKS_A_STEP);
+    budget::owe(links / LINKS_PER_STEP);
     (1..).zip(oldest_first).try_for_each(|(place, object)| objects.raw_set(place, object))
 }

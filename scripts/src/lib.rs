@@ -2,8 +2,11 @@
 //!
 //! A script either has a [shape](shaped), and is then [compiled](compiler) if it can be, or works
 //! on [strings](script).
+//!
+//! A *check* is the engine's search for mistakes in a user's rules, which calls the script only to
+//! test it. A *step* in this crate is a measure of a script's [work](budget), not a step of a sweep.
 
-mod blind_tests;
+mod blind_conditions;
 mod budget;
 mod compiler;
 mod creation_order;
@@ -24,8 +27,8 @@ use gamesweep_games::solve::{Catalogue, LoadedScript};
 pub use self::budget::set_script_memory;
 use self::{script::Script, shaped::Source};
 
-/// Adds a script to a catalogue under `name`. Messages call it by its `path`. It fails if the script
-/// does not load; a mistake in its rules is reported when a library next checks them.
+/// Adds a script to a catalogue under `name`. Messages refer to it by its `path`. This fails if the
+/// script does not load. A mistake in its rules is reported later, when the engine checks them.
 pub fn add_script(
     catalogue: &mut Catalogue,
     name: &str,
@@ -38,7 +41,7 @@ pub fn add_script(
     catalogue.add_script(name, path, move |parameters| load(&source, parameters))
 }
 
-/// A script that defines `options` works on strings, whatever else it sets.
+/// Loads a script of either kind. One that defines `options` works on strings, whatever else it sets.
 fn load(
     source: &Arc<Source>,
     parameters: &[(String, i64)],
@@ -51,6 +54,7 @@ fn load(
     match shaped::load(source, parameters) {
         Ok(Some(script)) => Ok(LoadedScript::WithShape(script)),
         Ok(None) => on_strings(),
+        // If it loads neither way, the error to show is the one about its shape.
         Err(message) => on_strings().map_err(|_: String| message),
     }
 }

@@ -14,7 +14,8 @@ pub(super) fn quoted(position: &str) -> String {
     format!("\"{}\"", excerpt(position))
 }
 
-/// The message for an error that was raised. Running out of memory is no fault of the rules.
+/// The message for an error that was raised. Running out of memory is no fault of the rules, so in
+/// that case this also stops the row with `OutOfMemory`.
 pub(super) fn raised(path: &str, error: &mlua::Error) -> String {
     if is_out_of_memory(error) {
         watch::stop(Error::OutOfMemory);
@@ -41,6 +42,7 @@ fn explain(path: &str, error: &mlua::Error) -> String {
         other => &other.to_string(),
     };
     let (message, traceback) = whole.rsplit_once("\nstack traceback:").unwrap_or((whole, ""));
+    // A line in our own Lua code would mean nothing to the user.
     let message = match message.strip_prefix("sandbox:").and_then(|rest| rest.split_once(": ")) {
         Some((_line, cause)) => cause,
         None => message,
@@ -57,6 +59,7 @@ fn explain(path: &str, error: &mlua::Error) -> String {
     }
 }
 
+/// The line in one frame of a traceback, or `None` if the frame is not the script's.
 fn line_in_script(frame: &str) -> Option<u32> {
     let (source, line) = frame.trim().split_once(": in ")?.0.rsplit_once(':')?;
     // Our own Lua code has frames too, and so has that of `mlua`.

@@ -15,7 +15,7 @@ use super::budget::{self, Spent};
 /// Instructions are counted this many at a time.
 const TICK: c_int = 100;
 /// This many units of the library's work take about as long as one instruction.
-const UNITS_A_STEP: usize = 4;
+const UNITS_PER_STEP: usize = 4;
 
 thread_local! {
     /// The state in which this thread is running a script.
@@ -38,7 +38,7 @@ impl Meter {
         Ok(Self(own))
     }
 
-    /// Must be called before any code runs in its state, since a thread may have several.
+    /// Makes this the running state. A thread may have several, so call it before running any code.
     pub fn start(&self) {
         RUNNING.set(self.0);
     }
@@ -55,18 +55,20 @@ impl Drop for Meter {
 unsafe extern "C-unwind" fn tick(state: *mut lua_State, _: *mut ffi::lua_Debug) {
     // Safety: Lua calls a hook with its own state.
     unsafe {
-        // One instruction may copy or compare a string as large as the script's memory.
+        // One instruction may copy or compare a string as large as the script's memory. So the more
+        // memory is in use, the sooner the clock is looked at.
         let kilobytes = ffi::lua_gc(state, ffi::LUA_GCCOUNT) as u64;
         pay(state, budget::spend(TICK as u64).and_then(|()| budget::may_take(kilobytes / 2)));
     }
 }
 
+/// Lua's library calls this to report its work, as `lua_settings.h` arranges.
 #[unsafe(no_mangle)]
 unsafe extern "C-unwind" fn gamesweep_library_has_worked(units: usize) {
     let state = RUNNING.get();
     if !state.is_null() {
         // Safety: a function of the library is running in that state, and may raise an error.
-        unsafe { pay(state, budget::spend((units / UNITS_A_STEP) as u64)) }
+        unsafe { pay(state, budget::spend((units / UNITS_PER_STEP) as u64)) }
     }
 }
 

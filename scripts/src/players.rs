@@ -1,21 +1,21 @@
-//! Whether a script mistakes what the player is.
+//! Finding out whether a script expects the player to be something other than `"left"` or `"right"`.
 
 use super::{
-    blind_tests,
+    blind_conditions,
     budget::{self, STEPS},
     sandbox::Sandbox,
     tokens::{PlayerParameter, tokens},
     wrong_players::{Constant, Suspect, suspects},
 };
 
-/// How scripts know the players, by `Player`.
+/// The names that scripts are given for the players, indexed by `Player`.
 pub(super) const PLAYERS: [&str; 2] = ["left", "right"];
 
 /// What the text of a script shows about its use of the player.
 pub(super) struct PlayerUses {
-    /// A mistake that is certain.
-    blind_test: Option<String>,
-    /// What it may mistake for a player.
+    /// The message for a mistake that is certain from the text alone.
+    certain_mistake: Option<String>,
+    /// The constants that the script may mistake for a player.
     suspects: Vec<Suspect>,
 }
 
@@ -33,20 +33,23 @@ impl PlayerUses {
     pub fn read(text: &str, given: PlayerParameter, sandbox: Option<&Sandbox>) -> Self {
         let tokens = tokens(text);
         Self {
-            blind_test: blind_tests::find(&tokens, given, &|test| is_blind(sandbox?, test)),
+            certain_mistake: blind_conditions::find(&tokens, given, &|code| {
+                is_blind(sandbox?, code)
+            }),
             suspects: suspects(&tokens, given),
         }
     }
 
-    /// Says so if the script compares the player with something that it never is. `moves` gives the
-    /// set of a player's moves at the position whose `text` is given, or `None` if the script fails.
+    /// Returns a message if the script compares the player with something that it never is. `moves`
+    /// gives a player's moves at one position, or `None` if the script fails. `text` writes that
+    /// position.
     pub fn mistake<M: PartialEq>(
         &self,
         text: impl FnOnce() -> String,
         moves: impl Fn(&Constant) -> Option<M>,
     ) -> Option<String> {
         let Some(Suspect { constant, line }) = self.player_with_own_moves(moves) else {
-            return self.blind_test.clone();
+            return self.certain_mistake.clone();
         };
         Some(format!(
             "line {line} compares the player with {constant}, but the player is always \"left\" or \
@@ -55,12 +58,15 @@ impl PlayerUses {
         ))
     }
 
-    /// A player that does not exist, and yet has moves that are neither Left's nor Right's.
+    /// The first suspect that, passed as the player, gets other moves than Left, Right and its own
+    /// [near miss](Constant::near_miss) do.
     fn player_with_own_moves<M: PartialEq>(
         &self,
         moves: impl Fn(&Constant) -> Option<M>,
     ) -> Option<&Suspect> {
-        self.suspects.first()?;
+        if self.suspects.is_empty() {
+            return None;
+        }
         let real = PLAYERS.map(|player| moves(&Constant::Text(player.to_owned())));
         self.suspects.iter().find(|suspect| {
             let own = moves(&suspect.constant);

@@ -10,12 +10,13 @@ use super::{
     message::{excerpt, raised},
 };
 
+/// The most bytes in a position that is a string.
 pub(super) const LONGEST_POSITION: usize = 10_000;
 
 /// Why a call has no result.
 pub(super) enum Failure {
     Raised(mlua::Error),
-    /// What is wrong with the result, to follow the spelling of the call.
+    /// What is wrong with the result, worded to follow the call in a message: "gave nil, and ...".
     Wrong(String),
 }
 
@@ -26,7 +27,7 @@ impl From<mlua::Error> for Failure {
 }
 
 impl Failure {
-    pub fn is_of_memory(&self) -> bool {
+    pub fn is_out_of_memory(&self) -> bool {
         matches!(self, Self::Raised(mlua::Error::MemoryError(_)))
     }
 
@@ -65,12 +66,13 @@ pub(super) fn size(value: Value) -> Result<u32, Failure> {
         _ => value.as_u32(),
     };
     size.ok_or_else(|| {
-        let (value, most) = (describe(&value), grouped(u32::MAX));
+        let value = describe(&value);
+        let most = grouped(u32::MAX);
         Failure::Wrong(format!("gave {value}, and must return a whole number from 0 to {most}"))
     })
 }
 
-/// A position, which may be at some place in a list.
+/// Reads a position. If it is an item of a list, an error names its `place` there.
 pub(super) fn position(value: &Value, place: Option<usize>) -> Result<Rc<str>, Failure> {
     let wrong = |cause: &str| {
         let place = place.map_or(String::new(), |place| format!(" as item {place}"));
@@ -87,17 +89,20 @@ pub(super) fn position(value: &Value, place: Option<usize>) -> Result<Rc<str>, F
 
 /// Adds the positions of a list to `out`, or on a failure, none of them.
 pub(super) fn list(value: Value, out: &mut Vec<Rc<str>>) -> Result<(), Failure> {
-    let (before, mut tally) = (out.len(), Tally(0));
-    tally.append(&as_list(value)?, out).inspect_err(|_| out.truncate(before))
+    let before = out.len();
+    Tally(0).append(&as_list(value)?, out).inspect_err(|_| out.truncate(before))
 }
 
-/// Likewise for options, of which each is a position or a list of parts.
+/// Reads a list of options. Each is a position, which goes to `whole`, or a list of parts, which goes
+/// to `split`. On a failure, nothing is added to either.
 pub(super) fn options(
     value: Value,
     whole: &mut Vec<Rc<str>>,
     split: &mut Vec<Vec<Rc<str>>>,
 ) -> Result<(), Failure> {
-    let (before, mut tally) = ((whole.len(), split.len()), Tally(0));
+    let whole_before = whole.len();
+    let split_before = split.len();
+    let mut tally = Tally(0);
     let read = each_item(&as_list(value)?, |item, place| {
         let Some(parts) = item.as_table().filter(|parts| parts.metatable().is_none()) else {
             whole.push(tally.position(item, place)?);
@@ -114,8 +119,8 @@ pub(super) fn options(
         Ok(())
     });
     read.inspect_err(|_| {
-        whole.truncate(before.0);
-        split.truncate(before.1);
+        whole.truncate(whole_before);
+        split.truncate(split_before);
     })
 }
 
@@ -129,7 +134,8 @@ fn as_list(value: Value) -> Result<Table, Failure> {
     Ok(table)
 }
 
-/// The bytes read from one result. Lua holds a string once, however often it is in a list.
+/// Counts the bytes copied from one result. Lua's own limit on memory does not bound them, since Lua
+/// holds a string only once, however often it is in a list.
 struct Tally(usize);
 
 impl Tally {
@@ -184,7 +190,7 @@ pub(super) fn each_item(
                 Some(1..) => format!("item {} is nil", length + 1),
                 _ => format!("one key is {}", describe(&key)),
             };
-            // The least, since Lua's order differs between runs.
+            // Keep the least message, since Lua's order of keys differs between runs.
             stray = stray.take().into_iter().chain([found]).min();
         }
         Ok(())

@@ -7,12 +7,13 @@ local concat, move, number_type = table.concat, table.move, math.type
 local ipairs, lua_next, lua_pairs = ipairs, next, pairs
 local lua_setmetatable, lua_sort = setmetatable, table.sort
 
--- `pcall` could catch the error that ends an endless loop, and a finalizer runs uncounted.
+-- `pcall` could catch the error that ends an endless loop.
 for _, name in ipairs { "collectgarbage", "dofile", "load", "loadfile", "pcall", "xpcall", "warn" } do
   _G[name] = nil
 end
 math.random, math.randomseed, string.dump = nil, nil, nil
 
+-- The steps of a finalizer would not be counted.
 function setmetatable(object, methods)
   if type(methods) == "table" and rawget(methods, "__gc") ~= nil then
     error("finalizers are not available", 2)
@@ -26,7 +27,7 @@ function print(...)
   write_line(concat(words, "\t"))
 end
 
--- The sign and the bits of a NaN differ between processors.
+-- The sign and the bits of a NaN differ between processors, so every NaN is packed as the same one.
 local lua_pack, lua_unpack = string.pack, table.unpack
 local NAN = string.unpack(">d", "\x7f\xf8\0\0\0\0\0\0")
 function string.pack(format, ...)
@@ -86,7 +87,7 @@ end
 -- For each table that `next` is going through: its sorted keys, and the place of the last one given.
 local walks = lua_setmetatable({}, { __mode = "k" })
 
--- A walk that stands at `last`, which may have been removed from the table.
+-- Makes an entry for `walks` whose last key was `last`, even if that has since left the table.
 local function walk_from(object, last)
   local members = { [last] = true }
   for key in lua_next, object do members[key] = true end
@@ -160,7 +161,7 @@ local function ties_are_alike(list)
   return true
 end
 
--- Past 100 items, Lua's own sort may choose its pivots by the clock.
+-- Past 100 items, Lua's own sort may choose its pivots by the clock, which changes the order of ties.
 function table.sort(list, before)
   local length = type(list) == "table" and #list or 0
   if length <= 100 or (before == nil and length <= 100000 and ties_are_alike(list)) then
@@ -170,7 +171,7 @@ function table.sort(list, before)
   end
 end
 
--- A plain table of all that a loop would find in one that has a metatable.
+-- This is `Sandbox::flatten`. It copies all that a loop would find in a table to a plain one.
 return function(object)
   local plain = {}
   for key, value in pairs(object) do plain[key] = value end

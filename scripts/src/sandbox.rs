@@ -15,6 +15,7 @@ pub(super) struct Sandbox {
     pub lua: Lua,
     meter: Meter,
     flatten: Function,
+    /// The allowance of bytes from which Lua's limit was last set.
     memory: Cell<usize>,
     _share: Share,
 }
@@ -39,7 +40,8 @@ impl Sandbox {
         budget::start_loading();
         let meter = Meter::install(&lua)?;
         meter.start();
-        // Standard output is for results. What a check makes the script print would only confuse.
+        // `print` goes to standard error, since standard output is for results. It is silent during a
+        // check, whose extra calls would only confuse the user.
         let write_line = lua.create_function(|_, line: mlua::String| {
             if !is_checking() {
                 let _ = writeln!(std::io::stderr(), "{}", line.display());
@@ -62,8 +64,8 @@ impl Sandbox {
         Ok(returned.as_table().cloned().unwrap_or_else(|| self.lua.globals()))
     }
 
-    /// Comes before each call. It holds the state to its share of this thread's memory for scripts,
-    /// which may have changed.
+    /// Prepares for a call. It starts the meter, and limits the state to its share of this thread's
+    /// memory for scripts, which may have changed since the last call.
     pub fn enter(&self) -> mlua::Result<()> {
         self.meter.start();
         let bytes = budget::memory();
@@ -79,7 +81,8 @@ impl Sandbox {
         &self.flatten
     }
 
-    /// A result as the script sees it, even if that is through `__pairs` or `__index`.
+    /// Replaces a table that has a metatable by a plain one, with the contents that the script would
+    /// see through `__pairs` and `__index`. Any other value is returned as it is.
     pub fn plain(&self, value: Value) -> mlua::Result<Value> {
         match value.as_table().and_then(|table| table.metatable()) {
             Some(_) => self.flatten.call(value),

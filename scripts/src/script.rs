@@ -34,14 +34,16 @@ enum Name {
     Neighbours,
 }
 
+/// Their names in Lua, indexed by `Name`.
 const NAMES: [&str; 6] = ["options", "components", "normalize", "positions", "size", "neighbours"];
 
 /// A script's state, with whatever it has cached.
 struct Instance {
-    /// By `Name`.
+    /// The functions that the script defines, indexed by `Name`.
     functions: Vec<Option<Function>>,
     is_impartial: bool,
     sandbox: Sandbox,
+    /// Whether no function has been called yet.
     is_fresh: Cell<bool>,
 }
 
@@ -74,7 +76,7 @@ pub(super) struct Script {
     is_impartial: bool,
     /// `None` if it could not be loaded again after a failure.
     instance: RefCell<Option<Instance>>,
-    /// Only a copy that is being checked needs this.
+    /// It is filled when a check first needs it.
     player_uses: OnceCell<PlayerUses>,
 }
 
@@ -113,7 +115,7 @@ impl Script {
         self.lines[name as usize].is_some()
     }
 
-    /// Calls a function and reads its result. `spelled` gives the arguments, for errors.
+    /// Calls a function and reads its result. `spelled` writes the arguments for an error's message.
     fn call<T>(
         &self,
         name: Name,
@@ -128,16 +130,19 @@ impl Script {
                 Ok(result) => return Ok(result),
                 Err(failure) => failure,
             };
-            // A call that was cut short may have left a cache half written, or the memory full.
-            // The old state goes first, and the next row does not pay for the new one.
+            // A call that was cut short may have left a cache half written, or the memory full, so
+            // the script is loaded again. That is done now, so that it takes none of the next row's
+            // time. The old state is dropped first, to give up its share of the memory.
             *slot = None;
             *slot = Instance::new(&self.path, &self.text).ok();
-            // What earlier calls have cached must not decide whether this one fits.
-            if was_fresh || !failure.is_of_memory() {
+            // A call that ran out of memory is tried again in the fresh state, since what earlier
+            // calls have cached must not decide whether it fits.
+            if was_fresh || !failure.is_out_of_memory() {
                 break failure;
             }
         };
-        let (path, line) = (&self.path, self.lines[name as usize].unwrap_or_default());
+        let path = &self.path;
+        let line = self.lines[name as usize].unwrap_or_default();
         let call = format!("{}({})", NAMES[name as usize], spelled());
         Err(match failure {
             Failure::Raised(error) => format!("{}, in {call}", raised(path, &error)),
@@ -158,7 +163,7 @@ impl Script {
         self.call(Name::Options, (&**position, player), read, spelled)
     }
 
-    /// Says so if the script compares the player with something that it never is.
+    /// Returns a message if the script compares the player with something that it never is.
     fn wrong_player(&self, position: &Rc<str>) -> Option<String> {
         let uses = self.player_uses.get_or_init(|| {
             let instance = self.instance.borrow();
@@ -177,6 +182,7 @@ impl Script {
         uses.mistake(|| quoted(position), moves)
     }
 
+    /// Calls a function once, after loading the script into `slot` if that is empty.
     fn attempt(
         &self,
         slot: &mut Option<Instance>,
@@ -218,6 +224,9 @@ impl Ruleset for Script {
         self.call(Name::Size, &**position, results::size, || quoted(position))
     }
 
+    /// The trait requires this, but the engine never calls it. It gets the whole and the split options
+    /// together from `all_options`, through [`Script::extras`]. So nothing is lost by dropping the
+    /// split ones here.
     fn options(
         &self,
         position: &Rc<str>,

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-/// A word, a number, a string, `==`, `~=`, or any other single character.
+/// A word, a number, a string, `==`, `~=`, `<=`, `>=`, or any other single character.
 #[derive(Clone, Copy)]
 pub(super) struct Token<'a> {
     pub text: &'a str,
@@ -11,6 +11,7 @@ pub(super) struct Token<'a> {
 }
 
 impl Token<'_> {
+    /// Whether it is a name. Keywords count too, except for `nil`, `true`, `false` and `not`.
     pub fn is_name(self) -> bool {
         let starts_well = self.text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
         starts_well && !matches!(self.text, "nil" | "true" | "false" | "not")
@@ -115,13 +116,14 @@ fn in_brackets<'a>(tokens: &[Token<'a>]) -> Vec<&'a str> {
     items
 }
 
-/// The function that is given the player, and the place of that parameter.
+/// The function that the engine passes the player to, and the place of that parameter from 0.
 #[derive(Clone, Copy)]
 pub(super) struct PlayerParameter {
     pub function: &'static str,
     pub place: usize,
 }
 
+/// A function that the script defines.
 pub(super) struct Definition<'a> {
     pub name: &'a str,
     pub parameters: Vec<&'a str>,

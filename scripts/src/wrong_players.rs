@@ -1,7 +1,8 @@
 //! Finding what a script may compare `player` with, other than `"left"` and `"right"`.
 //!
-//! This reads the text roughly, and gives only suspects. A script is refused when one of them, passed
-//! as the player, really opens moves of its own. So a wrong guess here costs only a little time.
+//! This reads the text roughly, and gives only suspects. [`players`](super::players) passes each to
+//! the script as the player, and refuses the script only if that gives moves which neither real player
+//! has. So a wrong guess here costs only a little time.
 
 use mlua::{IntoLua, Lua, Value};
 
@@ -28,8 +29,8 @@ pub(super) struct Suspect {
 }
 
 impl Constant {
-    /// A constant much like it. A script that treats the two alike does not compare the player with
-    /// either: it may look only at the first letter, say.
+    /// A slightly different constant, to try as a control. A script that treats the two alike is not
+    /// comparing the player with this one: it may look only at the first letter, say.
     pub fn near_miss(&self) -> Self {
         match self {
             Self::Text(text) => Self::Text(format!("{text}?")),
@@ -66,8 +67,9 @@ fn constant_of(token: Token) -> Option<Constant> {
     text.or_else(integer).or_else(|| token.text.parse().ok().map(Constant::Boolean))
 }
 
-/// The names that the player goes by: where it is given, and in the functions that it is passed
-/// to. Then whatever else the script passes in their place, which they may rightly be compared with.
+/// Returns two lists. The first has the names of the variables that may hold the player, in the
+/// function that is given it and in those that it is passed to. The second has the *stand-ins*: all
+/// that the script passes for those variables, and so may rightly compare them with.
 fn names_of_the_player<'a>(
     tokens: &[Token<'a>],
     given: PlayerParameter,
@@ -86,8 +88,9 @@ fn names_of_the_player<'a>(
     for five in tokens.windows(5).filter(|five| five[1].text == "=" && five[3].text == "or") {
         passings.push((five[4].text, five[0].text));
     }
-    let takers = definitions.iter().filter(|function| function.name == given.function);
-    let mut names = Vec::from_iter(takers.filter_map(|it| it.parameters.get(given.place).copied()));
+    let entry_points = definitions.iter().filter(|function| function.name == given.function);
+    let mut names =
+        Vec::from_iter(entry_points.filter_map(|it| it.parameters.get(given.place).copied()));
     names.push("player");
     while let Some(&(_, parameter)) = passings.iter().find(|(argument, parameter)| {
         names.contains(argument) && !parameter.is_empty() && !names.contains(parameter)
@@ -98,7 +101,8 @@ fn names_of_the_player<'a>(
     (names, passings.into_iter().map(|(argument, _)| argument).collect())
 }
 
-/// What the operand at `place` may be: itself, or the constants that its variable starts with.
+/// The constants that the operand at `place` may be. For a variable, those are the constants that are
+/// assigned where it first appears outside a comparison.
 fn constants_at(tokens: &[Token], place: usize) -> Vec<Constant> {
     let operand = tokens[place];
     if !operand.is_name() {
@@ -123,7 +127,7 @@ fn constants_at(tokens: &[Token], place: usize) -> Vec<Constant> {
     values.copied().filter_map(constant_of).collect()
 }
 
-/// Whether a word is a player's name in another case, with one slip, or cut to its first letter.
+/// Whether a word is a player's name in any case, with at most one typo, or its first letter.
 pub(super) fn resembles_a_player(word: &str) -> bool {
     let word = word.to_ascii_lowercase();
     let resembles = |name: &str| word == name[..1] || strsim::osa_distance(&word, name) <= 1;

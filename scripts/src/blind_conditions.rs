@@ -1,8 +1,8 @@
-//! Finding a test of the player that has the same answer for `"left"` and for `"right"`, such as
-//! `player:sub(1, 1) == "L"` or `not player == "right"`.
+//! Finding a *blind* condition in a script: one on the player that has the same answer for `"left"`
+//! and for `"right"`, such as `player:sub(1, 1) == "L"` or `not player == "right"`.
 //!
-//! What this finds is refused with no further trial. So it looks only at variables that certainly
-//! hold the player, and passes over whatever it does not understand.
+//! A script is refused on this evidence alone, without trying it on a position. So this looks only at
+//! variables that certainly hold the player, and skips whatever it does not understand.
 
 use std::ops::Range;
 
@@ -14,11 +14,11 @@ use super::{
     wrong_players::resembles_a_player,
 };
 
-/// How many times the player is followed from a function into those that it calls.
+/// The player is followed as an argument through at least this many nested calls.
 const CALLS_FOLLOWED: usize = 4;
 
 /// Says whether a Lua condition on the variable `player` has the same truth for both players, or
-/// gives `None` if it fails.
+/// gives `None` if the condition cannot be evaluated.
 pub(super) type IsBlind<'a> = dyn Fn(&str) -> Option<bool> + 'a;
 
 /// A variable that holds the player, or something made from the player alone.
@@ -30,17 +30,18 @@ struct Holder<'a> {
 }
 
 /// A condition that depends on the player alone.
-struct Test {
+struct Condition {
     line: usize,
     is_blind: bool,
-    /// Whether it looks for something like a player's name in a part of the player's.
+    /// Whether it works on a value derived from the player, and has a string that resembles a player's
+    /// name, as `player:sub(1, 1) == "L"` does.
     has_lookalike: bool,
-    /// Whether it just compares the player with a constant. Passing that constant as the player
-    /// shows such a mistake at a position, which makes the better message.
+    /// Whether it only compares the player itself with a constant, as `player == "Left"` does.
     is_plain: bool,
 }
 
-/// Describes the first such test.
+/// The message for the first blind condition, or for a variable that is compared with a player's name
+/// but never set. It is `None` if the script has neither.
 pub(super) fn find(tokens: &[Token], given: PlayerParameter, is_blind: &IsBlind) -> Option<String> {
     if let Some(Token { text, line }) = unset_player(tokens) {
         return Some(format!(
@@ -72,7 +73,7 @@ fn mentions(tokens: &[Token], name: &str, scope: Range<usize>) -> Vec<usize> {
     scope.filter(|&place| tokens[place].text == name && !is_field(place)).collect()
 }
 
-/// A variable that is compared with a player, and appears nowhere else.
+/// A variable that is compared with `"left"` or `"right"` and appears nowhere else, so it is never set.
 fn unset_player<'a>(tokens: &[Token<'a>]) -> Option<Token<'a>> {
     let is_compared = |place: usize| {
         is_comparison(text_at(tokens, place + 1)) && is_a_player(text_at(tokens, place + 2))
@@ -121,14 +122,15 @@ fn holders<'a>(tokens: &[Token<'a>], given: PlayerParameter) -> Vec<Holder<'a>> 
                         |it: &Holder| it.name == argument && it.scope.contains(&call.place);
                     is_recursive || holders.iter().any(is_held)
                 };
-                let is_called_by_us = function.name == given.function && place == given.place;
+                let is_given_by_the_engine =
+                    function.name == given.function && place == given.place;
                 let is_called = own_calls.iter().any(|call| !function.body.contains(&call.place));
-                // Under another name, it could be called with anything.
+                // A function that is also used as a value could be called with anything.
                 let is_only_called = || {
                     let uses = tokens.iter().filter(|token| token.text == function.name);
                     uses.count() == own_calls.len() + 1
                 };
-                if (is_called_by_us || is_called)
+                if (is_given_by_the_engine || is_called)
                     && !holders.iter().any(|it| it.name == name && it.scope == function.body)
                     && own_calls.iter().all(passes_the_player)
                     && is_only_called()
@@ -143,8 +145,8 @@ fn holders<'a>(tokens: &[Token<'a>], given: PlayerParameter) -> Vec<Holder<'a>> 
     holders
 }
 
-/// The end of the calls of methods and the indices that start at `place`, as far as they have only
-/// constants in them.
+/// Skips suffixes such as `:sub(1, 1)` and `[1]` from `place` on, and returns the place after them.
+/// It stops at the first suffix that has anything but constants in its brackets.
 fn end_of_suffixes(tokens: &[Token], mut place: usize) -> usize {
     loop {
         let (first, closing) = match (text_at(tokens, place), text_at(tokens, place + 2)) {
@@ -161,19 +163,20 @@ fn end_of_suffixes(tokens: &[Token], mut place: usize) -> usize {
     }
 }
 
-/// Whether a token ends the condition before it.
+/// Whether the token at `place` ends the condition before it, as `then` or `)` does.
 fn ends_a_condition(tokens: &[Token], place: usize) -> bool {
     tokens.get(place).is_none_or(|next| next.is_name() || matches!(next.text, ")" | "," | ";"))
 }
 
-/// The test that a mention of a holder is in, if it is in one. Its value ends before `end`.
-fn test_at(
+/// The condition that a mention of a holder is part of, or `None` if it is used in some other way.
+/// The mention and its suffixes end before `end`, and `value` is the Lua code that they amount to.
+fn condition_at(
     tokens: &[Token],
     mention: usize,
     end: usize,
     value: &str,
     is_blind: &IsBlind,
-) -> Option<Test> {
+) -> Option<Condition> {
     let before = text_before(tokens, mention);
     let line = tokens[mention].line;
     // As in `strip:sub(i, i) == player`: one letter is never a whole name.
@@ -184,22 +187,22 @@ fn test_at(
         && value == "player"
         && ends_a_condition(tokens, end)
     {
-        return Some(Test { line, is_blind: true, has_lookalike: false, is_plain: false });
+        return Some(Condition { line, is_blind: true, has_lookalike: false, is_plain: false });
     }
     let starts_a_condition = matches!(before, "if" | "elseif" | "and" | "or");
     let mut last = end;
-    let mut condition = if before == "not" { format!("not {value}") } else { value.to_owned() };
+    let mut code = if before == "not" { format!("not {value}") } else { value.to_owned() };
     if is_comparison(text_at(tokens, end)) {
         let constant = tokens.get(end + 1).filter(|token| token.is_constant())?;
         if !starts_a_condition && !matches!(before, "not" | "(" | "=" | "," | "return") {
             return None;
         }
-        condition += &format!(" {} {}", tokens[end].text, constant.text);
+        code += &format!(" {} {}", tokens[end].text, constant.text);
         last += 2;
         // As in `if player == "left" or "Left" then`.
         let is_alternative = text_at(tokens, last) == "or" && text_at(tokens, last + 2) == "then";
         if is_alternative && tokens[last + 1].is_constant() {
-            condition += &format!(" or {}", tokens[last + 1].text);
+            code += &format!(" or {}", tokens[last + 1].text);
         }
     } else {
         let is_a_choice = text_at(tokens, end) == "and" && matches!(before, "=" | "(" | "return");
@@ -215,13 +218,13 @@ fn test_at(
     let mut words = strings.map(|text| text.trim_matches(['^', '$']));
     let has_lookalike = value != "player" && words.any(resembles_a_player);
     let comparison = format!("player {} {}", text_at(tokens, end), text_at(tokens, end + 1));
-    let is_plain = condition == comparison;
-    Some(Test { line, is_blind: is_blind(&condition)?, has_lookalike, is_plain })
+    let is_plain = code == comparison;
+    Some(Condition { line, is_blind: is_blind(&code)?, has_lookalike, is_plain })
 }
 
-/// The line of a test that shows that a function mistakes what the player is.
+/// The line of a blind condition which shows that a function misreads its parameter for the player.
 fn blind_line(tokens: &[Token], parameter: Holder, is_blind: &IsBlind) -> Option<usize> {
-    let mut tests = Vec::new();
+    let mut conditions = Vec::new();
     let mut has_other_uses = false;
     let mut pending = vec![parameter];
     while let Some(holder) = pending.pop() {
@@ -241,16 +244,19 @@ fn blind_line(tokens: &[Token], parameter: Holder, is_blind: &IsBlind) -> Option
                 pending.push(Holder { name: name.text, value, scope });
                 continue;
             }
-            match test_at(tokens, mention, end, &value, is_blind) {
-                Some(test) => tests.push(test),
+            match condition_at(tokens, mention, end, &value, is_blind) {
+                Some(condition) => conditions.push(condition),
                 None => has_other_uses = true,
             }
         }
     }
-    if !has_other_uses && tests.iter().all(|test| test.is_blind) {
-        return tests.iter().find(|test| !test.is_plain).map(|test| test.line);
+    if !has_other_uses && conditions.iter().all(|it| it.is_blind) {
+        // The function can never tell the players apart. Plain comparisons are left to
+        // `wrong_players`, whose message is better, since it names a position that they affect.
+        return conditions.iter().find(|it| !it.is_plain).map(|it| it.line);
     }
-    // A line such as `if initial == "l" or initial == "L"` only takes care.
-    let is_line_blind = |line| tests.iter().all(|test| test.line != line || test.is_blind);
-    tests.iter().find(|test| test.has_lookalike && is_line_blind(test.line)).map(|test| test.line)
+    // A blind condition is harmless beside one that works, as in `initial == "l" or initial == "L"`.
+    // So a line is reported only if all its conditions are blind.
+    let is_line_blind = |line| conditions.iter().all(|it| it.line != line || it.is_blind);
+    conditions.iter().find(|it| it.has_lookalike && is_line_blind(it.line)).map(|it| it.line)
 }
