@@ -10,6 +10,8 @@ local lua_next, lua_rawget, lua_rawlen, lua_rawset, rawequal = next, rawget, raw
 local find, globals = string.find, _G
 
 local KEEPS_NOTHING = "once the script has loaded, since `moves` can keep nothing between calls"
+-- This is Lua's own limit for one function.
+local MOST_UPVALUES <const> = 255
 
 -- For each read-only table, its contents.
 local hidden = setmetatable({}, { __mode = "k" })
@@ -21,7 +23,7 @@ local function write_to_constant(object, key)
   error("this table is a read-only constant " .. KEEPS_NOTHING .. ": change a `copy`", 2)
 end
 
-local function write_to_given() error(READ_ONLY, 2) end
+local function write_to_position() error(READ_ONLY, 2) end
 local function length(object) return #hidden[object] end
 local function each_pair(object) return (pairs(hidden[object])) end
 
@@ -33,6 +35,8 @@ function rawset(object, key, value)
   return lua_rawset(object, key, value)
 end
 
+-- Makes `object` a read-only view of `contents`. `own` is the metatable that it had, if any, whose
+-- methods go on working.
 local function protect(object, contents, on_write, own)
   local methods = { __index = contents, __len = length, __pairs = each_pair }
   if own then
@@ -50,7 +54,7 @@ local function protect(object, contents, on_write, own)
   return setmetatable(object, methods)
 end
 
--- Returns the contents of a table, which is read-only from then on.
+-- Makes a table read-only. Returns its contents, and the metatable that it had.
 local function freeze_table(object)
   local contents, own = {}, getmetatable(object)
   for place = 1, lua_rawlen(object) do
@@ -69,7 +73,7 @@ local function freeze_table(object)
   return contents, own
 end
 
--- The functions that the script is given keep their own variables.
+-- The library's functions count as seen already, so that their upvalues are not frozen.
 local is_seen = {}
 for _, library in ipairs { globals, math, string, table, utf8 } do
   for _, value in lua_next, library do
@@ -78,7 +82,8 @@ for _, library in ipairs { globals, math, string, table, utf8 } do
 end
 
 -- Freezes all that can be reached from `moves` and the globals. A write to a variable cannot be
--- refused, so this returns a function that finds one afterwards, if any of `assigned` is among them.
+-- refused, so this returns a function that finds one afterwards. That watches only the variables whose
+-- names are in the set `assigned`. If there are none, this returns nil.
 local function freeze(moves, assigned)
   local waiting, watched = {}, {}
   local function reach(value)
@@ -103,7 +108,7 @@ local function freeze(moves, assigned)
         reach(value)
       end
     else
-      for place = 1, 255 do
+      for place = 1, MOST_UPVALUES do
         local name, value = upvalue(object, place)
         if not name then break end
         reach(value)
@@ -139,7 +144,7 @@ setmetatable(globals, while_loading)
 
 return {
   freeze = freeze,
-  as_given = function(list) return protect({}, list, write_to_given) end,
+  read_only_list = function(list) return protect({}, list, write_to_position) end,
   end_loading = function()
     if getmetatable(globals) == while_loading then setmetatable(globals, nil) end
   end,

@@ -95,7 +95,8 @@ pub(super) fn shape(module: &Table) -> Result<PackedShape, BadDeclaration> {
     })
 }
 
-/// Fails if the names of the parameters of `moves` show that they are not those which it is given.
+/// Fails if a parameter of `moves` is named after an argument that is passed at another place, as in
+/// `moves(player, position)`.
 pub(super) fn check_parameters_of_moves(names: &[&str], shape: &PackedShape) -> Result<(), String> {
     let mut wanted = Vec::from_iter(shape.fields().iter().map(String::as_str));
     if wanted.is_empty() {
@@ -106,9 +107,9 @@ pub(super) fn check_parameters_of_moves(names: &[&str], shape: &PackedShape) -> 
         |(place, name): (usize, &&str)| wanted.contains(name) && wanted.get(place) != Some(name);
     // Where the order of a tuple does not matter, neither does that of its names.
     let is_in_any_order = shape.declaration().symmetry.is_some();
-    let mut named =
+    let mut in_fixed_places =
         names.iter().enumerate().filter(|(_, name)| !is_in_any_order || **name == "player");
-    if named.any(is_misplaced) {
+    if in_fixed_places.any(is_misplaced) {
         return Err(format!(
             "this shape needs `moves({})`, and the script has `moves({})`",
             wanted.join(", "),
@@ -118,7 +119,7 @@ pub(super) fn check_parameters_of_moves(names: &[&str], shape: &PackedShape) -> 
     Ok(())
 }
 
-/// A global that looks like a slip for a setting which the script leaves out, with that setting.
+/// Finds a global that looks like a typo for a setting which the script leaves out. Returns both names.
 pub(super) fn misspelt_setting(module: &Table) -> Option<(String, &'static str)> {
     let settings = ["impartial", "symmetry", "regions", "parameters"];
     let unset = || settings.into_iter().filter(|name| get(module, name).is_nil());
@@ -126,7 +127,7 @@ pub(super) fn misspelt_setting(module: &Table) -> Option<(String, &'static str)>
     globals.filter_map(|(name, _)| Some((name.clone(), nearest(&name, unset())?))).min()
 }
 
-/// The parameters in a table, by name. Those that are `given` have those values.
+/// Reads the script's table `parameters`, sorted by name. A value in `given` replaces the script's own.
 pub(super) fn parameters(
     declared: &Value,
     given: &[(String, i64)],

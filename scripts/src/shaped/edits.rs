@@ -3,7 +3,7 @@
 
 use gamesweep_games::shapes::{Letters, PackedGraph, PackedGrid};
 
-/// The letter of what is not there.
+/// The letter that `get` gives for a vertex that does not exist.
 const ABSENT: u8 = b'#';
 
 #[cold]
@@ -49,7 +49,7 @@ pub(crate) fn vertex_letter(graph: PackedGraph<&[u64]>, number: i64) -> u8 {
     graph.vertex(number).map_or(ABSENT, |vertex| graph.letters()[vertex])
 }
 
-/// The vertices that one has an edge or an arc to, as a set whose lowest bit is vertex 1.
+/// The vertices that a vertex has an edge or an arc to, as a set whose lowest bit is vertex 1.
 #[inline]
 pub(crate) fn neighbours(graph: PackedGraph<&[u64]>, number: i64) -> u64 {
     graph.vertex(number).map_or(0, |vertex| graph.neighbours()[vertex])
@@ -99,6 +99,7 @@ pub(crate) fn set_edge(
 #[inline]
 pub(crate) fn remove_vertex(mut graph: PackedGraph<&mut [u64]>, number: i64) -> Result<(), String> {
     if !(1..=graph.vertices() as i64).contains(&number) {
+        // This always fails, with the usual message.
         existing(&graph, number)?;
     }
     graph.remove_vertex(number as usize - 1);

@@ -29,7 +29,7 @@ pub(crate) struct TopLevel {
     pub(crate) shape: Rc<PackedShape>,
     pub(crate) is_impartial: bool,
     pub(crate) parameters: Vec<(String, i64)>,
-    /// Whether the script has left `compiled` alone, or set it.
+    /// It is true unless the script sets `compiled = false`.
     pub(crate) wants_compiling: bool,
     /// The functions that the script was given, by their addresses, with their usual names. The
     /// compiler knows those that have a [`Builtin`].
@@ -89,7 +89,7 @@ impl TopLevel {
                 .map_err(|cause| Failure::Wrong(format!("{}: {cause}", source.place(line))))?;
         }
         if let Some((name, setting)) = declaration::misspelt_setting(&module) {
-            source.has_hinted.call_once(|| {
+            source.misspelling_warning.call_once(|| {
                 let place = source.place(source.line_of(&name));
                 tracing::warn!("{place}: `{name}` is no setting; did you mean `{setting}`?");
             });
@@ -108,8 +108,8 @@ impl TopLevel {
         }))
     }
 
-    /// The parameters. They became globals as soon as they were declared, unless the script returns
-    /// them in a table.
+    /// Reads the parameters, and fails if the script has overwritten one. They became globals as soon as
+    /// they were declared, unless the script returns them in a table, in which case they do so here.
     fn parameters(
         sandbox: &Sandbox,
         module: &Table,
@@ -134,7 +134,7 @@ pub(super) struct Interpreter {
     recorder: Rc<Recorder>,
     shape: Rc<PackedShape>,
     /// Makes a list read-only.
-    as_given: Function,
+    read_only_list: Function,
     /// Finds a variable of the top level that has changed. It is `None` if none can change.
     find_change: Option<Function>,
 }
@@ -176,7 +176,7 @@ impl Interpreter {
         let find_change = constants.get::<Function>("freeze")?.call((&moves, assigned))?;
         let _ = recorder.shape.set(Rc::clone(&shape));
         Ok(Self {
-            as_given: constants.get("as_given")?,
+            read_only_list: constants.get("read_only_list")?,
             sandbox,
             moves,
             recorder,
@@ -201,7 +201,7 @@ impl Interpreter {
         let mut arguments = match self.shape.declaration().shape {
             ShapeKind::Tuple(_) => MultiValue::from_iter(numbers),
             ShapeKind::Row | ShapeKind::Heaps => {
-                self.as_given.call(lua.create_sequence_from(numbers)?)?
+                self.read_only_list.call(lua.create_sequence_from(numbers)?)?
             }
             ShapeKind::Grid | ShapeKind::Graph | ShapeKind::Digraph => {
                 let object = Object::create(lua, position, true, &self.recorder.live_bytes)?;
@@ -223,6 +223,7 @@ impl Interpreter {
             let cause = "`points` was called with no `move` after it; call it before its move";
             return Err(Failure::Wrong(cause.to_owned()));
         }
+        // In a list of options, the single tuples come after all the others.
         let [of_tuples, of_others] = self.recorder.lines.take().unwrap_or_default();
         Ok([of_others, of_tuples].concat())
     }
@@ -231,7 +232,7 @@ impl Interpreter {
         self.moves.info().line_defined
     }
 
-    /// Says so if the last call has left a variable of the top level with another value.
+    /// Returns a message if the last call has left a variable of the top level with another value.
     pub fn changed_constant(&self, source: &Source) -> Option<String> {
         let find_change = self.find_change.as_ref()?;
         budget::start_loading();
@@ -239,6 +240,7 @@ impl Interpreter {
             find_change.call(()).ok()?;
         let name = name?;
         let tokens = tokens(&source.text);
+        // Lua does not say where the write was, so it is sought in the functions that use the variable.
         let is_in_a_user = |line| {
             let mut users = functions.iter().flatten().map(Function::info);
             users
@@ -248,6 +250,7 @@ impl Interpreter {
             let Token { text, line } = tokens[place];
             text == name && may_be_assigned(&tokens, place) && is_in_a_user(line)
         }));
+        // A plain `name = ...` is the likeliest, so those come first.
         writes.sort_by_key(|&place| text_at(&tokens, place + 1) != "=");
         Some(format!(
             "{}: `{name}` is a constant once the script has loaded, since `moves` can keep nothing \

@@ -1,4 +1,7 @@
-//! Whether compiled code looks up the same options that it lists.
+//! Checking that compiled code looks up the same options that it lists.
+//!
+//! For tuples it can skip the list: it reads each option's *code* from an array of results, and marks
+//! that code in a set. See [`CodeArray`] and [`Marks`].
 
 use std::sync::{LazyLock, atomic::AtomicU16};
 
@@ -15,8 +18,9 @@ static PLACES: LazyLock<Vec<AtomicU16>> =
     LazyLock::new(|| (0..=u16::MAX).map(AtomicU16::new).collect());
 
 impl Moves {
-    /// Says false if looking a position's options up gives other tuples than these. The array for
-    /// that is the least that holds them all, so a position with large numbers is passed over.
+    /// Returns false if looking a position's options up finds other tuples than `options`. It uses the
+    /// smallest array that holds them all. It returns true if it cannot tell, as when that array would
+    /// have more cells than there are codes.
     pub(super) fn looks_up_rightly(
         &self,
         position: &[u64],

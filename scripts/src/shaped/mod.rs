@@ -40,8 +40,9 @@ use super::{
     wrong_players::Constant,
 };
 
-/// A check passes over a position at which the interpreter takes more steps than this.
-const STEPS_OF_A_CHECK: u64 = 20_000_000;
+/// The interpreter's limit on steps while the engine is checking the rules for mistakes. It is lower
+/// than the usual one, and a position that needs more is not compared with compiled code.
+const STEPS_WHILE_CHECKING: u64 = 20_000_000;
 
 /// A script, with what the threads of a process share of it.
 pub(crate) struct Source {
@@ -50,9 +51,9 @@ pub(crate) struct Source {
     /// Whether its text sets a `shape` anywhere.
     may_have_shape: bool,
     pub code: CodeCache,
-    /// The log says only once that a call was interpreted, and that a setting may be misspelt.
-    has_warned: Once,
-    has_hinted: Once,
+    /// Each of these warnings is logged only once.
+    slow_call_warning: Once,
+    misspelling_warning: Once,
 }
 
 impl Source {
@@ -62,8 +63,8 @@ impl Source {
             text,
             may_have_shape: false,
             code: CodeCache::default(),
-            has_warned: Once::new(),
-            has_hinted: Once::new(),
+            slow_call_warning: Once::new(),
+            misspelling_warning: Once::new(),
         };
         source.may_have_shape = source.line_of("shape").is_some();
         source
@@ -118,7 +119,8 @@ struct Moves {
     parameters: Vec<(String, i64)>,
     shape: Rc<PackedShape>,
     compiled: Option<Compiled>,
-    /// It is `None` after a call has changed one of the script's constants. The next loads it afresh.
+    /// It is dropped when a call changes a variable of the script's top level, which is an error. The
+    /// next call then loads the script again.
     interpreter: RefCell<Option<Interpreter>>,
     player_uses: OnceCell<PlayerUses>,
 }
@@ -126,12 +128,13 @@ struct Moves {
 /// Why the interpreter has no list of options.
 struct Refusal {
     message: String,
-    /// Whether it met one of its limits, which compiled code may well stay within.
-    is_of_a_limit: bool,
+    /// Whether it ran out of steps, time, memory or stack, or could not be loaded again. Compiled code
+    /// may rightly succeed in those cases.
+    has_hit_a_limit: bool,
 }
 
 impl Moves {
-    /// Compiles a script whose top level has run, and says why if that cannot be done.
+    /// Prepares a script whose top level has run. If it cannot be compiled, the reason is returned too.
     fn new(source: &Arc<Source>, top_level: TopLevel) -> Result<(Self, Option<String>), String> {
         let compiled = compiler::compile(source, &top_level);
         let why_interpreted = compiled.as_ref().err().cloned();
@@ -159,10 +162,10 @@ impl Moves {
             let loaded = TopLevel::run(&self.source, &self.parameters).and_then(|top_level| {
                 Interpreter::new(&self.source, top_level.ok_or("the script has changed")?)
             });
-            *slot = Some(loaded.map_err(|message| Refusal { message, is_of_a_limit: true })?);
+            *slot = Some(loaded.map_err(|message| Refusal { message, has_hit_a_limit: true })?);
         }
         let interpreter = slot.as_ref().expect("it has just been loaded");
-        let steps = if is_checking() { STEPS_OF_A_CHECK } else { STEPS };
+        let steps = if is_checking() { STEPS_WHILE_CHECKING } else { STEPS };
         let result = interpreter.call(position, player, steps, out, wants_lines);
         let has_run_out = budget::has_run_out();
         let changed = interpreter.changed_constant(&self.source);
@@ -174,15 +177,15 @@ impl Moves {
             (Ok(lines), None) => Ok(lines),
             (Err(Failure::Raised(error)), _) => {
                 let message = raised(&self.source.path, &error);
-                let is_of_a_limit =
+                let has_hit_a_limit =
                     has_run_out || is_out_of_memory(&error) || message.contains("stack overflow");
-                Err(Refusal { message, is_of_a_limit })
+                Err(Refusal { message, has_hit_a_limit })
             }
             (Err(Failure::Wrong(cause)), _) => {
                 let place = self.source.place(line_of_moves);
-                Err(Refusal { message: format!("{place}: {cause}"), is_of_a_limit: false })
+                Err(Refusal { message: format!("{place}: {cause}"), has_hit_a_limit: false })
             }
-            (Ok(_), Some(message)) => Err(Refusal { message, is_of_a_limit: false }),
+            (Ok(_), Some(message)) => Err(Refusal { message, has_hit_a_limit: false }),
         }
     }
 
@@ -206,7 +209,7 @@ impl Moves {
         let listed = self.interpret(position, PLAYERS[player as usize], out, false);
         listed.map_err(|refusal| self.in_call(&refusal.message, position, player))?;
         if given_up_at.is_some() && !is_checking() {
-            self.source.has_warned.call_once(|| {
+            self.source.slow_call_warning.call_once(|| {
                 let cause = "compiled code cannot do this with the values that it met, so such \
                              positions are interpreted, which is slower";
                 let message = format!("{}: {cause}", self.source.place(given_up_at));
@@ -216,20 +219,22 @@ impl Moves {
         Ok(())
     }
 
-    /// Says so if compiled code gives other options than the interpreter.
+    /// Returns a message if compiled code gives other options than the interpreter, or gives options
+    /// where that finds an error. There is nothing to compare if compiled code gives the call up, or if
+    /// the interpreter hits a limit.
     fn disagreement(&self, position: &[u64], player: Player) -> Option<String> {
         let compiled = &mut OptionList::default();
         self.compiled.as_ref()?.list(position, player, compiled).ok()?;
         let interpreted = &mut OptionList::default();
-        match self.interpret(position, PLAYERS[player as usize], interpreted, false) {
-            Ok(_)
-                if interpreted == compiled
-                    && self.looks_up_rightly(position, player, interpreted) =>
-            {
-                return None;
+        let result = self.interpret(position, PLAYERS[player as usize], interpreted, false);
+        let is_consistent = match result {
+            Ok(_) => {
+                interpreted == compiled && self.looks_up_rightly(position, player, interpreted)
             }
-            Err(refusal) if refusal.is_of_a_limit => return None,
-            Ok(_) | Err(_) => {}
+            Err(refusal) => refusal.has_hit_a_limit,
+        };
+        if is_consistent {
+            return None;
         }
         let message =
             format!("{}: the compiled script and the interpreter disagree", self.source.path);
@@ -240,10 +245,12 @@ impl Moves {
         ))
     }
 
+    /// Returns a message if the script compares the player with something that it never is.
     fn wrong_player(&self, position: &[u64]) -> Option<String> {
         let fields = self.shape.fields().len();
         let uses = self.player_uses.get_or_init(|| {
             let interpreter = self.interpreter.borrow();
+            // The player comes after a tuple's fields, or after the one position of any other shape.
             let given = PlayerParameter { function: "moves", place: fields.max(1) };
             PlayerUses::read(&self.source.text, given, interpreter.as_ref().map(|it| &it.sandbox))
         });

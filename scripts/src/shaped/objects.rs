@@ -81,6 +81,7 @@ fn as_object<'a>(value: &'a Value, method: &str) -> Result<&'a AnyUserData> {
     value.as_userdata().ok_or_else(hint)
 }
 
+/// Borrows the object that a method is called on.
 fn reading(value: &Value, method: &str) -> Result<UserDataRef<Object>> {
     as_object(value, method)?.borrow()
 }
@@ -126,6 +127,7 @@ pub(super) fn register(lua: &Lua, shape: &Rc<PackedShape>) -> Result<()> {
         });
         let shape = Rc::clone(shape);
         registry.add_meta_method(MetaMethod::ToString, move |_, object, ()| {
+            // A removed vertex has the letter 0, and no position is written with one.
             let has_gaps = shape.declaration().shape != ShapeKind::Grid
                 && object.graph().letters().contains(&0);
             Ok(if has_gaps { "graph".to_owned() } else { shape.write(&object.words) })

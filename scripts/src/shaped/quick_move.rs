@@ -18,7 +18,7 @@ unsafe fn number_at(state: *mut lua_State, place: c_int) -> Option<u64> {
     }
 }
 
-/// The items of the only argument, if that is a list of such integers with no other key.
+/// The items of the only argument, if that is a plain list of integers that a position may have.
 unsafe fn only_list(state: *mut lua_State) -> Option<Packed> {
     let mut numbers = Packed::new();
     // Safety: the caller gives a running state, which has room for three more values. The table does
@@ -72,7 +72,8 @@ unsafe fn record(state: *mut lua_State, recorder: &Recorder) -> Option<()> {
 
 unsafe extern "C-unwind" fn quick_move(state: *mut lua_State) -> c_int {
     // Safety: Lua calls this with its own state. The first upvalue is the address of the recorder,
-    // which the second keeps alive. An error in that jumps over a frame that holds nothing to drop.
+    // which the second, the general `move`, keeps alive. An error in that function jumps over this
+    // frame, which holds nothing to drop.
     unsafe {
         let arguments = ffi::lua_gettop(state);
         let recorder = ffi::lua_touserdata(state, ffi::lua_upvalueindex(1)).cast::<Recorder>();
@@ -86,13 +87,14 @@ unsafe extern "C-unwind" fn quick_move(state: *mut lua_State) -> c_int {
     0
 }
 
-/// A `move` that leaves every unusual call to `careful`, which must hold on to the recorder.
-pub(super) fn before(
+/// Makes a fast `move` that passes every unusual call on to `general`, the full version of `move`.
+/// That must keep the recorder alive.
+pub(super) fn wrap(
     lua: &Lua,
     recorder: &Rc<Recorder>,
-    careful: Function,
+    general: Function,
 ) -> mlua::Result<Function> {
     let address = LightUserData(Rc::as_ptr(recorder).cast_mut().cast());
     // Safety: this only replaces its two arguments by a function that has them as upvalues.
-    unsafe { lua.exec_raw((address, careful), |state| ffi::lua_pushcclosure(state, quick_move, 2)) }
+    unsafe { lua.exec_raw((address, general), |state| ffi::lua_pushcclosure(state, quick_move, 2)) }
 }

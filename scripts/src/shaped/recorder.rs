@@ -16,7 +16,7 @@ use crate::{
     results::{Failure, describe, each_item},
 };
 
-/// The most numbers in a row or in some heaps.
+/// The most numbers in a position of the shape `row` or `heaps`.
 pub(crate) const LONGEST_LIST: usize = 1000;
 
 /// Holds the options of the call that is being made.
@@ -25,8 +25,10 @@ pub(super) struct Recorder {
     /// It is set once the script has loaded.
     pub shape: OnceCell<Rc<PackedShape>>,
     pub options: RefCell<OptionList>,
-    /// If lines are wanted, those of the options that are single tuples, and those of the others.
+    /// The line on which each option was made, if that is wanted. The first list is for the options
+    /// that are single tuples, which an [`OptionList`] keeps apart, and the second is for the others.
     pub lines: RefCell<Option<[Vec<usize>; 2]>>,
+    /// The bytes of all the boards and graphs that exist.
     pub live_bytes: Rc<Cell<usize>>,
 }
 
@@ -85,8 +87,8 @@ impl Recorder {
             })?;
             lua.globals().raw_set(name, function)?;
         }
-        let careful = lua.globals().raw_get("move")?;
-        lua.globals().raw_set("move", quick_move::before(lua, self, careful)?)
+        let general = lua.globals().raw_get("move")?;
+        lua.globals().raw_set("move", quick_move::wrap(lua, self, general)?)
     }
 
     fn shape(&self, function: &str) -> Result<&PackedShape> {
@@ -133,6 +135,7 @@ impl Recorder {
         })
     }
 
+    /// Notes the line of the option just added, if lines are wanted, and fails if the list is too large.
     fn after_option(&self, lua: &Lua, is_single_tuple: bool) -> Result<Value> {
         if let Some([of_tuples, of_others]) = &mut *self.lines.borrow_mut() {
             let line_at =

@@ -12,10 +12,11 @@ use programs::{Program, random_program};
 struct Tally {
     programs: u64,
     not_compiled: u64,
-    /// The calls that compiled code finished, that it left to an interpreter which finished them,
-    /// and that are errors.
+    /// The calls that compiled code finished.
     finished: u64,
-    left: u64,
+    /// The calls that it gave up, and that the interpreter then finished.
+    given_up: u64,
+    /// The calls that failed in the interpreter too.
     errors: u64,
 }
 
@@ -51,7 +52,7 @@ fn compare(seed: u64, tally: &mut Tally) {
         );
         match (by_code, by_lua) {
             (Ok(()), _) => tally.finished += 1,
-            (Err(_), Ok(())) => tally.left += 1,
+            (Err(_), Ok(())) => tally.given_up += 1,
             (Err(_), Err(_)) => tally.errors += 1,
         }
     }
@@ -62,7 +63,7 @@ fn compiled_code_gives_the_options_and_errors_of_the_interpreter() {
     let mut tally = Tally::default();
     (0..120).for_each(|seed| compare(seed, &mut tally));
     assert!(tally.not_compiled < tally.programs / 5, "{tally:?}");
-    assert!(tally.finished > 3 * tally.left && tally.finished > tally.errors, "{tally:?}");
+    assert!(tally.finished > 3 * tally.given_up && tally.finished > tally.errors, "{tally:?}");
     assert!(tally.errors > 15, "{tally:?}");
 }
 

@@ -1,5 +1,8 @@
-//! Random scripts. They are mostly right, and now and then use a value of the wrong kind. Whatever
-//! they compute is shown in their options.
+//! A generator of random scripts. They are mostly right, and now and then use a value of the wrong
+//! kind. They encode whatever they compute in their options, with `show`, so that it is compared too.
+//!
+//! A script is built from patterns. In a pattern, `@` stands for a random integer expression, and `$`
+//! with a letter for an expression of another kind, as listed in [`Writer::fill`].
 
 use gamesweep_games::Dice;
 
@@ -14,8 +17,9 @@ enum Kind {
     Number,
     Boolean,
     Text,
-    /// A list of integers that may be changed, and one that may not.
+    /// A list of integers that may be changed.
     List,
+    /// A list of integers that may be read-only.
     FixedList,
     Lists,
     /// A table with any keys.
@@ -29,11 +33,12 @@ const KINDS: [Kind; 10] =
     [Integer, Integer, Number, Boolean, Text, List, FixedList, Lists, Map, Function];
 
 struct Shape {
-    /// The start of the script, which defines `record(n)` for `n` from 0.
+    /// The start of the script. It defines `record(n)`, which encodes a natural number as an option. If
+    /// it ends in a bare `local record`, [`RECORD_BY_BITS`] is used instead.
     start: &'static str,
     parameters: &'static str,
     positions: [&'static str; 4],
-    /// Expressions of each kind, and statements. An `@` stands for a random integer.
+    /// The patterns for expressions and statements that only this shape has.
     values: &'static [(Kind, &'static str)],
     statements: &'static [&'static str],
 }
@@ -114,7 +119,7 @@ const GRAPH_STATEMENTS: &[&str] = &[
     "if p.vertices > 1 then local q = copy(p) q:add_edge(1, @ % (p.vertices - 1) + 2) move(q) end",
 ];
 
-/// Boards and graphs show a number by which of its bits are set.
+/// The `record` of boards and graphs, which makes an option for each bit of the number.
 const RECORD_BY_BITS: &str = "record = function(n)
   for bit = 0, 62 do if n >> bit == 0 then break elseif n >> bit & 1 == 1 then split() else split(given) end end
   split(given, given)
@@ -140,7 +145,7 @@ end
 local function show_text(text) show(#text) for i = 1, #text do show(text:byte(i)) end end
 local function show_list(list) show(#list) for _, n in ipairs(list) do show(n) end end";
 
-/// In these, `@` is an integer, and a `$` and a letter is a value of the kind that `Writer::fill` says.
+/// The patterns for expressions of each kind.
 const VALUES: &[(Kind, &str)] = &[
     (Integer, "(@ + @)"),
     (Integer, "(@ - @)"),
@@ -247,6 +252,7 @@ const VALUES: &[(Kind, &str)] = &[
     (Function, "gcd"),
 ];
 
+/// The expressions of each kind that have no others within them.
 const SIMPLE: &[(Kind, &[&str])] = &[
     (
         Integer,
@@ -320,6 +326,7 @@ struct Writer {
     shape: &'static Shape,
     /// The variables in scope, and whether each may be assigned to.
     variables: Vec<(String, Kind, bool)>,
+    /// How many names have been made up.
     names: usize,
     lines: Vec<String>,
 }
@@ -340,6 +347,7 @@ impl Writer {
             kind = self.pick(&KINDS);
         }
         if depth > 0 && !self.dice.one_in(4) {
+            // The shape's own patterns are listed twice, to make them likelier.
             let all = VALUES.iter().chain(self.shape.values).chain(self.shape.values);
             let patterns = Vec::from_iter(all.filter(|it| it.0 == kind).map(|it| it.1));
             let pattern = self.pick(&patterns);
@@ -351,6 +359,7 @@ impl Writer {
         }
     }
 
+    /// Replaces each placeholder in a pattern by a random expression.
     fn fill(&mut self, pattern: &str, depth: usize) -> String {
         let mut text = String::new();
         let mut characters = pattern.chars();
@@ -406,7 +415,9 @@ impl Writer {
         self.lines.push(opening);
         let outer = self.variables.len();
         self.variables.extend(
-            variables.iter().map(|&(name, kind, is_free)| (name.to_owned(), kind, is_free)),
+            variables
+                .iter()
+                .map(|&(name, kind, is_assignable)| (name.to_owned(), kind, is_assignable)),
         );
         for _ in 0..1 + self.dice.below(3) {
             self.statement(depth - 1);
@@ -513,6 +524,7 @@ impl Writer {
 
 pub fn random_program(seed: u64) -> Program {
     let mut dice = Dice::new(&[seed]);
+    // The first shape, tuples, is four times as likely as each of the others.
     let shape = &SHAPES[dice.below(SHAPES.len() + 3).saturating_sub(3)];
     let mut writer = Writer { dice, shape, variables: Vec::new(), names: 0, lines: Vec::new() };
     for _ in 0..3 + writer.dice.below(8) {
