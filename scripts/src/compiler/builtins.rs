@@ -127,9 +127,9 @@ impl Builtin {
         METHODS.iter().any(|known| known.1 == self)
     }
 
-    /// The types of its results. Its first argument has the type `first`, and `all` covers them all.
-    /// `stored` covers the keys and the values of all tables. `table.unpack` and `assert` give lists
-    /// of any length, which are left to the caller.
+    /// The types of its results. `first` is the type of its first argument, `all` covers all its
+    /// arguments, and `stored` covers the keys and the values of all tables. `table.unpack` and `assert`
+    /// give lists of any length, which are left to the caller.
     pub(super) fn results(self, first: Type, all: Type, stored: [Type; 2]) -> Vec<Type> {
         let [keys, values] = stored.map(|stored| stored.or(Type::NIL));
         let integer_or_nil = Type::INTEGER.or(Type::NIL);

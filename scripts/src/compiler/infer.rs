@@ -24,13 +24,14 @@ pub(super) struct Types {
     /// What any table may have as a key, and as a value. Neither includes nil.
     pub keys: Type,
     pub values: Type,
-    /// Whether `points` is called anywhere.
-    pub has_points: bool,
+    /// Whether the script ever calls `points`, which gives the next move a score.
+    pub has_scores: bool,
 }
 
 /// The types of a list of values.
 #[derive(Clone, Default, PartialEq)]
 pub(super) struct ListType {
+    /// The types at its first few places.
     pub first: Vec<Type>,
     /// The type at every later place. It is nil if the list ends there.
     later: Type,
@@ -57,7 +58,7 @@ impl ListType {
 }
 
 impl Types {
-    /// The type of `container[key]`.
+    /// The type of `container[key]`, whatever the key.
     pub fn of_index(&self, container: Type) -> Type {
         let of_table = self.values.or(Type::NIL).only_if(container.has(Tag::Table));
         of_table.or(Type::INTEGER.only_if(container.overlaps(Type::OBJECT)))
@@ -72,7 +73,7 @@ impl Types {
 }
 
 /// The types of the arguments that `moves` gets.
-pub(super) fn given_types(shape: &ShapeKind) -> Vec<Type> {
+pub(super) fn argument_types(shape: &ShapeKind) -> Vec<Type> {
     let mut types = match shape {
         ShapeKind::Tuple(fields) => vec![Type::INTEGER; fields.len()],
         ShapeKind::Row | ShapeKind::Heaps => vec![Type::TABLE],
@@ -95,12 +96,12 @@ pub(super) fn infer(program: &Program) -> Result<Types> {
         results: vec![ListType::default(); program.functions.len()],
         keys: program.constant_keys.or(Type::INTEGER),
         values: program.constant_values.or(Type::INTEGER.only_if(has_list)),
-        has_points: false,
+        has_scores: false,
     };
-    let mut inference = Inference { program, types, function: MOVES, line: 0, calls: 0 };
+    let mut inference = Inference { program, types, function: MOVES, line: 0, calls_seen: 0 };
     loop {
         let before = inference.types.clone();
-        inference.pass_arguments(MOVES, &ListType::exactly(given_types(&program.shape)));
+        inference.pass_arguments(MOVES, &ListType::exactly(argument_types(&program.shape)));
         for (id, function) in program.functions.iter().enumerate() {
             inference.function = id;
             inference.block(&function.body)?;
@@ -128,8 +129,9 @@ struct Inference<'a> {
     types: Types,
     function: FunctionId,
     line: usize,
-    /// How many calls of the script's own functions have been passed.
-    calls: usize,
+    /// How many calls of the script's own functions have been visited so far. If it rises while an
+    /// expression is visited, that expression has such a call in it.
+    calls_seen: usize,
 }
 
 impl Inference<'_> {
@@ -137,6 +139,7 @@ impl Inference<'_> {
         self.types.variables[variable] = self.types.variables[variable].or(by);
     }
 
+    /// Notes that some table may hold such a key and such a value.
     fn store(&mut self, key: Type, value: Type) {
         self.types.keys = self.types.keys.or(key.without(Type::NIL));
         self.types.values = self.types.values.or(value.without(Type::NIL));
@@ -147,8 +150,8 @@ impl Inference<'_> {
         for (place, &parameter) in function.parameters.iter().enumerate() {
             self.widen(parameter, arguments.at(place));
         }
-        if let Some(further) = function.further {
-            self.widen(further, Type::TABLE);
+        if let Some(varargs) = function.varargs {
+            self.widen(varargs, Type::TABLE);
             self.store(Type::INTEGER, arguments.all());
         }
     }
@@ -193,7 +196,7 @@ impl Inference<'_> {
                 self.expression(condition)?;
                 self.block(body)?;
             }
-            Statement::Count(variable, bounds, body) => {
+            Statement::NumericFor(variable, bounds, body) => {
                 let start = self.expression(&bounds[0])?;
                 self.expression(&bounds[1])?;
                 let step = self.expression(&bounds[2])?;
@@ -219,7 +222,7 @@ impl Inference<'_> {
 
     fn iteration(&mut self, iteration: &Iteration) -> Result<ListType> {
         Ok(ListType::exactly(match iteration {
-            Iteration::Items(table) => {
+            Iteration::Ipairs(table) => {
                 self.expression(table)?;
                 vec![Type::INTEGER, self.types.values]
             }
@@ -236,7 +239,7 @@ impl Inference<'_> {
     }
 
     fn assign(&mut self, places: &[Place], values: &List) -> Result<()> {
-        let calls = self.calls;
+        let calls_before = self.calls_seen;
         let mut keys = Vec::new();
         for place in places {
             keys.push(match place {
@@ -252,8 +255,8 @@ impl Inference<'_> {
             match place {
                 &Place::Variable(variable) => self.widen(variable, values.at(index)),
                 Place::Field(table, own_key) => {
-                    self.refuse_if_changed_since(calls, table)?;
-                    self.refuse_if_changed_since(calls, own_key)?;
+                    self.refuse_if_changed_since(calls_before, table)?;
+                    self.refuse_if_changed_since(calls_before, own_key)?;
                     self.store(key, values.at(index));
                 }
             }
@@ -262,11 +265,12 @@ impl Inference<'_> {
     }
 
     /// In `n + f()`, Lua may read `n` before the call or after it. That matters if `f` can change
-    /// `n`. So this fails if an `operand` is such a variable, and there have been more than `calls`.
-    fn refuse_if_changed_since(&self, calls: usize, operand: &Expression) -> Result<()> {
+    /// `n`. So this fails if `operand` is a variable that an inner function assigns to, and a call has
+    /// been visited since `calls_seen` was `calls_before`.
+    fn refuse_if_changed_since(&self, calls_before: usize, operand: &Expression) -> Result<()> {
         match operand {
             &Expression::Variable(variable)
-                if self.calls > calls
+                if self.calls_seen > calls_before
                     && self.program.variables[variable].is_assigned_from_within =>
             {
                 let reason = "a variable is used beside a call that may change it; put the call's \
@@ -274,7 +278,7 @@ impl Inference<'_> {
                 unsupported(self.line, reason)
             }
             Expression::And(operands) | Expression::Or(operands) => {
-                self.refuse_if_changed_since(calls, &operands[1])
+                self.refuse_if_changed_since(calls_before, &operands[1])
             }
             _ => Ok(()),
         }
@@ -282,9 +286,9 @@ impl Inference<'_> {
 
     fn operands(&mut self, [left, right]: &[Expression; 2]) -> Result<[Type; 2]> {
         let left_type = self.expression(left)?;
-        let calls = self.calls;
+        let calls_before = self.calls_seen;
         let right_type = self.expression(right)?;
-        self.refuse_if_changed_since(calls, left)?;
+        self.refuse_if_changed_since(calls_before, left)?;
         Ok([left_type, right_type])
     }
 
@@ -341,7 +345,7 @@ impl Inference<'_> {
             Callee::Value(callee) => self.expression(callee)?,
             Callee::Method(_) => self.types.of_index(arguments.at(0)),
         };
-        self.calls += 1;
+        self.calls_seen += 1;
         callee.functions().for_each(|function| self.pass_arguments(function, &arguments));
         Ok(self.types.of_call(callee))
     }
@@ -350,9 +354,9 @@ impl Inference<'_> {
         match builtin {
             Builtin::Assert => return arguments,
             Builtin::Error => return ListType::default(),
-            // A tuple that gains points is recorded as a list.
+            // A move to a tuple that scores is recorded through a table of its numbers.
             Builtin::Points => {
-                self.types.has_points = true;
+                self.types.has_scores = true;
                 self.store(Type::INTEGER, Type::INTEGER);
             }
             Builtin::Unpack => {

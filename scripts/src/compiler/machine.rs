@@ -18,7 +18,7 @@ use super::{
 
 const SETTINGS: [(&str, &str); 7] = [
     ("opt_level", "speed"),
-    // The verifier takes a third of the time, and the tests run it on all that they compile.
+    // The verifier takes a third of the time of compiling, so only the tests run it.
     ("enable_verifier", if cfg!(test) { "true" } else { "false" }),
     ("unwind_info", "false"),
     ("enable_probestack", "true"),
@@ -61,24 +61,21 @@ fn new_module() -> Result<JITModule> {
 pub(super) fn compile(program: &Program, types: &Types) -> Result<Code> {
     let mut module = new_module()?;
     let functions = (0..program.functions.len()).map(Target::Function);
-    let targets = Vec::from_iter(functions.chain([Target::Entry, Target::Detour]));
+    let targets = Vec::from_iter(functions.chain([Target::Entry, Target::Trampoline]));
     let mut ids = Vec::new();
     for &target in &targets {
         let signature = lower::signature(&module, program, types, target);
         ids.push(module.declare_anonymous_function(&signature).map_err(failed)?);
     }
+    let entry_id = ids[program.functions.len()];
+    let trampoline = ids[program.functions.len() + 1];
     let mut context = module.make_context();
     let builder_context = &mut FunctionBuilderContext::new();
     for (&target, &id) in targets.iter().zip(&ids) {
         context.func.signature = lower::signature(&module, program, types, target);
-        let unit = lower::Unit {
-            program,
-            types,
-            ids: &ids,
-            detour: ids[ids.len() - 1],
-            module: &mut module,
-        };
-        lower::function(unit, target, &mut context.func, builder_context)?;
+        let compilation =
+            lower::Compilation { program, types, ids: &ids, trampoline, module: &mut module };
+        lower::function(compilation, target, &mut context.func, builder_context)?;
         module.define_function(id, &mut context).map_err(|error| failed(format!("{error:?}")))?;
         let frame = context.compiled_code().and_then(|code| code.buffer.frame_layout());
         if let Target::Function(function) = target
@@ -92,7 +89,7 @@ pub(super) fn compile(program: &Program, types: &Types) -> Result<Code> {
         module.clear_context(&mut context);
     }
     module.finalize_definitions().map_err(failed)?;
-    let address = module.get_finalized_function(ids[program.functions.len()]);
+    let address = module.get_finalized_function(entry_id);
     // Safety: that function has the signature of `Entry`, in the platform's own calling convention.
     let entry = unsafe { std::mem::transmute::<*const u8, Entry>(address) };
     Ok(Code { entry, module: Mutex::new(Some(module)) })

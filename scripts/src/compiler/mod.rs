@@ -7,7 +7,8 @@
 //! 4. [`machine`] has Cranelift compile them, and [`runtime`] calls the result.
 //!
 //! Compiled code never raises an error. Wherever Lua would, and wherever the right answer is hard to
-//! be sure of, it gives the call up, and the interpreter makes it again.
+//! be sure of, it *gives the call up*: it abandons the whole call of `moves`, and the interpreter makes
+//! that again from the start.
 
 mod builtins;
 mod infer;
@@ -30,10 +31,11 @@ pub(crate) use self::{
 use self::{machine::Code, program::Program};
 use crate::shaped::{Source, TopLevel};
 
-/// The parser recurses, so a script is compiled only if it is this short, on a stack this large.
+/// The parser recurses, so it gets a large stack, and a script of more bytes than this is not compiled.
 const LONGEST_SCRIPT: usize = 100_000;
 const STACK_BYTES: usize = 128 << 20;
-/// This many versions of one script's code are kept. Its parameters seldom make any difference.
+/// At most this many versions of one script's code are kept. Other values of its parameters may need
+/// another version, but seldom do.
 const MOST_VERSIONS: usize = 64;
 
 /// What prevents compiling a script.

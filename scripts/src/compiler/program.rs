@@ -32,8 +32,8 @@ pub(super) struct Function {
     pub line: usize,
     pub parameters: Vec<VariableId>,
     /// If it has `...`, this variable holds the further arguments as a list.
-    pub further: Option<VariableId>,
-    /// The variables that it uses of the functions around it.
+    pub varargs: Option<VariableId>,
+    /// The variables of enclosing functions that it uses.
     pub captured: Vec<VariableId>,
     pub body: Block,
 }
@@ -41,8 +41,9 @@ pub(super) struct Function {
 #[derive(Default, PartialEq, Eq, Hash)]
 pub(super) struct Variable {
     pub owner: FunctionId,
-    /// Whether a function within its owner uses it, and whether one assigns to it.
+    /// Whether a function within its owner uses it.
     pub is_captured: bool,
+    /// Whether a function within its owner assigns to it.
     pub is_assigned_from_within: bool,
     /// Whether anything but its declaration gives it a value.
     pub is_assigned: bool,
@@ -50,6 +51,7 @@ pub(super) struct Variable {
 
 pub(super) type Block = Vec<Line>;
 
+/// A statement, with the number of the line on which it starts.
 #[derive(PartialEq, Eq, Hash)]
 pub(super) struct Line {
     pub number: usize,
@@ -66,8 +68,8 @@ pub(super) enum Statement {
     If(Expression, Block, Block),
     While(Expression, Block),
     Repeat(Block, Expression),
-    /// A numeric `for`, with its start, limit and step.
-    Count(VariableId, Box<[Expression; 3]>, Block),
+    /// The three expressions are its start, limit and step.
+    NumericFor(VariableId, Box<[Expression; 3]>, Block),
     ForEach(Vec<VariableId>, Iteration, Block),
     Do(Block),
     Break,
@@ -79,21 +81,23 @@ pub(super) enum Statement {
 
 #[derive(PartialEq, Eq, Hash)]
 pub(super) enum Iteration {
-    Items(Expression),
+    Ipairs(Expression),
     Pairs(Expression),
     /// A graph and a vertex.
     Neighbours(Expression, Expression),
 }
 
+/// What an assignment writes to.
 #[derive(PartialEq, Eq, Hash)]
 pub(super) enum Place {
     Variable(VariableId),
+    /// A table and a key.
     Field(Expression, Expression),
 }
 
 #[derive(PartialEq, Eq, Hash)]
 pub(super) enum Expression {
-    /// A tag and its bits, which are no address.
+    /// A value that is built into the code, as a tag and its bits. The bits are never an address.
     Literal(Tag, u64),
     /// One of the constants that are loaded as the code runs, by its place.
     Constant(usize, Type),
@@ -141,7 +145,7 @@ pub(super) enum Binary {
     AtLeast,
 }
 
-/// Some expressions. A call in the last place gives all its results.
+/// A list of expressions. Each gives one value, but a call in the last place gives all its results.
 #[derive(Default, PartialEq, Eq, Hash)]
 pub(super) struct List {
     pub single: Vec<Expression>,

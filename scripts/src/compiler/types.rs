@@ -4,16 +4,16 @@
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[repr(u64)]
 pub(super) enum Tag {
-    /// The bits of these three are zero. The first two are the ones that count as false.
+    /// The bits of `Nil`, `False` and `True` are zero. Any tag above `False` counts as true.
     #[default]
     Nil,
     False,
     True,
     Integer,
     Float,
-    /// The bits are a number that only equal strings share. That of a single byte is the byte.
+    /// Strings are interned, and the bits are the string's number. For one byte, that is the byte.
     String,
-    /// The bits of the rest are an address.
+    /// For this tag and all later ones, the bits are an address.
     Table,
     Function,
     Board,
@@ -61,7 +61,7 @@ impl Type {
         Self { tags: self.tags & other.tags, functions: self.functions & other.functions }
     }
 
-    /// Those of its tags that `other` lacks. That must have no function.
+    /// Those of its tags that `other` lacks. `other` must not include any function.
     pub fn without(self, other: Self) -> Self {
         Self { tags: self.tags & !other.tags, ..self }
     }
@@ -78,14 +78,14 @@ impl Type {
         self.or(other) == other
     }
 
-    /// This type if the condition holds, and otherwise none.
+    /// This type if the condition holds, and otherwise the empty type.
     pub fn only_if(self, condition: bool) -> Self {
         if condition { self } else { Self::NEVER }
     }
 
     /// The number of its only tag, or `None` if it has several. The empty type counts as nil.
     pub fn known_tag(self) -> Option<u64> {
-        (self.tags.count_ones() <= 1).then(|| u64::from(self.tags.trailing_zeros() % 16))
+        (self.tags.count_ones() <= 1).then(|| u64::from(self.tags.trailing_zeros() % u16::BITS))
     }
 
     /// Its tags, with a bit for each.

@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData, condcodes::IntCC, types::I64};
 
-use super::{Lowering, Operand};
+use super::{Lowering, Operand, WORD_BYTES};
 use crate::compiler::{
     program::Expression,
     runtime::{
@@ -23,7 +23,8 @@ impl Lowering<'_> {
         [self.builder.ins().band_imm_u(word, 0xFFFF_FFFF), self.builder.ins().ushr_imm_u(word, 32)]
     }
 
-    /// `rows`, `columns` or `vertices`, or `None` if the key is another or it may be a table's.
+    /// Reads the field `rows`, `columns` or `vertices`. It returns `None` for any other key, or if the
+    /// container may be a table.
     pub(super) fn dimension(&mut self, container: Operand, key: &Expression) -> Option<Operand> {
         let &Expression::Literal(Tag::String, name @ (ROWS | COLUMNS | VERTICES)) = key else {
             return None;
@@ -57,7 +58,8 @@ impl Lowering<'_> {
         let above = self.builder.ins().imul(row, columns);
         let place = self.builder.ins().iadd(above, column);
         let address = self.builder.ins().iadd(board, place);
-        self.builder.ins().iadd_imm_u(address, size_of::<Object>() as i64 + 8)
+        // The cells come after the word that holds the sides.
+        self.builder.ins().iadd_imm_u(address, (size_of::<Object>() + WORD_BYTES) as i64)
     }
 
     /// `board:get(row, column)`.

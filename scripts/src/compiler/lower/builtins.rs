@@ -3,7 +3,7 @@
 use cranelift_codegen::ir::InstBuilder;
 use gamesweep_games::shapes::ShapeKind;
 
-use super::{Lowering, Operand, Operands};
+use super::{Lowering, Operand, OperandList};
 use crate::compiler::{
     Builtin, Result,
     runtime::{Helper, helper, numbers, positions, strings, tables},
@@ -45,17 +45,21 @@ fn helper_of(builtin: Builtin) -> Option<(Helper, usize)> {
     })
 }
 
-fn only(value: Operand) -> Operands {
-    Operands { first: vec![value], rest: None }
+fn only(value: Operand) -> OperandList {
+    OperandList { first: vec![value], rest: None }
 }
 
 impl Lowering<'_> {
-    fn first_few(&mut self, arguments: &Operands, count: usize) -> Vec<Operand> {
+    fn first_few(&mut self, arguments: &OperandList, count: usize) -> Vec<Operand> {
         (0..count).map(|place| self.nth(arguments, place)).collect()
     }
 
-    pub(super) fn builtin(&mut self, builtin: Builtin, arguments: Operands) -> Result<Operands> {
-        let types = self.unit.types;
+    pub(super) fn builtin(
+        &mut self,
+        builtin: Builtin,
+        arguments: OperandList,
+    ) -> Result<OperandList> {
+        let types = self.compilation.types;
         let first = self.nth(&arguments, 0);
         let later = types.values.only_if(arguments.rest.is_some());
         let all = arguments.first.iter().fold(later, |all, argument| all.or(argument.own_type));
@@ -77,7 +81,7 @@ impl Lowering<'_> {
             Builtin::Unpack => {
                 let operands = self.first_few(&arguments, 3);
                 let rest = self.call_helper(helper!(tables::unpack), &operands, Type::TABLE);
-                return Ok(Operands { first: Vec::new(), rest: Some(rest) });
+                return Ok(OperandList { first: Vec::new(), rest: Some(rest) });
             }
             Builtin::Abs => {
                 let abs = |this: &mut Self, [a]: [_; 1]| this.builder.ins().iabs(a);
@@ -89,26 +93,26 @@ impl Lowering<'_> {
             Builtin::Floor | Builtin::Ceil if first.own_type == Type::INTEGER => {
                 return Ok(only(first));
             }
-            Builtin::Get if self.unit.program.shape == ShapeKind::Grid => {
+            Builtin::Get if self.compilation.program.shape == ShapeKind::Grid => {
                 let row = self.nth(&arguments, 1);
                 let column = self.nth(&arguments, 2);
                 return Ok(only(self.cell(first, row, column)));
             }
-            Builtin::Set if self.unit.program.shape == ShapeKind::Grid => {
+            Builtin::Set if self.compilation.program.shape == ShapeKind::Grid => {
                 let operands = [0, 1, 2, 3].map(|place| self.nth(&arguments, place));
                 self.set_cell(operands);
             }
             _ => return self.by_helper(builtin, &arguments, &results),
         }
-        Ok(Operands::default())
+        Ok(OperandList::default())
     }
 
     fn by_helper(
         &mut self,
         builtin: Builtin,
-        arguments: &Operands,
+        arguments: &OperandList,
         results: &[Type],
-    ) -> Result<Operands> {
+    ) -> Result<OperandList> {
         let Some((helper, count)) = helper_of(builtin) else {
             let reason =
                 "`ipairs`, `pairs` and `neighbours` are compiled only right after `for ... in`";
@@ -119,10 +123,10 @@ impl Lowering<'_> {
             self.call_helper(helper, &operands, results.first().copied().unwrap_or(Type::NIL));
         let mut values = Vec::from_iter(results.first().map(|_| first));
         values.extend(results.get(1).map(|&second| self.result_of_helper(1, second)));
-        Ok(Operands { first: values, rest: None })
+        Ok(OperandList { first: values, rest: None })
     }
 
-    fn insert(&mut self, arguments: Operands) {
+    fn insert(&mut self, arguments: OperandList) {
         match self.counted(arguments, 2)[..] {
             [list, item] => self.append(list, item),
             [list, place, item] => {
@@ -134,7 +138,7 @@ impl Lowering<'_> {
     }
 
     /// `math.min` or `math.max`.
-    fn extreme(&mut self, is_least: bool, arguments: &Operands, result: Type) -> Operand {
+    fn extreme(&mut self, is_least: bool, arguments: &OperandList, result: Type) -> Operand {
         let (of_two, of_list) = if is_least {
             (helper!(numbers::min), helper!(tables::least))
         } else {
@@ -142,7 +146,7 @@ impl Lowering<'_> {
         };
         let mut best = None;
         for &next in &arguments.first {
-            // The first is paired with itself, so that it is seen to be a number.
+            // The first argument is paired with itself, which checks that it is a number.
             let operands = [best.unwrap_or(next), next];
             best = Some(self.on_numbers(operands, result, of_two, |this, [a, b]| {
                 if is_least { this.builder.ins().smin(a, b) } else { this.builder.ins().smax(a, b) }

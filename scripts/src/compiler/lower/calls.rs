@@ -5,22 +5,22 @@ use std::mem::offset_of;
 use cranelift_codegen::ir::{self, InstBuilder, condcodes::IntCC};
 use cranelift_module::Module;
 
-use super::{Lowering, Operand, Operands, receivers};
+use super::{Lowering, Operand, OperandList, receivers, result_offset};
 use crate::compiler::{
     Result,
     program::{Call, Callee, FunctionId, List},
-    runtime::{Runtime, heap::Table},
+    runtime::heap::Table,
     types::{Tag, Type},
 };
 
 impl Lowering<'_> {
-    pub(super) fn list(&mut self, list: &List) -> Result<Operands> {
+    pub(super) fn list(&mut self, list: &List) -> Result<OperandList> {
         self.list_after(Vec::new(), list)
     }
 
     /// The values of a list whose `first` few have been evaluated.
-    fn list_after(&mut self, first: Vec<Operand>, list: &List) -> Result<Operands> {
-        let mut values = Operands { first, rest: None };
+    fn list_after(&mut self, first: Vec<Operand>, list: &List) -> Result<OperandList> {
+        let mut values = OperandList { first, rest: None };
         for expression in &list.single[values.first.len()..] {
             values.first.push(self.expression(expression)?);
         }
@@ -33,7 +33,7 @@ impl Lowering<'_> {
     }
 
     /// One value of a list, which is nil past its end.
-    pub(super) fn nth(&mut self, values: &Operands, place: usize) -> Operand {
+    pub(super) fn nth(&mut self, values: &OperandList, place: usize) -> Operand {
         match (values.first.get(place), values.rest) {
             (Some(&value), _) => value,
             (None, None) => self.nil(),
@@ -44,8 +44,9 @@ impl Lowering<'_> {
         }
     }
 
-    /// The values of a list. If its length is known only at run time, that must be `count`.
-    pub(super) fn counted(&mut self, values: Operands, count: usize) -> Vec<Operand> {
+    /// The values of a list. If its length is known only at run time, the call is given up unless that
+    /// is `count`, or the number of its `first` values if that is greater.
+    pub(super) fn counted(&mut self, values: OperandList, count: usize) -> Vec<Operand> {
         let Some(rest) = values.rest else { return values.first };
         let count = count.max(values.first.len());
         let length = self.load(rest.bits, offset_of!(Table, length));
@@ -55,7 +56,7 @@ impl Lowering<'_> {
         (0..count).map(|place| self.nth(&values, place)).collect()
     }
 
-    pub(super) fn call(&mut self, Call { callee, arguments }: &Call) -> Result<Operands> {
+    pub(super) fn call(&mut self, Call { callee, arguments }: &Call) -> Result<OperandList> {
         match callee {
             &Callee::Builtin(builtin) => {
                 let arguments = self.list(arguments)?;
@@ -78,9 +79,13 @@ impl Lowering<'_> {
     }
 
     /// Calls whichever of the script's functions a value is.
-    pub(super) fn call_function(&mut self, callee: Operand, arguments: &Operands) -> Operands {
+    pub(super) fn call_function(
+        &mut self,
+        callee: Operand,
+        arguments: &OperandList,
+    ) -> OperandList {
         let closure = self.expect(callee, Tag::Function);
-        let results = self.unit.types.of_call(callee.own_type).first;
+        let results = self.compilation.types.of_call(callee.own_type).first;
         let registers = Vec::from_iter(results.iter().map(|_| self.new_registers()));
         let candidates = Vec::from_iter(callee.own_type.functions());
         let next = self.builder.create_block();
@@ -92,9 +97,9 @@ impl Lowering<'_> {
                 self.go_on_or(is_this, other);
             }
             self.call_directly(function, closure, arguments);
-            let own_results = &self.unit.types.results[function].first;
+            let own_results = &self.compilation.types.results[function].first;
             for (place, &registers) in registers.iter().enumerate() {
-                let offset = offset_of!(Runtime, results) + 16 * place;
+                let offset = result_offset(place);
                 let value = match own_results.get(place) {
                     Some(&own_type) => self.load_value(own_type, self.runtime, offset),
                     None => self.nil(),
@@ -107,30 +112,30 @@ impl Lowering<'_> {
         self.give_up();
         self.continue_in(next);
         let values = registers.into_iter().zip(results);
-        Operands {
+        OperandList {
             first: values.map(|(at, own_type)| self.get_registers(at, own_type)).collect(),
             rest: None,
         }
     }
 
-    fn call_directly(&mut self, function: FunctionId, closure: ir::Value, arguments: &Operands) {
-        let program = self.unit.program;
+    fn call_directly(&mut self, function: FunctionId, closure: ir::Value, arguments: &OperandList) {
+        let program = self.compilation.program;
         let named = program.functions[function].parameters.len();
         let mut words = vec![self.runtime, closure];
         for (place, variable) in receivers(program, function).enumerate() {
-            let allowed = self.unit.types.variables[variable];
+            let allowed = self.compilation.types.variables[variable];
             let value = if place < named {
                 self.nth(arguments, place)
             } else {
-                self.further(arguments, named)
+                self.varargs(arguments, named)
             };
             let value = self.within(value, allowed);
             words.push(value.bits);
             words.extend(allowed.known_tag().is_none().then_some(value.tag));
         }
         self.store_registers();
-        let callee =
-            self.unit.module.declare_func_in_func(self.unit.ids[function], self.builder.func);
+        let id = self.compilation.ids[function];
+        let callee = self.compilation.module.declare_func_in_func(id, self.builder.func);
         let call = self.builder.ins().call(callee, &words);
         let is_done = self.builder.inst_results(call)[0];
         self.go_on_or(is_done, self.failure);
@@ -139,7 +144,7 @@ impl Lowering<'_> {
 
     /// The arguments after the first few, as the list that stands for `...`. None may be nil, since a
     /// table would lose count of them.
-    fn further(&mut self, arguments: &Operands, skipped: usize) -> Operand {
+    fn varargs(&mut self, arguments: &OperandList, skipped: usize) -> Operand {
         let Some(first) = arguments.first.get(skipped..) else {
             return if arguments.rest.is_some() { self.give_up() } else { self.new_table(&[], 0) };
         };

@@ -14,6 +14,14 @@ use crate::compiler::{
     types::{Tag, Type},
 };
 
+#[derive(Clone, Copy)]
+struct LoopBlocks {
+    /// Where each turn starts.
+    top: ir::Block,
+    /// Where the code goes on after the loop.
+    exit: ir::Block,
+}
+
 impl Lowering<'_> {
     /// Lowers the body of a loop, from which `break` goes to `exit`.
     fn loop_body(&mut self, body: &Block, exit: ir::Block) -> Result<()> {
@@ -26,14 +34,14 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    /// Starts a loop, and returns the block to go round to and the one to leave by.
-    fn start_loop(&mut self) -> [ir::Block; 2] {
-        let [top, exit] = [(); 2].map(|()| self.builder.create_block());
+    fn start_loop(&mut self) -> LoopBlocks {
+        let top = self.builder.create_block();
+        let exit = self.builder.create_block();
         self.continue_in(top);
-        [top, exit]
+        LoopBlocks { top, exit }
     }
 
-    fn end_loop(&mut self, [top, exit]: [ir::Block; 2]) {
+    fn end_loop(&mut self, LoopBlocks { top, exit }: LoopBlocks) {
         self.builder.ins().jump(top, []);
         self.builder.switch_to_block(exit);
     }
@@ -45,25 +53,24 @@ impl Lowering<'_> {
     }
 
     pub(super) fn while_loop(&mut self, condition: &Expression, body: &Block) -> Result<()> {
-        let [top, exit] = self.start_loop();
+        let blocks = self.start_loop();
         let inside = self.builder.create_block();
-        self.branch(condition, inside, exit)?;
+        self.branch(condition, inside, blocks.exit)?;
         self.builder.switch_to_block(inside);
-        self.loop_body(body, exit)?;
-        self.end_loop([top, exit]);
+        self.loop_body(body, blocks.exit)?;
+        self.end_loop(blocks);
         Ok(())
     }
 
     pub(super) fn repeat_loop(&mut self, body: &Block, condition: &Expression) -> Result<()> {
-        let [top, exit] = self.start_loop();
+        let LoopBlocks { top, exit } = self.start_loop();
         self.loop_body(body, exit)?;
         self.branch(condition, exit, top)?;
         self.builder.switch_to_block(exit);
         Ok(())
     }
 
-    /// A numeric `for`.
-    pub(super) fn count(
+    pub(super) fn numeric_for(
         &mut self,
         variable: VariableId,
         bounds: &[Expression; 3],
@@ -91,7 +98,7 @@ impl Lowering<'_> {
         let value = self.known(Type::INTEGER, count);
         self.declare(variable, value);
         self.loop_body(body, exit)?;
-        // Both sums may wrap round, and are equal all the same just after the last count.
+        // Both sums may wrap round. Even so, they are equal just when `count` is `last`.
         let next = self.builder.ins().iadd(count, stride);
         let end = self.builder.ins().iadd(last, stride);
         self.builder.def_var(counter, next);
@@ -101,15 +108,17 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    /// The last count that a `for` over integers really takes, so that it can stop there and never
-    /// overflow. If it takes none, this jumps to `exit`.
+    /// The last value that the variable of a `for` over integers takes, so that the loop can stop there
+    /// and never overflow. If the loop has no turns, this jumps to `exit`.
     fn exact_end(
         &mut self,
         [first, limit, stride]: [ir::Value; 3],
         step: &Expression,
         exit: ir::Block,
     ) -> ir::Value {
-        if let &Expression::Literal(Tag::Integer, bits @ (1 | u64::MAX)) = step {
+        if let &Expression::Literal(Tag::Integer, bits) = step
+            && matches!(bits as i64, 1 | -1)
+        {
             let beyond = if bits == 1 { IntCC::SignedGreaterThan } else { IntCC::SignedLessThan };
             let is_empty = self.builder.ins().icmp(beyond, first, limit);
             self.jump_if(is_empty, exit);
@@ -128,6 +137,7 @@ impl Lowering<'_> {
         self.builder.ins().iadd(first, travelled)
     }
 
+    /// A numeric `for` whose start or step may be a float. Helpers do its arithmetic.
     fn count_in_any_numbers(
         &mut self,
         variable: VariableId,
@@ -139,17 +149,17 @@ impl Lowering<'_> {
         let counter = self.new_registers();
         let first = self.call_helper(helper!(numbers::first_count), &bounds, own_type);
         self.set_registers(counter, first);
-        let [top, exit] = self.start_loop();
+        let blocks = self.start_loop();
         let count = self.get_registers(counter, own_type);
         let goes_on =
             self.call_helper(helper!(numbers::is_within), &[count, limit, step], Type::BOOLEAN);
         let goes_on = self.is_true(goes_on);
-        self.go_on_or(goes_on, exit);
+        self.go_on_or(goes_on, blocks.exit);
         self.declare(variable, count);
-        self.loop_body(body, exit)?;
+        self.loop_body(body, blocks.exit)?;
         let next = self.call_helper(helper!(numbers::next_count), &[count, step], own_type);
         self.set_registers(counter, next);
-        self.end_loop([top, exit]);
+        self.end_loop(blocks);
         Ok(())
     }
 
@@ -160,18 +170,18 @@ impl Lowering<'_> {
         body: &Block,
     ) -> Result<()> {
         let (blocks, given) = match iteration {
-            Iteration::Items(table) => {
+            Iteration::Ipairs(table) => {
                 let table = self.expression(table)?;
-                let (blocks, place, item) = self.each_item(table, self.unit.types.values);
+                let (blocks, place, item) = self.each_item(table, self.compilation.types.values);
                 (blocks, vec![self.known(Type::INTEGER, place), item])
             }
             // Like the interpreter, this lists the keys first, and skips any that has been removed.
             Iteration::Pairs(table) => {
                 let table = self.expression(table)?;
                 let keys = self.call_helper(helper!(tables::keys), &[table], Type::TABLE);
-                let (blocks, _, key) = self.each_item(keys, self.unit.types.keys);
+                let (blocks, _, key) = self.each_item(keys, self.compilation.types.keys);
                 let value = self.index(table, key);
-                (blocks, vec![key, self.test(value, self.unit.types.values, blocks[0])])
+                (blocks, vec![key, self.test(value, self.compilation.types.values, blocks.top)])
             }
             Iteration::Neighbours(graph, vertex) => {
                 let operands = [self.expression(graph)?, self.expression(vertex)?];
@@ -185,18 +195,14 @@ impl Lowering<'_> {
             let value = given.get(place).copied().unwrap_or_else(|| self.nil());
             self.declare(variable, value);
         }
-        self.loop_body(body, blocks[1])?;
+        self.loop_body(body, blocks.exit)?;
         self.end_loop(blocks);
         Ok(())
     }
 
     /// Starts a loop over a table's items, which may change meanwhile. Returns its blocks, an item's
     /// place from 1, and the item.
-    fn each_item(
-        &mut self,
-        table: Operand,
-        item_type: Type,
-    ) -> ([ir::Block; 2], ir::Value, Operand) {
+    fn each_item(&mut self, table: Operand, item_type: Type) -> (LoopBlocks, ir::Value, Operand) {
         let table = self.expect(table, Tag::Table);
         let zero = self.integer(0);
         let counter = self.counter(zero);
@@ -204,7 +210,7 @@ impl Lowering<'_> {
         let done = self.builder.use_var(counter);
         let length = self.load(table, offset_of!(Table, length));
         let has_more = self.builder.ins().icmp(IntCC::UnsignedLessThan, done, length);
-        self.go_on_or(has_more, blocks[1]);
+        self.go_on_or(has_more, blocks.exit);
         let place = self.builder.ins().iadd_imm_u(done, 1);
         self.builder.def_var(counter, place);
         let address = self.item_address(table, done);
@@ -212,11 +218,11 @@ impl Lowering<'_> {
     }
 
     /// Starts a loop over the bits of a set. Returns its blocks, and a bit's place from 1.
-    fn each_bit(&mut self, set: ir::Value) -> ([ir::Block; 2], ir::Value) {
+    fn each_bit(&mut self, set: ir::Value) -> (LoopBlocks, ir::Value) {
         let left = self.counter(set);
         let blocks = self.start_loop();
         let set = self.builder.use_var(left);
-        self.go_on_or(set, blocks[1]);
+        self.go_on_or(set, blocks.exit);
         let lower = self.builder.ins().iadd_imm_s(set, -1);
         let rest = self.builder.ins().band(set, lower);
         self.builder.def_var(left, rest);

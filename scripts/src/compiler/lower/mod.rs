@@ -3,6 +3,8 @@
 //! A function takes the runtime, its own closure and its arguments, and returns whether it got to the
 //! end. Its results are in the runtime. A value's tag is passed, stored and tested only if its type
 //! has several.
+//!
+//! Rare operations are left to [helpers](runtime), and an error [gives the call up](super).
 
 mod boards;
 mod builtins;
@@ -30,16 +32,18 @@ use cranelift_jit::JITModule;
 use cranelift_module::{FuncId, Module};
 use gamesweep_games::shapes::ShapeKind;
 
-use self::values::{Operand, Operands, Storage};
+use self::values::{Operand, OperandList, Storage};
 use super::{
     Result,
-    infer::{Types, given_types, may_reach_the_end},
+    infer::{Types, argument_types, may_reach_the_end},
     program::{FunctionId, MOVES, Program, VariableId},
-    runtime::{self, Runtime, helper},
+    runtime::{self, Runtime, Value, helper},
     types::Type,
 };
 
-/// What a Cranelift function is made of.
+const WORD_BYTES: usize = size_of::<u64>();
+
+/// Which Cranelift function is being made.
 #[derive(Clone, Copy)]
 pub(super) enum Target {
     Function(FunctionId),
@@ -47,25 +51,32 @@ pub(super) enum Target {
     Entry,
     /// The function that calls a helper and leaves every register as it was. Rare calls go through
     /// it, so that a loop around one can keep its variables in registers.
-    Detour,
+    Trampoline,
 }
 
-/// What all the functions of a program are lowered with.
-pub(super) struct Unit<'a> {
+/// What the lowering of all a program's functions shares.
+pub(super) struct Compilation<'a> {
     pub program: &'a Program,
     pub types: &'a Types,
     /// Cranelift's names for the program's functions.
     pub ids: &'a [FuncId],
-    pub detour: FuncId,
+    pub trampoline: FuncId,
     pub module: &'a mut JITModule,
 }
 
 /// The variables that a function's arguments go to.
 fn receivers(program: &Program, function: FunctionId) -> impl Iterator<Item = VariableId> {
     let function = &program.functions[function];
-    function.parameters.iter().copied().chain(function.further)
+    function.parameters.iter().copied().chain(function.varargs)
 }
 
+/// The offset in the runtime of a result of a function or a helper.
+fn result_offset(place: usize) -> usize {
+    offset_of!(Runtime, results) + place * size_of::<Value>()
+}
+
+/// Every target takes the runtime. A script's function also takes its closure, and then the bits of
+/// each argument, followed by its tag if that is not known.
 pub(super) fn signature(
     module: &JITModule,
     program: &Program,
@@ -82,14 +93,14 @@ pub(super) fn signature(
     let mut signature = module.make_signature();
     signature.params = vec![AbiParam::new(I64); words];
     match target {
-        Target::Detour => signature.call_conv = CallConv::PreserveAll,
+        Target::Trampoline => signature.call_conv = CallConv::PreserveAll,
         _ => signature.returns.push(AbiParam::new(I8).uext()),
     }
     signature
 }
 
 struct Lowering<'a> {
-    unit: Unit<'a>,
+    compilation: Compilation<'a>,
     builder: FunctionBuilder<'a>,
     target: Target,
     runtime: ir::Value,
@@ -104,17 +115,17 @@ struct Lowering<'a> {
     line: usize,
     /// For each line, the block that gives the call up.
     give_ups: Vec<(usize, Block)>,
-    /// The block that passes it on when another function has given up.
+    /// The block that returns false, once this function or one that it calls has given up.
     failure: Block,
 }
 
 pub(super) fn function(
-    unit: Unit,
+    compilation: Compilation,
     target: Target,
     function: &mut ir::Function,
     context: &mut FunctionBuilderContext,
 ) -> Result<()> {
-    let Unit { program, types, ids, detour, module } = unit;
+    let Compilation { program, types, ids, trampoline, module } = compilation;
     let mut builder = FunctionBuilder::new(function, context);
     let start = builder.create_block();
     builder.append_block_params_for_function_params(start);
@@ -125,6 +136,7 @@ pub(super) fn function(
         runtime: words[0],
         fuel: builder.declare_var(I64),
         looked_up: builder.declare_var(I64),
+        // A helper has the same signature as the entry.
         helper_signature: builder.import_signature(signature(
             module,
             program,
@@ -137,14 +149,14 @@ pub(super) fn function(
         line: 0,
         give_ups: Vec::new(),
         failure: builder.create_block(),
-        unit: Unit { program, types, ids, detour, module },
+        compilation: Compilation { program, types, ids, trampoline, module },
         builder,
     };
     lowering.load_registers();
     match target {
         Target::Function(id) => lowering.body(id, words[1], &words[2..])?,
         Target::Entry => lowering.entry(),
-        Target::Detour => lowering.detour(),
+        Target::Trampoline => lowering.trampoline(),
     }
     lowering.finish();
     spread_coldness(function);
@@ -171,16 +183,18 @@ fn spread_coldness(function: &mut ir::Function) {
 
 impl Lowering<'_> {
     fn entry(&mut self) {
-        self.line = self.unit.program.functions[MOVES].line;
-        let mut arguments = Operands::default();
-        for (place, given) in given_types(&self.unit.program.shape).into_iter().enumerate() {
-            let bits = self.load(self.runtime, offset_of!(Runtime, given) + 8 * place);
-            arguments.first.push(self.known(given, bits));
+        self.line = self.compilation.program.functions[MOVES].line;
+        let mut arguments = OperandList::default();
+        for (place, own_type) in
+            argument_types(&self.compilation.program.shape).into_iter().enumerate()
+        {
+            let bits = self.load(self.runtime, offset_of!(Runtime, arguments) + WORD_BYTES * place);
+            arguments.first.push(self.known(own_type, bits));
         }
         let no_closure = self.integer(0);
         let moves = self.known(Type::of_function(MOVES), no_closure);
         let results = self.call_function(moves, &arguments);
-        // A script that returns its options has mistaken how they are given.
+        // Returning a table of options, instead of calling `move`, is an error.
         if let Some(&result) = results.first.first() {
             let is_table = self.is_of(result, Type::TABLE);
             self.give_up_if(is_table);
@@ -188,17 +202,17 @@ impl Lowering<'_> {
         self.leave(&[]);
     }
 
-    fn detour(&mut self) {
-        let helper = self.load(self.runtime, offset_of!(Runtime, detour));
+    fn trampoline(&mut self) {
+        let helper = self.load(self.runtime, offset_of!(Runtime, rare_helper));
         let call = self.builder.ins().call_indirect(self.helper_signature, helper, &[self.runtime]);
         let is_done = self.builder.inst_results(call)[0];
         let is_done = self.builder.ins().uextend(I64, is_done);
-        self.store(is_done, self.runtime, offset_of!(Runtime, detour));
+        self.store(is_done, self.runtime, offset_of!(Runtime, is_rare_helper_done));
         self.builder.ins().return_(&[]);
     }
 
     fn body(&mut self, id: FunctionId, closure: ir::Value, words: &[ir::Value]) -> Result<()> {
-        let program = self.unit.program;
+        let program = self.compilation.program;
         let function = &program.functions[id];
         self.line = function.line;
         let stack = self.builder.ins().get_stack_pointer(I64);
@@ -207,13 +221,13 @@ impl Lowering<'_> {
         self.give_up_if(is_too_deep);
         self.burn_fuel();
         for (place, &variable) in function.captured.iter().enumerate() {
-            let cell = self.load(closure, 8 * (1 + place));
+            let cell = self.load(closure, WORD_BYTES * (1 + place));
             self.capture(variable, cell);
         }
         let mut words = words.iter().copied();
         let mut next_word = || words.next().expect("the signature has a word for each");
         for variable in receivers(program, id) {
-            let own_type = self.unit.types.variables[variable];
+            let own_type = self.compilation.types.variables[variable];
             let bits = next_word();
             let value = match own_type.known_tag() {
                 Some(_) => self.known(own_type, bits),
@@ -234,10 +248,10 @@ impl Lowering<'_> {
     /// Returns from the function, which ends the current block.
     fn leave(&mut self, values: &[Operand]) {
         if let Target::Function(id) = self.target {
-            for (place, &allowed) in self.unit.types.results[id].first.iter().enumerate() {
+            for (place, &allowed) in self.compilation.types.results[id].first.iter().enumerate() {
                 let value = values.get(place).copied().unwrap_or_else(|| self.nil());
                 let value = self.within(value, allowed);
-                self.store_value(value, self.runtime, offset_of!(Runtime, results) + 16 * place);
+                self.store_value(value, self.runtime, result_offset(place));
             }
         }
         self.store_registers();
@@ -252,19 +266,20 @@ impl Lowering<'_> {
             self.store(line, self.runtime, offset_of!(Runtime, line));
             self.builder.ins().jump(self.failure, []);
         }
-        if !matches!(self.target, Target::Detour) {
+        if !matches!(self.target, Target::Trampoline) {
             self.builder.switch_to_block(self.failure);
             self.builder.set_cold_block(self.failure);
             let is_done = self.builder.ins().iconst(I8, 0);
             self.builder.ins().return_(&[is_done]);
         }
         self.builder.seal_all_blocks();
-        self.builder.finalize(self.unit.module.target_config());
+        self.builder.finalize(self.compilation.module.target_config());
     }
 
+    /// The fields of the runtime that are kept in registers, each with its offset.
     fn registers(&self) -> Vec<(Variable, usize)> {
         let mut registers = vec![(self.fuel, offset_of!(Runtime, fuel))];
-        if let ShapeKind::Tuple(_) = self.unit.program.shape {
+        if let ShapeKind::Tuple(_) = self.compilation.program.shape {
             registers.push((self.looked_up, offset_of!(Runtime, looked_up)));
         }
         registers
@@ -294,7 +309,8 @@ impl Lowering<'_> {
         self.builder.ins().brif(fuel, next, [], empty, []);
         self.builder.switch_to_block(empty);
         self.call_rare_helper(helper!(runtime::refuel), &[], Type::NIL);
-        // The helper leaves this. A constant would be moved out of the loop, and take a register.
+        // The helper has reset the runtime's fuel, so it is loaded from there. Cranelift would hoist a
+        // constant out of the loop, where it would tie up a register.
         let full = self.load(self.runtime, offset_of!(Runtime, fuel));
         self.builder.def_var(self.fuel, full);
         self.continue_in(next);

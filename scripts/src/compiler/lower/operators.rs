@@ -10,8 +10,8 @@ use crate::compiler::{
 };
 
 impl Lowering<'_> {
-    /// Runs `on_integers` if all the operands are integers, and otherwise a helper. If they cannot be
-    /// floats, and `on_integers` takes every integer, the helper could only fail and is left out.
+    /// Uses the code of `on_integers` if all the operands are integers, and otherwise a helper. If none
+    /// of them can be a float, the helper could only fail, and is left out.
     pub(super) fn on_numbers<const N: usize>(
         &mut self,
         operands: [Operand; N],
@@ -29,7 +29,8 @@ impl Lowering<'_> {
         })
     }
 
-    /// Likewise, but `on_integers` may leave some integers to the helper, by jumping to its block.
+    /// Like [`Self::on_numbers`], but `on_integers` may leave some integers to the helper, by jumping to
+    /// the block that it is given.
     fn on_some_integers<const N: usize>(
         &mut self,
         operands: [Operand; N],
@@ -137,7 +138,7 @@ impl Lowering<'_> {
         }
     }
 
-    /// Lua and the processor divide alike if neither number is negative.
+    /// Jumps to `otherwise` unless `a >= 0` and `b > 0`, where Lua and the processor divide alike.
     fn require_natural_division(&mut self, a: ir::Value, b: ir::Value, otherwise: ir::Block) {
         let is_natural = self.builder.ins().icmp_imm_s(IntCC::SignedGreaterThanOrEqual, a, 0);
         self.go_on_or(is_natural, otherwise);

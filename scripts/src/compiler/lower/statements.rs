@@ -1,10 +1,10 @@
-//! Lowering statements and expressions, as far as they are no loops, operators, tables or calls.
+//! Lowering statements and expressions. Loops, operators, tables and calls have modules of their own.
 
 use std::mem::offset_of;
 
 use cranelift_codegen::ir::{self, InstBuilder};
 
-use super::{Lowering, Operand};
+use super::{Lowering, Operand, WORD_BYTES};
 use crate::compiler::{
     Result,
     program::{Block, Expression, FunctionId, List, Place, Statement, Unary},
@@ -49,7 +49,9 @@ impl Lowering<'_> {
             }
             Statement::While(condition, body) => self.while_loop(condition, body)?,
             Statement::Repeat(body, condition) => self.repeat_loop(body, condition)?,
-            Statement::Count(variable, bounds, body) => self.count(*variable, bounds, body)?,
+            Statement::NumericFor(variable, bounds, body) => {
+                self.numeric_for(*variable, bounds, body)?
+            }
             Statement::ForEach(variables, iteration, body) => {
                 self.for_each(variables, iteration, body)?;
             }
@@ -71,7 +73,8 @@ impl Lowering<'_> {
             }
             Statement::Return(values) => {
                 let values = self.list(values)?;
-                // Inference has refused a list of any length, unless no table holds anything.
+                // Inference has refused a list whose length is known only at run time, unless no
+                // table ever holds a value. So any such rest of the list is empty.
                 let values = self.counted(values, 0);
                 self.leave(&values);
                 self.continue_unreached();
@@ -109,13 +112,13 @@ impl Lowering<'_> {
     /// A closure is the function's place in the program, and then the cell of each variable that it
     /// captures.
     fn closure(&mut self, function: FunctionId) -> Operand {
-        let captured = &self.unit.program.functions[function].captured;
-        let closure = self.allocate(8 * (1 + captured.len()));
+        let captured = &self.compilation.program.functions[function].captured;
+        let closure = self.allocate(WORD_BYTES * (1 + captured.len()));
         let id = self.integer(function as i64);
         self.store(id, closure, 0);
         for (place, &variable) in captured.iter().enumerate() {
             let cell = self.cell_of(variable);
-            self.store(cell, closure, 8 * (1 + place));
+            self.store(cell, closure, WORD_BYTES * (1 + place));
         }
         self.known(Type::of_function(function), closure)
     }
@@ -156,8 +159,8 @@ impl Lowering<'_> {
         Ok(match expression {
             &Expression::Literal(tag, bits) => self.literal(tag, bits),
             &Expression::Constant(place, own_type) => {
-                let slots = self.load_fixed(self.runtime, offset_of!(Runtime, slots));
-                let bits = self.load_fixed(slots, 8 * place);
+                let all = self.load_fixed(self.runtime, offset_of!(Runtime, loaded_constants));
+                let bits = self.load_fixed(all, WORD_BYTES * place);
                 self.known(own_type, bits)
             }
             &Expression::Variable(variable) => self.read(variable),

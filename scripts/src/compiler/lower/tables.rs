@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use cranelift_codegen::ir::{self, InstBuilder, condcodes::IntCC, types::I64};
 
-use super::{Lowering, Operand};
+use super::{Lowering, Operand, WORD_BYTES};
 use crate::compiler::{
     Result,
     program::{Expression, List},
@@ -23,9 +23,9 @@ impl Lowering<'_> {
         self.builder.ins().iadd(items, offset)
     }
 
-    /// A value that is about to be put in a table. Inference has allowed for it.
+    /// Narrows a value that is about to be put in a table to the type that tables may hold.
     pub(super) fn storable(&mut self, value: Operand) -> Operand {
-        self.within(value, self.unit.types.values.or(Type::NIL))
+        self.within(value, self.compilation.types.values.or(Type::NIL))
     }
 
     /// A new table with some items.
@@ -35,7 +35,7 @@ impl Lowering<'_> {
         let array = self.builder.ins().iadd_imm_u(table, size_of::<Table>() as i64);
         // Items that cannot be nil are simply written. From the first that can, they are set one by one.
         let plain = items.iter().take_while(|item| !item.own_type.has(Tag::Nil)).count();
-        for offset in (0..size_of::<Table>()).step_by(8) {
+        for offset in (0..size_of::<Table>()).step_by(WORD_BYTES) {
             let word = match offset {
                 _ if offset == offset_of!(Table, items) => array,
                 _ if offset == offset_of!(Table, length) => self.integer(plain as i64),
@@ -90,7 +90,7 @@ impl Lowering<'_> {
     }
 
     /// The address of a table, and a key's place among its items from 0. It jumps to `otherwise` if
-    /// they are no table and no integer.
+    /// `table` is not a table, or `key` is not an integer.
     fn table_and_place(
         &mut self,
         table: Operand,
@@ -103,7 +103,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn index(&mut self, container: Operand, key: Operand) -> Operand {
-        let result = self.unit.types.of_index(container.own_type);
+        let result = self.compilation.types.of_index(container.own_type);
         if !container.own_type.has(Tag::Table) || !key.own_type.has(Tag::Integer) {
             return self.call_helper(helper!(tables::index), &[container, key], result);
         }
@@ -116,10 +116,11 @@ impl Lowering<'_> {
             let registers = this.new_registers();
             this.go_on_or(is_an_item, beyond);
             let address = this.item_address(table, place);
-            let item = this.load_value(this.unit.types.values, address, 0);
+            let item = this.load_value(this.compilation.types.values, address, 0);
             this.set_registers(registers, item);
             this.builder.ins().jump(next, []);
             this.builder.switch_to_block(beyond);
+            // The key is not that of an item, so the value is nil unless there is a hash table.
             let slots = this.load(table, offset_of!(Table, slots));
             this.jump_if(slots, slow);
             let nil = this.nil();
@@ -131,7 +132,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn set_field(&mut self, table: Operand, key: Operand, value: Operand) {
-        let key = self.within(key, self.unit.types.keys);
+        let key = self.within(key, self.compilation.types.keys);
         let value = self.storable(value);
         if value.own_type == Type::NIL {
             return self.clear_field(table, key, value);

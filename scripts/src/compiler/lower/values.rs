@@ -10,10 +10,10 @@ use cranelift_codegen::ir::{
 use cranelift_frontend::Variable;
 use cranelift_module::Module;
 
-use super::Lowering;
+use super::{Lowering, result_offset};
 use crate::compiler::{
     program::VariableId,
-    runtime::{Helper, Runtime, Value, heap::Heap, helper, numbers},
+    runtime::{Helper, MOST_OPERANDS, Runtime, Value, heap::Heap, helper, numbers},
     types::{Tag, Type},
 };
 
@@ -27,7 +27,7 @@ pub(super) struct Operand {
 
 /// A list of values.
 #[derive(Default)]
-pub(super) struct Operands {
+pub(super) struct OperandList {
     pub first: Vec<Operand>,
     /// If their number is known only at run time, a table whose items are the rest of them.
     pub rest: Option<Operand>,
@@ -121,14 +121,15 @@ impl Lowering<'_> {
         self.narrowed(value, wanted)
     }
 
-    /// The bits of a value that must have a tag.
+    /// The bits of a value. The call is given up unless it has this tag.
     pub(super) fn expect(&mut self, value: Operand, tag: Tag) -> ir::Value {
         let give_up = self.give_up_block();
         self.test(value, Type::of(tag), give_up).bits
     }
 
-    /// A value that is to be held in a place of some type. Inference has made that wide enough,
-    /// except for values that are never reached. So this seldom tests anything.
+    /// Narrows a value to the type of the place that is to hold it, and gives the call up if it does not
+    /// fit. Inference has made that type wide enough, except for values that are never reached, so this
+    /// seldom tests anything.
     pub(super) fn within(&mut self, value: Operand, allowed: Type) -> Operand {
         if value.own_type.is_within(allowed) {
             return value;
@@ -140,7 +141,7 @@ impl Lowering<'_> {
         self.test(value, value.own_type.and(allowed), give_up)
     }
 
-    /// The integer that a value must be, or equal.
+    /// A value as an integer. The call is given up unless it is one, or a float that equals one.
     pub(super) fn whole(&mut self, value: Operand) -> ir::Value {
         if !value.own_type.has(Tag::Float) {
             return self.expect(value, Tag::Integer);
@@ -169,7 +170,7 @@ impl Lowering<'_> {
         self.store(value.bits, address, offset + offset_of!(Value, bits));
     }
 
-    /// Calls a helper with up to four operands. Its result must be of the given type.
+    /// Calls a helper. The call of `moves` is given up if that fails, or gives a result of another type.
     pub(super) fn call_helper(
         &mut self,
         helper: Helper,
@@ -184,7 +185,8 @@ impl Lowering<'_> {
         self.after_helper(is_done, result)
     }
 
-    /// The same, by the [detour](super::Target::Detour).
+    /// Calls a helper through the [trampoline](super::Target::Trampoline). That is slower than
+    /// [`Self::call_helper`], but lets the code around the call keep its variables in registers.
     pub(super) fn call_rare_helper(
         &mut self,
         helper: Helper,
@@ -192,21 +194,26 @@ impl Lowering<'_> {
         result: Type,
     ) -> Operand {
         self.store_operands(operands);
-        // The address is written in halves, since a constant of 64 bits would be moved out of a loop.
+        // The address is written in halves. Cranelift would hoist a constant of 64 bits out of a loop,
+        // where it would tie up a register for the sake of a call that is seldom made.
         let address = (helper as usize as u64).to_ne_bytes();
         for (place, &half) in address.as_chunks().0.iter().enumerate() {
             let half = self.builder.ins().iconst(I32, i64::from(u32::from_ne_bytes(half)));
-            self.store(half, self.runtime, offset_of!(Runtime, detour) + 4 * place);
+            let offset = offset_of!(Runtime, rare_helper) + place * size_of::<u32>();
+            self.store(half, self.runtime, offset);
         }
-        let detour = self.unit.module.declare_func_in_func(self.unit.detour, self.builder.func);
-        self.builder.ins().call(detour, &[self.runtime]);
-        let is_done = self.load(self.runtime, offset_of!(Runtime, detour));
+        let id = self.compilation.trampoline;
+        let trampoline = self.compilation.module.declare_func_in_func(id, self.builder.func);
+        self.builder.ins().call(trampoline, &[self.runtime]);
+        let is_done = self.load(self.runtime, offset_of!(Runtime, is_rare_helper_done));
         self.after_helper(is_done, result)
     }
 
     fn store_operands(&mut self, operands: &[Operand]) {
-        for (place, &operand) in operands.iter().take(4).enumerate() {
-            self.store_value(operand, self.runtime, offset_of!(Runtime, operands) + 16 * place);
+        assert!(operands.len() <= MOST_OPERANDS, "a helper is given too many operands");
+        for (place, &operand) in operands.iter().enumerate() {
+            let offset = offset_of!(Runtime, operands) + place * size_of::<Value>();
+            self.store_value(operand, self.runtime, offset);
         }
     }
 
@@ -215,17 +222,17 @@ impl Lowering<'_> {
         if result == Type::NIL { self.nil() } else { self.result_of_helper(0, result) }
     }
 
-    /// One of the results that a helper has left. A helper knows nothing of types, so that is tested.
+    /// Loads one of a helper's results. A helper knows nothing of inferred types, so the tag is tested.
     pub(super) fn result_of_helper(&mut self, place: usize, own_type: Type) -> Operand {
-        let offset = offset_of!(Runtime, results) + 16 * place;
+        let offset = result_offset(place);
         let tag = self.load(self.runtime, offset + offset_of!(Value, tag));
         let bits = self.load(self.runtime, offset + offset_of!(Value, bits));
         let give_up = self.give_up_block();
         self.test(Operand { own_type: Type::ANY, tag, bits }, own_type, give_up)
     }
 
-    /// Runs the code that `fast` makes. That may jump to the block which it is given, and then a helper
-    /// finds the result.
+    /// Emits a fast path, with a helper as the slow path. `fast` emits the code for the usual case,
+    /// which jumps to the block that it is given in any other.
     pub(super) fn fast_or_helper(
         &mut self,
         fast: impl FnOnce(&mut Self, Block) -> Operand,
@@ -277,7 +284,8 @@ impl Lowering<'_> {
     }
 
     fn add_storage(&mut self, variable: VariableId, cell: Option<ir::Value>) -> Storage {
-        let is_in_registers = cell.is_none() || !self.unit.program.variables[variable].is_assigned;
+        let is_in_registers =
+            cell.is_none() || !self.compilation.program.variables[variable].is_assigned;
         let registers = is_in_registers.then(|| self.new_registers());
         let cell = cell.map(|address| {
             let cell = self.builder.declare_var(I64);
@@ -289,7 +297,7 @@ impl Lowering<'_> {
 
     /// Makes a new variable, which has no value yet.
     pub(super) fn create(&mut self, variable: VariableId) {
-        let is_captured = self.unit.program.variables[variable].is_captured;
+        let is_captured = self.compilation.program.variables[variable].is_captured;
         let cell = is_captured.then(|| self.allocate(size_of::<Value>()));
         self.add_storage(variable, cell);
     }
@@ -299,10 +307,10 @@ impl Lowering<'_> {
         self.assign(variable, value);
     }
 
-    /// Takes up a variable of an outer function, given the address of its cell.
+    /// Makes a variable of an outer function usable here, given the address of its cell.
     pub(super) fn capture(&mut self, variable: VariableId, cell: ir::Value) {
         if let Some(registers) = self.add_storage(variable, Some(cell)).registers {
-            let value = self.load_value(self.unit.types.variables[variable], cell, 0);
+            let value = self.load_value(self.compilation.types.variables[variable], cell, 0);
             self.set_registers(registers, value);
         }
     }
@@ -313,7 +321,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn assign(&mut self, variable: VariableId, value: Operand) {
-        let value = self.within(value, self.unit.types.variables[variable]);
+        let value = self.within(value, self.compilation.types.variables[variable]);
         let Storage { registers, cell } = self.variables[&variable];
         if let Some(registers) = registers {
             self.set_registers(registers, value);
@@ -325,7 +333,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn read(&mut self, variable: VariableId) -> Operand {
-        let own_type = self.unit.types.variables[variable];
+        let own_type = self.compilation.types.variables[variable];
         match self.variables[&variable].registers {
             Some(registers) => self.get_registers(registers, own_type),
             None => {

@@ -25,7 +25,7 @@ impl Resolver<'_> {
         }
     }
 
-    /// The type and the bits of a constant. The contents of a table or a function are taken in later.
+    /// The type and the bits of a constant. The contents of a table or a function are resolved later.
     pub(super) fn constant_value(&mut self, value: &Value) -> Result<(Type, runtime::Value)> {
         let plain = match value {
             Value::Nil => runtime::Value::NIL,
@@ -111,7 +111,8 @@ impl Resolver<'_> {
     }
 
     /// A constant as an expression. Addresses are loaded as the code runs, since each thread has its
-    /// own constants. So are numbers that may depend on parameters, so that one code serves for all.
+    /// own constants. So are numbers that may depend on parameters, so that the same machine code serves
+    /// for all their values. `is_literal` says that the value is written in the code, and cannot vary.
     pub(super) fn constant(&mut self, value: &Value, is_literal: bool) -> Result<Expression> {
         let (own_type, value) = self.constant_value(value)?;
         let may_vary = !is_literal && !self.top_level.parameters.is_empty();
@@ -120,7 +121,7 @@ impl Resolver<'_> {
             tag => tag >= Tag::Table,
         };
         if is_loaded {
-            return Ok(Expression::Constant(self.constants.add_slot(value.bits), own_type));
+            return Ok(Expression::Constant(self.constants.add_loaded(value.bits), own_type));
         }
         Ok(Expression::Literal(value.tag, value.bits))
     }

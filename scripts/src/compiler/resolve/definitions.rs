@@ -24,7 +24,8 @@ pub(super) struct Definition {
 pub(super) struct Definitions {
     functions: Vec<Definition>,
     is_next_a_method: bool,
-    /// Lua puts the value of such a variable in the code, so it is among no function's upvalues.
+    /// The names of the `<const>` variables. Lua may put the value of one straight in the code, and then
+    /// it cannot be read from a function's upvalues.
     constant_names: Vec<String>,
     /// Those that are declared outside any block, with their lines and values.
     outermost_constants: Vec<(String, usize, ast::Expression)>,
@@ -49,7 +50,7 @@ impl Visitor for Definitions {
     }
 }
 
-/// The names that have an attribute, with their values.
+/// The names that are declared with an attribute such as `<const>`, with their values.
 fn constants_in(
     assignment: &LocalAssignment,
 ) -> impl Iterator<Item = (&TokenReference, Option<&ast::Expression>)> {
@@ -118,8 +119,8 @@ impl Definitions {
         self.constant_names.iter().any(|constant| constant == name)
     }
 
-    /// The value of the one `<const>` of this name, with its line, if that is outside any block and
-    /// before the given line.
+    /// The line and the value of a `<const>`. It is `None` unless just one has this name, and that is
+    /// declared outside any block and before the given line.
     pub fn constant(&self, name: &str, before: usize) -> Option<(usize, &ast::Expression)> {
         let is_unique =
             self.constant_names.iter().filter(|constant| *constant == name).count() == 1;

@@ -13,7 +13,8 @@ use crate::compiler::{
     types::Tag,
 };
 
-/// An expression, which may still turn out to be a constant's field, or a callee.
+/// An expression before it becomes an [`Expression`]. A constant is kept as a Lua value, so that its
+/// fields can still be looked up, and a call is kept apart, since it may give several results.
 pub(super) enum Resolved {
     /// A value that is written in the code.
     Literal(Value),
@@ -81,7 +82,7 @@ impl Resolver<'_> {
     fn resolve(&mut self, expression: &ast::Expression) -> Result<Resolved> {
         self.nested(|this| match expression {
             ast::Expression::Number(token) | ast::Expression::String(token) => this.literal(token),
-            ast::Expression::Symbol(token) if text_of(token) == "..." => this.further_arguments(),
+            ast::Expression::Symbol(token) if text_of(token) == "..." => this.varargs(),
             ast::Expression::Symbol(token) => this.literal(token),
             ast::Expression::Var(variable) => this.variable(variable),
             ast::Expression::FunctionCall(call) => this.call(call).map(Resolved::Call),
@@ -121,8 +122,9 @@ impl Resolver<'_> {
         Ok(Value::String(self.top_level.sandbox.lua.create_string(text)?))
     }
 
-    fn further_arguments(&mut self) -> Result<Resolved> {
-        let Some(list) = self.program.functions[self.current_function()].further else {
+    /// `...` becomes a call of `table.unpack` on the list that holds those arguments.
+    fn varargs(&mut self) -> Result<Resolved> {
+        let Some(list) = self.program.functions[self.current_function()].varargs else {
             return self.refuse("this `...` is not compiled");
         };
         let arguments = List { single: vec![Expression::Variable(list)], last_call: None };
@@ -161,8 +163,9 @@ impl Resolver<'_> {
             };
             fields.push([key, self.expression(value)?]);
         }
-        // Fields are filled in before items. That could change the order of calls, or which of two
-        // entries for one key is kept.
+        // Compiled code fills in all the items and then all the fields, whatever their order in the
+        // text. That could change the order of calls, or which of two entries for one key is kept. So
+        // beside items, a field must have a constant value, and a key that no item can have.
         let is_plain_field = |[key, value]: &[Expression; 2]| {
             matches!(
                 key,
@@ -200,7 +203,8 @@ impl Resolver<'_> {
         }
     }
 
-    /// The value of a `<const>` of the top level, which is made of literals and others like it.
+    /// Resolves a `<const>` of the top level from the text of its value, which has only literals and
+    /// other such constants in it.
     fn marked_constant(&mut self, name: &str) -> Result<Resolved> {
         let definitions = self.scope.definitions.clone();
         let Some((line, value)) = definitions.constant(name, self.scope.first_line) else {

@@ -1,5 +1,5 @@
-//! From a script's text to a [`Program`]. This starts at `moves`, and takes in each function of the
-//! top level when it is first named.
+//! From a script's text to a [`Program`]. This starts at `moves`, and adds each function and table of
+//! the top level that can be reached from there.
 
 mod constants;
 mod definitions;
@@ -32,7 +32,7 @@ const MOST_DEPTH: usize = 200;
 #[derive(Clone)]
 enum Binding {
     Variable(VariableId),
-    /// A `local` that is another name for a library or one of its functions.
+    /// A `local` that is another name for a function of Lua's library.
     Alias(Value),
 }
 
@@ -42,8 +42,8 @@ struct Scope {
     definitions: Rc<Definitions>,
     /// The line on which the function of the top level starts.
     first_line: usize,
-    /// Whether it is `table.sort`, whose lines mean nothing to the user.
-    is_of_the_library: bool,
+    /// Whether the function is part of our `table.sort`, whose lines mean nothing to the user.
+    is_in_sort: bool,
     upvalues: Vec<(String, Value)>,
     /// The functions that are being resolved, outermost first.
     functions: Vec<FunctionId>,
@@ -56,13 +56,16 @@ struct Resolver<'a> {
     script: Rc<Definitions>,
     program: Program,
     constants: Constants,
-    /// The functions and tables of the top level that have been met, by their addresses in Lua.
+    /// The type and the bits of each function and table of the top level that has been met, by its
+    /// address in Lua.
     known: HashMap<*const c_void, (Type, u64)>,
-    /// Those of them whose contents are still to be taken in, each with a line that names it.
+    /// Those of them whose contents are still to be resolved, each with a line that names it.
     waiting: Vec<(Value, usize)>,
     scope: Scope,
     line: usize,
+    /// How many labels have been numbered.
     labels: usize,
+    /// How many statements and expressions have been resolved, and how deep the current one is nested.
     nodes: usize,
     depth: usize,
 }
@@ -117,12 +120,12 @@ impl Resolver<'_> {
 
     /// Notes the line of the token that is being resolved.
     fn move_to(&mut self, token: &TokenReference) {
-        if !self.scope.is_of_the_library {
+        if !self.scope.is_in_sort {
             self.line = token.token().start_position().line();
         }
     }
 
-    /// Resolves one statement or expression, minding the size of the program.
+    /// Resolves one statement or expression, and fails if the program is too large or too deep.
     fn nested<T>(&mut self, resolve: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.nodes += 1;
         self.depth += 1;
@@ -148,11 +151,11 @@ impl Resolver<'_> {
 
     fn function_of_the_top_level(&mut self, function: &mlua::Function) -> Result<()> {
         let info = function.info();
-        let is_of_the_library = info.source.as_deref() == Some("=sandbox");
+        let is_in_sort = info.source.as_deref() == Some("=sandbox");
         let upvalues = self.top_level.upvalues.of(function)?;
         let definitions =
-            if is_of_the_library { Definitions::of_sort(SORT)? } else { Rc::clone(&self.script) };
-        if !is_of_the_library {
+            if is_in_sort { Definitions::of_sort(SORT)? } else { Rc::clone(&self.script) };
+        if !is_in_sort {
             self.line = info.line_defined.unwrap_or(self.line);
         }
         let Definition { body, is_method } = match definitions.find(&info) {
@@ -162,7 +165,7 @@ impl Resolver<'_> {
         self.scope = Scope {
             definitions: Rc::clone(&definitions),
             first_line: self.line,
-            is_of_the_library,
+            is_in_sort,
             upvalues,
             ..Scope::default()
         };
@@ -182,7 +185,7 @@ impl Resolver<'_> {
         for parameter in body.parameters() {
             match parameter {
                 Parameter::Name(name) => parameters.push(self.declare(text_of(name))?),
-                _ => self.program.functions[id].further = Some(self.declare("...".to_owned())?),
+                _ => self.program.functions[id].varargs = Some(self.declare("...".to_owned())?),
             }
         }
         self.program.functions[id].parameters = parameters;

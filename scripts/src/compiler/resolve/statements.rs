@@ -51,7 +51,7 @@ impl Resolver<'_> {
     }
 
     fn move_to_start_of(&mut self, node: &impl Node) -> usize {
-        if let Some(start) = node.start_position().filter(|_| !self.scope.is_of_the_library) {
+        if let Some(start) = node.start_position().filter(|_| !self.scope.is_in_sort) {
             self.line = start.line();
         }
         self.line
@@ -98,7 +98,7 @@ impl Resolver<'_> {
                 let variable = self.declare(text_of(count.index_variable()))?;
                 let body = self.block(count.block())?;
                 self.scope.names.pop();
-                Statement::Count(variable, Box::new([start, limit, step]), body)
+                Statement::NumericFor(variable, Box::new([start, limit, step]), body)
             }
             Stmt::GenericFor(each) => {
                 let iteration = self.iteration(each)?;
@@ -240,7 +240,7 @@ impl Resolver<'_> {
         let mut values =
             arguments.single.into_iter().chain(arguments.last_call.map(Expression::Call));
         match (single.is_empty(), builtin, values.next(), values.next(), values.next()) {
-            (true, Builtin::Ipairs, Some(table), None, _) => Ok(Iteration::Items(table)),
+            (true, Builtin::Ipairs, Some(table), None, _) => Ok(Iteration::Ipairs(table)),
             (true, Builtin::Pairs, Some(table), None, _) => Ok(Iteration::Pairs(table)),
             (true, Builtin::Neighbours, Some(graph), Some(vertex), None) => {
                 Ok(Iteration::Neighbours(graph, vertex))

@@ -9,7 +9,7 @@ use crate::compiler::types::Tag;
 
 pub(in crate::compiler) struct Constants {
     /// The bits of the constants that the code loads, by their places.
-    pub(super) slots: Vec<u64>,
+    pub(super) loaded: Vec<u64>,
     pub(super) strings: Strings,
     /// The memory of the tables and functions. Each stays where it is until all are dropped.
     memory: Vec<Vec<u64>>,
@@ -18,7 +18,7 @@ pub(in crate::compiler) struct Constants {
 
 impl Constants {
     pub fn new() -> Self {
-        Self { slots: Vec::new(), strings: Strings::new(), memory: Vec::new(), bytes: 0 }
+        Self { loaded: Vec::new(), strings: Strings::new(), memory: Vec::new(), bytes: 0 }
     }
 
     pub fn bytes(&self) -> usize {
@@ -26,9 +26,9 @@ impl Constants {
     }
 
     /// Adds a constant for the code to load, and returns its place.
-    pub fn add_slot(&mut self, bits: u64) -> usize {
-        self.slots.push(bits);
-        self.slots.len() - 1
+    pub fn add_loaded(&mut self, bits: u64) -> usize {
+        self.loaded.push(bits);
+        self.loaded.len() - 1
     }
 
     pub fn string(&mut self, text: &[u8]) -> Value {
@@ -36,12 +36,14 @@ impl Constants {
         self.strings.add_constant(text)
     }
 
+    /// A new heap of this size, whose memory lasts as long as the constants do.
     fn heap(&mut self, bytes: usize) -> Heap {
         self.bytes += bytes;
-        Heap::over(self.memory.push_mut(vec![0; bytes / 8]))
+        Heap::over(self.memory.push_mut(vec![0; bytes / size_of::<u64>()]))
     }
 
-    /// A function is the address of its place in the program. What it captures would follow that.
+    /// Makes the closure of a function of the top level. That captures nothing, so it is just one word,
+    /// which holds the function's place in the program.
     pub fn new_function(&mut self, function: usize) -> Value {
         let address = self.memory.push_mut(vec![function as u64]).as_ptr().expose_provenance();
         Value { tag: Tag::Function, bits: address as u64 }

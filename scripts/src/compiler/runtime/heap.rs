@@ -14,8 +14,8 @@ pub(in crate::compiler) struct Heap {
     pub end: usize,
 }
 
-/// A table. The values at the keys from 1 to `length` are in an array, and none of them is nil. The
-/// next key is never present, and all others are in a hash table.
+/// A table. Its *items*, the values at the keys from 1 to `length`, are in an array, and none of them
+/// is nil. The key `length + 1` is never present, and all other keys are in a hash table.
 #[repr(C)]
 pub(in crate::compiler) struct Table {
     pub items: *mut Value,
@@ -28,9 +28,11 @@ pub(in crate::compiler) struct Table {
     /// How many keys of the hash table are positive integers. If there is one, the table has several
     /// lengths by Lua's definition, and only Lua knows which `#` gives.
     pub strays: usize,
-    /// A power of two of keys and values, of which `used` have a key. It is null until it is needed.
+    /// The hash table, with a key and a value in each slot. It is null until it is needed.
     entries: *mut [Value; 2],
+    /// The number of slots, which is zero or a power of two.
     pub slots: usize,
+    /// How many slots have a key. A key keeps its slot when its value is set to nil.
     used: usize,
 }
 
@@ -52,7 +54,7 @@ impl Heap {
         self.free > self.end
     }
 
-    /// Room for this many things, each a whole number of words.
+    /// Allocates room for `count` values of `T`, whose size must be a whole number of words.
     #[inline]
     pub fn allocate<T>(&mut self, count: usize) -> Option<*mut T> {
         let start = self.free;
@@ -86,8 +88,8 @@ impl Heap {
         let mut list = self.new_table(count + 2)?;
         for (place, item) in items.take(count).enumerate() {
             // Safety: the array has room for `count` items.
-            unsafe { list.fields().items.add(place).write(item) };
-            list.fields().length = place + 1;
+            unsafe { list.table_mut().items.add(place).write(item) };
+            list.table_mut().length = place + 1;
         }
         Some(list)
     }
@@ -131,7 +133,7 @@ impl Value {
         Some(unsafe { slice::from_raw_parts(words, count) })
     }
 
-    /// The same, if it may be changed.
+    /// The words of a board or a graph, if it is of this kind and may be changed.
     #[inline]
     pub(super) fn words_mut(&mut self, tag: Tag) -> Option<&mut [u64]> {
         let (words, count, _) = self.object(tag).filter(|&(.., may_change)| may_change)?;
@@ -140,7 +142,8 @@ impl Value {
     }
 }
 
-/// A table that is alive. Each method that returns `None` has left the call to be given up.
+/// A pointer to a table that is alive. If a method that changes it returns `None`, the change may be
+/// half made, and the call of `moves` must be given up.
 #[derive(Clone, Copy)]
 pub(in crate::compiler) struct TableRef(NonNull<Table>);
 
@@ -163,7 +166,7 @@ impl TableRef {
     }
 
     #[inline]
-    fn fields(&mut self) -> &mut Table {
+    fn table_mut(&mut self) -> &mut Table {
         // Safety: as above.
         unsafe { self.0.as_mut() }
     }
@@ -180,10 +183,10 @@ impl TableRef {
         unsafe { slice::from_raw_parts(self.table().items, self.table().length) }
     }
 
-    /// The same, if they may be changed.
+    /// Its items, or `None` if it is read-only.
     #[inline]
     pub fn items_mut(&mut self) -> Option<&mut [Value]> {
-        let table = self.fields();
+        let table = self.table_mut();
         // Safety: this many items have been written, and each table has its own.
         (table.is_read_only == 0)
             .then(|| unsafe { slice::from_raw_parts_mut(table.items, table.length) })
@@ -215,13 +218,13 @@ impl TableRef {
     }
 
     pub fn make_read_only(mut self) -> Self {
-        self.fields().is_read_only = 1;
+        self.table_mut().is_read_only = 1;
         self.set_room();
         self
     }
 
     fn set_room(&mut self) {
-        let table = self.fields();
+        let table = self.table_mut();
         table.room = if table.is_read_only == 0 && table.strays == 0 { table.capacity } else { 0 };
     }
 
@@ -253,15 +256,15 @@ impl TableRef {
         let length = self.items_mut()?.len();
         match key.as_integer().map(|number| (number as usize).wrapping_sub(1)) {
             Some(place) if place < length && !value.is_nil() => self.items_mut()?[place] = value,
-            // The items after a gap move to the hash table.
+            // Removing an item leaves a gap, so the items after it move to the hash table.
             Some(place) if place < length => {
                 for later in place + 1..length {
                     let item = self.items()[later];
                     self.set_entry(heap, Value::integer(later as i64 + 1), item)?;
                 }
-                self.fields().length = place;
+                self.table_mut().length = place;
             }
-            // Those that follow a gap which is now filled move back.
+            // Appending may fill a gap, and then the entries after it move from the hash table.
             Some(place) if place == length => {
                 let mut item = value;
                 while !item.is_nil() {
@@ -277,7 +280,7 @@ impl TableRef {
     }
 
     fn push(&mut self, heap: &mut Heap, item: Value) -> Option<()> {
-        let table = self.fields();
+        let table = self.table_mut();
         if table.length == table.capacity {
             let capacity = 2 * table.capacity + 4;
             let items = heap.allocate::<Value>(capacity)?;
@@ -302,13 +305,13 @@ impl TableRef {
             if 2 * (self.table().used + 1) > self.table().slots {
                 self.reserve_entries(heap, 2 * self.other_entries().count() + 2)?;
             }
-            self.fields().used += 1;
+            self.table_mut().used += 1;
         }
         let place = self.slot_of(key)?;
         // Safety: that is the place of a slot.
-        unsafe { self.fields().entries.add(place).write([key, value]) };
+        unsafe { self.table_mut().entries.add(place).write([key, value]) };
         if key.as_integer().is_some_and(|number| number > 0) {
-            let table = self.fields();
+            let table = self.table_mut();
             table.strays = table.strays + usize::from(!value.is_nil()) - usize::from(!old.is_nil());
             self.set_room();
         }
@@ -327,7 +330,7 @@ impl TableRef {
         let old = Vec::from_iter(self.other_entries());
         // Safety: they have just been allocated, and zeros are nils.
         unsafe { entries.write_bytes(0, slots) };
-        let table = self.fields();
+        let table = self.table_mut();
         table.entries = entries;
         table.slots = slots;
         table.used = old.len();

@@ -27,11 +27,15 @@ use crate::budget::{self, STEPS};
 
 /// The most values that a function may return.
 pub(super) const MOST_RESULTS: usize = 8;
-/// `moves` gets at most the fields of the longest tuple, and the player.
-const MOST_GIVEN: usize = 17;
-/// Compiled code counts its loops and calls, and looks at the limits after this many.
+/// `moves` gets at most the 16 fields of the longest tuple, and the player.
+const MOST_ARGUMENTS: usize = 17;
+/// The most operands that a helper may take.
+pub(super) const MOST_OPERANDS: usize = 4;
+/// Compiled code burns one unit of fuel for each turn of a loop and each call. It starts with this
+/// much, and checks the limits on steps and time whenever it runs out.
 const FUEL: u64 = 1 << 14;
-/// Compiled code may use so much of the stack, and keeps a margin for one frame and its helpers.
+/// Compiled code may use this many bytes of stack, if that leaves a margin for one frame and its
+/// helpers.
 const MOST_STACK: usize = 256 << 10;
 pub(super) const LARGEST_FRAME: usize = 16 << 10;
 const STACK_MARGIN: usize = 4 * LARGEST_FRAME;
@@ -39,8 +43,8 @@ const FIRST_HEAP_WORDS: usize = 1 << 10;
 
 /// Runs `moves`, and returns whether it got to the end.
 pub(super) type Entry = unsafe extern "C" fn(*mut Runtime) -> bool;
-/// What a helper gets. Those that it does not take may hold anything.
-pub(super) type Operands = [Value; 4];
+/// The operands of a helper. Any beyond those that it takes may hold anything.
+pub(super) type Operands = [Value; MOST_OPERANDS];
 /// A helper as compiled code calls it. Its operands and its result are in the runtime.
 pub(super) type Helper = extern "C" fn(&mut Runtime) -> bool;
 
@@ -65,34 +69,41 @@ pub(super) struct Runtime {
     /// past the second once that has run out.
     pub next_tuple: usize,
     pub end_of_tuples: usize,
-    /// A tuple that is within these sides is not listed. Its code is read from the array at `cells`,
-    /// and the byte for that code at `marks` is set to `mark`.
-    /// The first side is zero if options are to be listed.
-    pub sides: [u64; MOST_GIVEN],
+    /// These four fields hold the [`CodeArray`] and the [`Marks`] of [`Compiled::look_up`]. A tuple that
+    /// is within the sides is not listed. Its code is read from the array at `cells`, and the byte for
+    /// that code at `marks` is set to `mark`. At other times the first side is zero, so no tuple is
+    /// within them.
+    pub sides: [u64; MOST_ARGUMENTS],
     pub cells: usize,
     pub marks: usize,
     pub mark: u64,
+    /// How many options have been looked up in that way.
     pub looked_up: u64,
     pub heap: Heap,
     pub lowest_stack_address: usize,
-    pub slots: *const u64,
+    /// The bits of the constants that the code loads as it runs.
+    pub loaded_constants: *const u64,
     /// The line on which the call was given up.
     pub line: usize,
-    /// The helper that is to be called by the detour, and afterwards whether that succeeded.
-    pub detour: usize,
+    /// The address of the helper that the [trampoline](super::lower::Target::Trampoline) is to call.
+    pub rare_helper: usize,
+    /// Whether that helper succeeded. The trampoline changes no register, so it cannot return this.
+    pub is_rare_helper_done: usize,
     pub operands: Operands,
     pub results: [Value; MOST_RESULTS],
     /// The bits of the arguments of `moves`.
-    pub given: [u64; MOST_GIVEN],
-    /// Whether a cell may hold each byte.
+    pub arguments: [u64; MOST_ARGUMENTS],
+    /// For each byte, whether a board's cell may hold it.
     pub is_letter: [bool; 256],
     pub options: OptionList,
     shape: Rc<PackedShape>,
     constants: Constants,
+    /// The memory that `heap` hands out.
     memory: Vec<u64>,
     most_bytes: usize,
-    /// The steps of helpers that are not paid for yet, and whether the call has paid for any.
+    /// The steps that have not been charged to the [`budget`] yet.
     unpaid_steps: usize,
+    /// Whether this call has charged any. A short call never touches the budget of steps.
     has_paid: bool,
 }
 
@@ -104,7 +115,7 @@ impl Runtime {
         if self.unpaid_steps < FUEL as usize { Some(()) } else { self.pay() }
     }
 
-    /// Fails if the call has passed the limit on steps, or its row that on time.
+    /// Charges the unpaid steps to the budget, and fails if the call is out of steps or time.
     #[cold]
     fn pay(&mut self) -> Option<()> {
         if !std::mem::replace(&mut self.has_paid, true) {
@@ -115,14 +126,14 @@ impl Runtime {
 
     /// Makes the arguments of `moves`.
     #[inline(always)]
-    fn give(&mut self, position: &[u64], player: Player) -> Option<()> {
+    fn set_arguments(&mut self, position: &[u64], player: Player) -> Option<()> {
         let player = strings::LEFT + player as u64;
         let object = match self.shape.declaration().shape {
             ShapeKind::Tuple(_) => {
-                for (given, &number) in self.given.iter_mut().zip(position) {
-                    *given = number;
+                for (argument, &number) in self.arguments.iter_mut().zip(position) {
+                    *argument = number;
                 }
-                self.given[position.len()] = player;
+                self.arguments[position.len()] = player;
                 return Some(());
             }
             ShapeKind::Row | ShapeKind::Heaps => {
@@ -134,8 +145,8 @@ impl Runtime {
                 self.heap.new_object(Tag::Graph, position, true)?
             }
         };
-        self.given[0] = object.bits;
-        self.given[1] = player;
+        self.arguments[0] = object.bits;
+        self.arguments[1] = player;
         Some(())
     }
 
@@ -158,15 +169,16 @@ impl Runtime {
         // Safety: the code was compiled for this shape and these constants. It writes only within
         // the heap and the room for tuples, whose bounds are set above, and checks every index. It
         // uses `cells` and `marks` only within `sides`, which hold nothing except during `look_up`.
-        if self.give(position, player).is_none() || !unsafe { entry(self) } {
+        if self.set_arguments(position, player).is_none() || !unsafe { entry(self) } {
             return false;
         }
         self.options.tuple_words = (self.next_tuple - first_tuple) / size_of::<u64>();
-        // Points with no move after them are an error, which the interpreter reports.
+        // A call of `points` with no move after it is an error, which the interpreter reports.
         self.options.points == 0
     }
 
-    /// Doubles the memory that the last attempt ran out of, and says whether it has.
+    /// Doubles the memory that the last attempt ran out of. Returns false if that attempt failed for
+    /// another reason, or if so much memory is not allowed.
     #[cold]
     fn grow(&mut self) -> bool {
         let memory = if self.heap.has_run_out() {
@@ -176,7 +188,7 @@ impl Runtime {
         } else {
             return false;
         };
-        let words = (2 * memory.len()).max(MOST_GIVEN);
+        let words = (2 * memory.len()).max(MOST_ARGUMENTS);
         if words * size_of::<u64>() > self.most_bytes / 2 {
             return false;
         }
@@ -203,19 +215,20 @@ impl Compiled {
             fuel: 0,
             next_tuple: 0,
             end_of_tuples: 0,
-            sides: [0; MOST_GIVEN],
+            sides: [0; MOST_ARGUMENTS],
             cells: 0,
             marks: 0,
             mark: 0,
             looked_up: 0,
             heap: Heap { free: 0, end: 0 },
             lowest_stack_address: 0,
-            slots: constants.slots.as_ptr(),
+            loaded_constants: constants.loaded.as_ptr(),
             line: 0,
-            detour: 0,
+            rare_helper: 0,
+            is_rare_helper_done: 0,
             operands: Operands::default(),
             results: Default::default(),
-            given: [0; MOST_GIVEN],
+            arguments: [0; MOST_ARGUMENTS],
             is_letter: std::array::from_fn(|byte| shape.letters().contains(byte as u8)),
             options: OptionList::default(),
             shape,
@@ -228,7 +241,7 @@ impl Compiled {
         Self { code, runtime: RefCell::new(runtime) }
     }
 
-    /// Replaces `out` by a player's options, or gives the call up and returns the line of that.
+    /// Replaces `out` by a player's options, or returns the line on which the call was given up.
     #[inline]
     pub fn list(
         &self,
@@ -266,6 +279,7 @@ impl Compiled {
             *own = side;
         }
         let (bytes, mark) = marks.bytes();
+        // Compiled code indexes these by any code of two bytes, with no check.
         assert!(bytes.len() > usize::from(u16::MAX));
         runtime.cells = cells.as_ptr().expose_provenance();
         runtime.marks = bytes.as_mut_ptr().expose_provenance();

@@ -146,7 +146,7 @@ fn compare_mixed(integer: i64, float: f64) -> Option<Ordering> {
     Some(integer.cmp(&(below as i64)).then(below.partial_cmp(&float)?))
 }
 
-/// The order of two numbers. It is `Some(None)` if one is NaN.
+/// The order of two numbers. It is `None` if one is not a number, and `Some(None)` if one is NaN.
 pub(super) fn compare_numbers(a: Value, b: Value) -> Option<Option<Ordering>> {
     Some(match (a.as_integer(), b.as_integer()) {
         (Some(a), Some(b)) => Some(a.cmp(&b)),
@@ -197,10 +197,12 @@ pub fn last_count(_: &mut Runtime, [limit, step, ..]: Operands) -> Option<Value>
     })
 }
 
-/// The first value of any `for`. It counts in floats unless its start and step are both integers.
+/// The first value of a numeric `for`. It counts in floats unless its start and step are both integers.
 pub fn first_count(_: &mut Runtime, operands: Operands) -> Option<Value> {
     let [start, limit, step, _] = operands;
-    let [first, last, stride] = [start.as_float()?, limit.as_float()?, step.as_float()?];
+    let first = start.as_float()?;
+    let last = limit.as_float()?;
+    let stride = step.as_float()?;
     if first.is_nan() || last.is_nan() || stride.is_nan() || stride == 0.0 {
         return None;
     }
@@ -211,7 +213,7 @@ pub fn first_count(_: &mut Runtime, operands: Operands) -> Option<Value> {
     })
 }
 
-/// Whether any `for` goes on at a count.
+/// Whether the variable of a numeric `for` is still within its limit.
 pub fn is_within(_: &mut Runtime, operands: Operands) -> Option<Value> {
     let [count, limit, step, _] = operands;
     let limit = if count.tag == Tag::Float { Value::float(limit.as_float()?) } else { limit };

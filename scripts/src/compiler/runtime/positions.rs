@@ -8,6 +8,7 @@ use crate::{
     shaped::{edits, recorder::LONGEST_LIST},
 };
 
+/// The integer that a value equals, or else -1. The caller refuses every negative number anyway.
 #[cold]
 fn whole_or_negative(value: Value) -> i64 {
     value.as_whole().unwrap_or(-1)
@@ -39,6 +40,11 @@ impl Runtime {
                     ShapeKind::Tuple(fields) => items.len() == fields.len(),
                     _ => items.len() <= LONGEST_LIST,
                 };
+                if !fits {
+                    return None;
+                }
+                // The numbers are checked as they are copied. A bad one gives the whole call up, so it
+                // does no harm in the list.
                 let mut are_all_right = true;
                 let numbers = items.iter().map(|item| {
                     let number = item.as_integer().unwrap_or_else(|| whole_or_negative(*item));
@@ -46,7 +52,6 @@ impl Runtime {
                     number as u64
                 });
                 match kind {
-                    _ if !fits => return None,
                     ShapeKind::Heaps => self.options.add_heaps(numbers),
                     _ => self.options.add_part(numbers),
                 }

@@ -1,12 +1,13 @@
-//! Strings. Each has a number, so that comparing two is comparing their numbers.
+//! Interned strings. Each has a number, and two are equal just if their numbers are.
 
 use std::{collections::HashMap, rc::Rc};
 
 use super::{Operands, Runtime, Value};
 use crate::{compiler::types::Tag, players::PLAYERS};
 
-/// The strings that the runtime must know, after the 256 that are one byte long.
+/// A string of one byte has that byte as its number. All others are numbered from here.
 const FIRST_NUMBER: u64 = 256;
+// The strings in `KNOWN` are added first, so their numbers are fixed. "right" is `LEFT + 1`.
 pub const LEFT: u64 = FIRST_NUMBER;
 pub const ROWS: u64 = FIRST_NUMBER + 2;
 pub const COLUMNS: u64 = FIRST_NUMBER + 3;
@@ -18,6 +19,7 @@ const WORDS_OF_AN_ENTRY: usize = 12;
 const MAGIC: &[u8] = b"^$*+?.([%-";
 
 pub(super) struct Strings {
+    /// Every byte in order, so that the text of a string of one byte can be borrowed.
     bytes: [u8; 256],
     texts: Vec<Rc<[u8]>>,
     numbers: HashMap<Rc<[u8]>, u64>,
@@ -86,9 +88,10 @@ impl Runtime {
         self.constants.strings.text(string)
     }
 
-    /// A string that lasts for the call. As much is taken from the heap, which bounds all memory.
+    /// Makes a string that lasts for the call. It is not kept on the heap, but takes as much room there,
+    /// so that the heap's limit covers strings too.
     fn new_string(&mut self, text: &[u8]) -> Option<Value> {
-        self.heap.allocate::<u64>(WORDS_OF_AN_ENTRY + text.len() / 8)?;
+        self.heap.allocate::<u64>(WORDS_OF_AN_ENTRY + text.len() / size_of::<u64>())?;
         self.work(text.len())?;
         Some(self.constants.strings.add(text))
     }
@@ -110,18 +113,19 @@ pub fn to_string(runtime: &mut Runtime, [value, ..]: Operands) -> Option<Value> 
 /// `table.concat` of a whole list.
 pub fn join(runtime: &mut Runtime, operands: Operands) -> Option<Value> {
     let [list, separator, Value::NIL, Value::NIL] = operands else { return None };
+    if !matches!(separator.tag, Tag::Nil | Tag::String) {
+        return None;
+    }
     let mut text = Vec::new();
     for (place, &item) in list.as_table()?.as_sequence()?.iter().enumerate() {
-        if !separator.is_nil() {
-            text.extend_from_slice(&runtime.text(separator)?.repeat(place.min(1)));
+        if place > 0 && !separator.is_nil() {
+            text.extend_from_slice(runtime.text(separator)?);
         }
         runtime.constants.strings.append(item, &mut text)?;
         if text.len() > runtime.heap.end.saturating_sub(runtime.heap.free) {
+            // The text has outgrown the heap. This fails, and leaves the heap marked as run out.
             runtime.heap.allocate::<u64>(text.len())?;
         }
-    }
-    if !separator.is_nil() {
-        runtime.text(separator)?;
     }
     runtime.new_string(&text)
 }

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::compiler::types::Tag;
 
-/// Lua refuses to unpack a list that is several times this long.
+/// A longer list is left to the interpreter, since Lua refuses to unpack one several times this long.
 const MOST_UNPACKED: usize = 100_000;
 
 /// `container[key]`, for a table, a board or a graph.
@@ -47,8 +47,11 @@ pub fn length(runtime: &mut Runtime, operands: Operands) -> Option<Value> {
 }
 
 fn push(runtime: &mut Runtime, list: TableRef, item: Value) -> Option<()> {
+    if item.is_nil() {
+        return None;
+    }
     let next = Value::integer(list.as_sequence()?.len() as i64 + 1);
-    list.set(&mut runtime.heap, next, Some(item).filter(|item| !item.is_nil())?)
+    list.set(&mut runtime.heap, next, item)
 }
 
 /// `table.insert` at the end.
@@ -56,7 +59,8 @@ pub fn append(runtime: &mut Runtime, [list, item, ..]: Operands) -> Option<Value
     push(runtime, list.as_table()?, item).map(|()| Value::NIL)
 }
 
-/// Appends all the items of another list, to one that must have this many.
+/// Appends the items of `more` to `list`. It fails unless `list` has `length` items, which it has not
+/// if one of the values that it was made from was nil.
 pub fn append_all(runtime: &mut Runtime, operands: Operands) -> Option<Value> {
     let [list, more, length, _] = operands;
     let list =
@@ -74,7 +78,10 @@ pub fn insert(runtime: &mut Runtime, operands: Operands) -> Option<Value> {
     let mut list = list.as_table()?;
     push(runtime, list, item)?;
     let moved = list.items_mut()?.get_mut((place.as_whole()? as usize).wrapping_sub(1)..)?;
-    moved.rotate_right(moved.len().checked_sub(1).map(|_| 1)?);
+    if moved.is_empty() {
+        return None;
+    }
+    moved.rotate_right(1);
     runtime.work(moved.len())?;
     Some(Value::NIL)
 }
@@ -143,7 +150,7 @@ pub fn first_entry(runtime: &mut Runtime, operands: Operands) -> Option<Value> {
     Some(key)
 }
 
-/// Folds a list of numbers, after a first one that may be nil.
+/// Picks the least or the greatest of `first` and the items of `list`. A nil `first` is left out.
 fn fold(
     runtime: &mut Runtime,
     [first, list, ..]: Operands,

@@ -2,8 +2,9 @@
 
 use crate::compiler::types::Tag;
 
-/// If its tag is that of a table, a function, a board or a graph, its bits are the address of one
-/// that lives at least until the call of `moves` ends. All the `unsafe` of the runtime rests on that.
+/// A Lua value. If its tag is that of a table, a function, a board or a graph, its bits are the
+/// address of one that lives at least until the call of `moves` ends. All the `unsafe` of the runtime
+/// rests on that.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C)]
 pub(in crate::compiler) struct Value {
@@ -58,7 +59,7 @@ impl Value {
         }
     }
 
-    /// The same for an argument that may be left out.
+    /// Like [`Self::as_whole`], for an optional argument: nil gives the default.
     pub fn as_whole_or(self, default: i64) -> Option<i64> {
         if self.is_nil() { Some(default) } else { self.as_whole() }
     }
