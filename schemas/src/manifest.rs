@@ -82,8 +82,13 @@ impl Manifest {
         input.rewind()?;
         let mut bytes = Vec::new();
         input.read_to_end(&mut bytes)?;
-        let mut manifest: Self = serde_json::from_slice(&bytes)?;
-        inheritance::fill_in_format_1(&mut manifest, &bytes)?;
+        Self::parse(&bytes)
+    }
+
+    /// This is apart from the generic `read`, so that the parser is compiled only in this crate.
+    fn parse(json: &[u8]) -> Result<Self> {
+        let mut manifest: Self = serde_json::from_slice(json)?;
+        inheritance::fill_in_format_1(&mut manifest, json)?;
         manifest.check()?;
         Ok(manifest)
     }
@@ -155,6 +160,10 @@ pub struct StoredSweep {
 }
 
 impl StoredSweep {
+    pub fn from_json(json: &[u8]) -> Result<Self> {
+        Ok(serde_json::from_slice(json)?)
+    }
+
     /// Whether the two have the same text and files, whatever their histories.
     pub fn is_written_as(&self, other: &Self) -> bool {
         self.text == other.text && self.files == other.files

@@ -197,7 +197,7 @@ impl RemoteWorker {
         self.connection.set(connection.clone());
         let request = proto::JoinRequest { worker: Some(self.identity.clone()) };
         let reply = connection.client().join(request).await;
-        let stored: StoredSweep = serde_json::from_slice(&connection.collect(reply).await?)?;
+        let stored = StoredSweep::from_json(&connection.collect(reply).await?)?;
         if known.as_ref().is_none_or(|(known, _)| *known != stored) {
             *known = Some((stored.clone(), Arc::new(self.plan(stored.clone()).await?)));
         }
