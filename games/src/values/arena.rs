@@ -143,11 +143,12 @@ impl Arena {
         mut task: impl FnMut(&mut Self) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
         let attempts = AssertUnwindSafe(|| match task(self) {
+            Ok(value) => Ok(value),
             Err(fault) if fault.engine_error() == Some(Error::OutOfMemory) => {
                 self.clear();
                 task(self)
             }
-            result => result,
+            Err(fault) => Err(fault),
         });
         catch_unwind(attempts).unwrap_or_else(|panic| {
             self.clear();

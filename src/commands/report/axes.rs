@@ -74,7 +74,8 @@ impl Axis {
 
     /// How far along it a number is, or `None` if that is not on it.
     pub fn place_of(&self, number: i64) -> Option<usize> {
-        (self.least..=self.greatest).contains(&number).then(|| number.abs_diff(self.least) as usize)
+        let is_on_it = self.least <= number && number <= self.greatest;
+        is_on_it.then_some(number.abs_diff(self.least) as usize)
     }
 
     /// Its first part, which spans at most this many integers.

@@ -61,21 +61,14 @@ impl Quantity {
         }
     }
 
-    /// The number in a cell that is not NULL, or `None` if that holds no such quantity. The number
-    /// of an outcome is its place in [`OUTCOMES`].
-    fn number(self, array: &dyn Array, row: usize) -> Option<f64> {
-        let text = || array.as_string::<i32>().value(row);
-        match self {
-            Self::Outcome => Some(OUTCOMES.iter().position(|it| it.0 == text())? as f64),
-            Self::Grundy | Self::LeftScore | Self::RightScore => {
-                Some(array.as_primitive::<Int64Type>().value(row) as f64)
-            }
-            Self::Temperature => Some(array.as_primitive::<Float64Type>().value(row)),
-            Self::Nimber => match text() {
-                "0" => Some(0.0),
-                "*" => Some(1.0),
-                other => other.strip_prefix('*')?.parse::<u32>().ok().map(f64::from),
-            },
+    /// The number that a text stands for, or `None` if it is no such quantity. The number of an
+    /// outcome is its place in [`OUTCOMES`].
+    fn number_in(self, text: &str) -> Option<f64> {
+        match (self, text) {
+            (Self::Outcome, _) => Some(OUTCOMES.iter().position(|it| it.0 == text)? as f64),
+            (_, "0") => Some(0.0),
+            (_, "*") => Some(1.0),
+            _ => text.strip_prefix('*')?.parse::<u32>().ok().map(f64::from),
         }
     }
 }
@@ -172,28 +165,45 @@ impl<'a> Window<'a> {
         let mut is_whole = true;
         self.contents.scan(&Vec::from_iter(indices), |batch| {
             let array = &batch[name];
-            is_whole = self.pixels(batch).all(|(row, pixel)| {
-                if array.is_null(row) {
+            let integers = array.as_primitive_opt::<Int64Type>().map(|it| &it.values()[..]);
+            let doubles = array.as_primitive_opt::<Float64Type>().map(|it| &it.values()[..]);
+            let nulls = array.nulls();
+            is_whole = self.each_pixel(batch, |row, pixel| {
+                if nulls.is_some_and(|nulls| nulls.is_null(row)) {
                     return each(pixel, None);
                 }
-                quantity.number(array, row).is_some_and(|number| each(pixel, Some(number)))
+                let number = match (integers, doubles) {
+                    (Some(integers), _) => Some(integers[row] as f64),
+                    (_, Some(doubles)) => Some(doubles[row]),
+                    _ => quantity.number_in(array.as_string::<i32>().value(row)),
+                };
+                number.is_some() && each(pixel, number)
             });
             if is_whole { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         })?;
         Ok(is_whole)
     }
 
-    /// The rows of a batch that are in the window, each with its pixel. Pixels run from the top left.
-    fn pixels(&self, batch: &RecordBatch) -> impl Iterator<Item = (usize, usize)> {
+    /// Calls `each` with every row of a batch that is in the window, and with its pixel, until it
+    /// returns false. Pixels run from the top left. Returns true if `each` always did.
+    fn each_pixel(&self, batch: &RecordBatch, mut each: impl FnMut(usize, usize) -> bool) -> bool {
         let [across, up] = &self.axes;
         let [width, height] = self.sides().map(|side| side as usize);
+        let [xs, ys] = [across, up].map(|axis| axis.numbers(batch));
         let layer = self.layer.map(|(axis, value)| (axis.numbers(batch), value));
-        let points = across.numbers(batch).iter().zip(up.numbers(batch)).enumerate();
-        points.filter_map(move |(row, (x, y))| {
+        let has_nulls = xs.null_count() > 0 || ys.null_count() > 0;
+        for (row, (&x, &y)) in xs.values().iter().zip(ys.values()).enumerate() {
             let is_in_layer = layer.is_none_or(|(numbers, value)| numbers.value(row) == value);
-            let pixel = (height - 1 - up.place_of(y?)?) * width + across.place_of(x?)?;
-            is_in_layer.then_some((row, pixel))
-        })
+            if is_in_layer
+                && !(has_nulls && (xs.is_null(row) || ys.is_null(row)))
+                && let Some(x) = across.place_of(x)
+                && let Some(y) = up.place_of(y)
+                && !each(row, (height - 1 - y) * width + x)
+            {
+                return false;
+            }
+        }
+        true
     }
 
     fn image(&self, quantity: Quantity) -> Result<Option<Image>> {

@@ -93,8 +93,10 @@ impl DuckDb {
         let mut command = self.batch(&copy, true);
         command.stdin(writer).stdout(Stdio::null());
         let child = start(command)?;
-        for record in csv::ReaderBuilder::new().has_headers(false).from_reader(reader).records() {
-            each(&Vec::from_iter(record?.iter().map(|cell| cell.strip_prefix('='))))?;
+        let mut records = csv::ReaderBuilder::new().has_headers(false).from_reader(reader);
+        let mut record = csv::StringRecord::new();
+        while records.read_record(&mut record)? {
+            each(&Vec::from_iter(record.iter().map(|cell| cell.strip_prefix('='))))?;
         }
         finish(child)
     }

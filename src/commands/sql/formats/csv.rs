@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 
 use super::xlsx::DIGITS;
 use crate::commands::sql::cell::{Cell, Column, Kind, Printer, is_plain_integer};
@@ -22,8 +22,8 @@ const MONTHS: [&str; 12] = [
     "december",
 ];
 
-pub struct Csv<W> {
-    out: W,
+pub struct Csv<W: Write> {
+    writer: csv::Writer<W>,
     /// The first cell that a spreadsheet may change.
     at_risk: Option<String>,
 }
@@ -54,22 +54,27 @@ fn is_at_risk(text: &str, kind: Kind) -> bool {
 
 impl<W: Write> Csv<W> {
     pub fn start(columns: &[Column], out: W) -> Result<Self> {
-        let mut csv = Self { out, at_risk: None };
+        let mut csv = Self { writer: csv::Writer::from_writer(out), at_risk: None };
         csv.record(columns.iter().map(|column| (&*column.name, Kind::Text)))?;
         Ok(csv)
     }
 
     fn record<'a>(&mut self, cells: impl Iterator<Item = (&'a str, Kind)>) -> Result<()> {
-        // The record goes to a buffer first, so that a closed pipe is reported as an I/O error.
-        let mut writer = csv::WriterBuilder::new().buffer_capacity(256).from_writer(Vec::new());
         for (text, kind) in cells {
             if self.at_risk.is_none() && is_at_risk(text, kind) {
                 self.at_risk = Some(text.chars().take(40).collect());
             }
-            writer.write_field(text)?;
+            self.writer.write_field(text).map_err(as_io_error)?;
         }
-        writer.write_record(None::<&str>)?;
-        Ok(self.out.write_all(&writer.into_inner()?)?)
+        self.writer.write_record(None::<&str>).map_err(as_io_error)
+    }
+}
+
+/// Unwraps an I/O error, so that a closed pipe is known for what it is.
+fn as_io_error(error: csv::Error) -> anyhow::Error {
+    match error.into_kind() {
+        csv::ErrorKind::Io(error) => error.into(),
+        other => anyhow!("cannot write CSV: {other:?}"),
     }
 }
 
@@ -88,7 +93,7 @@ impl<W: Write> Printer for Csv<W> {
                  number; for one, use `--format xlsx --out FILE`"
             );
         }
-        Ok(())
+        Ok(self.writer.flush()?)
     }
 }
 
