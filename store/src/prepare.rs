@@ -81,6 +81,7 @@ impl RunDirectory {
         self.store_inputs(sweep, copy)?;
         manifest.provenance = old.provenance.clone();
         manifest.former = former;
+        // `--recompute` forgets the mistakes that have been found in users' rules.
         if changes == Changes::Refuse {
             manifest.false_rules.clone_from(&old.false_rules);
         }

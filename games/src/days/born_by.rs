@@ -94,7 +94,8 @@ impl BornBy {
     /// options on each side.
     ///
     /// With `merge`, one form stands for all those whose sides agree in everything that the
-    /// outcome, thermograph, birthday, option counts and all-smallness depend on.
+    /// outcome, thermograph, birthday, option counts and all-smallness depend on. It is ignored for
+    /// the reduced class, whose forms must be tested one by one.
     pub fn new(day: u32, class: Class, max_options: usize, merge: bool) -> Result<Self, TooMany> {
         if day > 4 {
             return Err(TooMany::Values);
@@ -169,6 +170,8 @@ impl BornBy {
         Ok(all)
     }
 
+    /// The right sides that make a canonical form `G` with this left side. `G` is canonical unless
+    /// it has a reversible option, that is, unless some `G^LR <= G` or some `G^RL >= G`.
     fn canonical_partners<'a>(&'a self, left: &'a Group) -> impl Iterator<Item = &'a Group> {
         let beaten = &self.beaten[left.reach];
         self.sides[1].groups.iter().filter(move |right| {

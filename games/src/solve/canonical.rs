@@ -1,4 +1,7 @@
 //! The value of a position: split it, reduce each part by symmetry, and look it up.
+//!
+//! A part that is not in the table is tried as the negative of a known part, then as a sum by one of
+//! its cuts, and only then by its moves.
 
 use std::{hash::BuildHasher, rc::Rc};
 
@@ -67,6 +70,7 @@ impl<R: SolverHints> Canonical<R> {
     /// The values that threads share, if these rules have any.
     #[inline]
     pub fn shared(&mut self) -> Option<&mut SharedValues> {
+        // Only users' rules may cycle, and only they have a memo, so this compiles it out of the others.
         let source = self.memo_source.as_ref().filter(|_| R::MAY_CYCLE)?;
         Some(self.shared.get_or_insert_with(|| SharedValues::new(source.open("values"))))
     }
@@ -282,7 +286,8 @@ impl<R: SolverHints> Canonical<R> {
             return Ok(value);
         }
         if keep {
-            // A full table doubles, and holds the old one too while it does.
+            // A full table doubles, and holds the old one too while it does. Over all the doublings
+            // these charges add up to that peak.
             let full = self.values.len() == self.values.capacity();
             let growth = if full { self.values.allocation_size() } else { 0 };
             let bytes = growth + growth / 2 + self.rules.shape().allocated_bytes(&part);

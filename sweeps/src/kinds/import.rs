@@ -1,4 +1,8 @@
 //! `import`: the rows of a finished step of another run.
+//!
+//! A table with `id` and `form` is read as values, so it can have any value column. If it has only
+//! `id`, its step is planned again from the other run's sweep, and is computed again only for a stage
+//! that needs a column which the files lack. Any other table is copied as plain cells.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -73,6 +77,7 @@ fn import(
     let mut source = if has("id") && has("form") {
         let mut own = table.columns.to_vec();
         own.retain(|column| ValueColumn::find(&column.name).is_none());
+        // The original step is planned only to learn its greatest `width`.
         let sums = if has("width") { original(planner, run, manifest, table)? } else { None };
         let widest = sums.and_then(|sums| sums.heading.values?.widest);
         let values = Some(Values { order: Order::Repeating, widest });

@@ -1,5 +1,9 @@
 //! `separation`: which games a pool of contexts tells apart.
 //!
+//! A *context* `X` separates `G` and `H` if `G + X` and `H + X` differ in outcome, and a pair that
+//! none separates is *merged*. A context's *width* is the least number of terms with which a `sums`
+//! step reaches it, and is otherwise 1. [`Contexts`] loads them in pieces, with a segment for each width.
+//!
 //! A game's *signature* at a width is a 128-bit hash of its outcomes beside all the contexts up to
 //! that width. A class is the games that share one, and a shuffle brings those together.
 

@@ -8,6 +8,9 @@
 //!   from it, so that adding a column changes neither.
 //! - `as_solved` has only the columns with which the run has solved or counted its rows. Those
 //!   stages are kept if they can be, and a copy of their rows gains the other columns.
+//!
+//! [`Graph::finish`] drops any stage that no table needs, so an attempt at such a copy that fails
+//! leaves nothing behind.
 
 use std::sync::Arc;
 

@@ -24,7 +24,7 @@ use crate::{
 };
 
 /// If the notes on failed rows pass this size, the whole unit fails.
-const MOST_UNSOLVED_BYTES: usize = 16 << 20;
+const MOST_FAILED_BYTES: usize = 16 << 20;
 
 /// How many of its values' forms a unit keeps in its notes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -82,6 +82,8 @@ pub(crate) struct Consumer<'a, 'b> {
     /// If this is `None`, a row that fails makes the whole unit fail.
     policy: Option<SolvePolicy<'a>>,
     notes: NotesWriter,
+    /// The size of the notes on rows that have failed, as opposed to passing a `time_limit`.
+    failed_bytes: usize,
     checks: Checks,
     attempts: u64,
 }
@@ -115,6 +117,7 @@ impl<'a, 'b> Consumer<'a, 'b> {
             output_error: None,
             policy,
             notes: NotesWriter::default(),
+            failed_bytes: 0,
             checks: Checks::default(),
             attempts: 0,
         }
@@ -270,7 +273,7 @@ impl<'a, 'b> Consumer<'a, 'b> {
             }
             _ => {
                 self.notes.add_unsolved(&unsolved_row);
-                self.check(None);
+                self.count_attempt(None);
                 Ok(())
             }
         }
@@ -371,7 +374,7 @@ impl<'a, 'b> Consumer<'a, 'b> {
         if notes_answers && novelty == Novelty::New {
             self.notes.add_result(self.heading.key(own), &result);
         }
-        self.check(Some(&result));
+        self.count_attempt(Some(&result));
         Ok(())
     }
 
@@ -383,7 +386,7 @@ impl<'a, 'b> Consumer<'a, 'b> {
         };
         let budget = policy.budget;
         let is_allowed = budget.time.is_some() && reason.failure().is_none();
-        if !is_allowed && self.notes.unsolved_bytes() > MOST_UNSOLVED_BYTES {
+        if !is_allowed && self.failed_bytes > MOST_FAILED_BYTES {
             return Err(fault);
         }
         if !is_allowed && !policy.has_warned.swap(true, Ordering::Relaxed) {
@@ -394,13 +397,19 @@ impl<'a, 'b> Consumer<'a, 'b> {
             );
         }
 
+        let noted_before = self.notes.unsolved_bytes();
         self.notes.add_unsolved(&UnsolvedRow { cells, reason, budget });
-        self.check(None);
+        if !is_allowed {
+            self.failed_bytes += self.notes.unsolved_bytes() - noted_before;
+        }
+        self.count_attempt(None);
         Ok(())
     }
 
+    /// Counts a row, which is unsolved if it has no result. Under a `time_limit` it also goes into the
+    /// checksums by which two attempts at the unit are compared.
     #[inline]
-    fn check(&mut self, result: Option<&RowResult>) {
+    fn count_attempt(&mut self, result: Option<&RowResult>) {
         if self.has_time_limit() {
             let hash = result.map(|result| match result {
                 RowResult::Dropped => 0,

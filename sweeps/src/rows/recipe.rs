@@ -146,9 +146,11 @@ impl Recipe {
     fn policy<'a, 'b: 'a>(&'a self, unit: &mut Unit<'b>) -> Option<SolvePolicy<'a>> {
         let Solving { solver, limit, notes_answers, has_warned } = self.solving.as_ref()?;
         let lacks_forms = matches!(&self.output, Output::Table(names) if !names.iter().any(|name| name == "form"));
-        // A table's rows cannot be solved again if that takes cells which it does not have.
-        let is_hidden = self.heading().own_with(|role| role == Role::Hidden).next().is_some();
-        let forms = match (lacks_forms, is_hidden) {
+        // A later stage gets a missing form by solving the row again. With hidden cells it cannot, so
+        // then the notes are of use only if they hold every form.
+        let has_hidden_cells =
+            self.heading().own_with(|role| role == Role::Hidden).next().is_some();
+        let forms = match (lacks_forms, has_hidden_cells) {
             (true, true) if self.has_unsolved_column || unit.are_forms_wanted => Forms::All,
             _ if *notes_answers => Forms::Most,
             (_, true) => Forms::None,

@@ -34,7 +34,7 @@ const COUNTED: u8 = b'c';
 const GREATEST: u8 = b't';
 
 /// The greatest rows of one group so far, in a heap with the worst on top. A tie goes to the row
-/// with the lesser encoding, which starts with the id.
+/// with the lesser encoding, which starts with the first column: the id, if the rows are values.
 #[derive(Default)]
 struct Leaders(BinaryHeap<(Reverse<i64>, Vec<u8>)>);
 

@@ -235,6 +235,7 @@ impl Heading {
     }
 
     /// Whether a row that stays unsolved still has this column.
+    /// For a computed column, ask instead about the columns that it reads.
     pub fn is_known_unsolved(&self, slot: Slot) -> bool {
         self.role(slot).is_some_and(|role| !role.is_found())
     }

@@ -15,7 +15,7 @@
 //! later ones repeat too, by induction.
 //!
 //! Every function that arises is constant on the classes of the quotient. So this ends if the
-//! quotient is finite, and no level has more solutions than the quotient has elements.
+//! quotient is finite, and no level has more distinct functions than the quotient has elements.
 
 use hashbrown::HashMap;
 
@@ -124,7 +124,7 @@ impl Work<'_> {
     /// Returns the place of the solution for some outer functions, which are in ascending order.
     fn solve(&mut self, level: usize, outer: &[Function]) -> Result<usize> {
         if level == 0 {
-            return Ok(self.solve_empty_sum(outer));
+            return Ok(self.solve_level_zero(outer));
         }
         self.meter.spend(8 * outer.len())?;
         let first = with_stack(|| self.solve_layer(level, outer, 0, &[]))?;
@@ -143,8 +143,8 @@ impl Work<'_> {
         Ok(all.len() - 1)
     }
 
-    /// The label of the empty sum is the least that no option has.
-    fn solve_empty_sum(&mut self, outer: &[Function]) -> usize {
+    /// At level 0 no atoms are left, so the only options are the outer ones, and the label is their mex.
+    fn solve_level_zero(&mut self, outer: &[Function]) -> usize {
         let mex = (0..).zip(outer).take_while(|(label, other)| label == *other).count();
         let label = self.layers.diagram.labelling.label(mex);
         let known = &mut self.layers.solutions[0].all;

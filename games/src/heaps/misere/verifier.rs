@@ -6,8 +6,9 @@
 //!    P-positions.
 //! 2. Every sum but the empty one has a move to each lower label.
 //!
-//! The first is checked for each heap beside each element. For the second, go through the heaps of
-//! a sum in order, keeping the product of those *behind* and the product of those *ahead*. A heap
+//! The first is checked for each heap, with each element for the rest of the sum. For the second, go
+//! through the heaps of a sum in the order in which they were added, so that a new heap only ever
+//! continues a path. Keep the product of those *behind* and the product of those *ahead*. A heap
 //! has a move to a label, or lacks one, according to the product of these two. So a sum that lacks
 //! such a move is a path through pairs of elements, which starts with nothing behind and ends with
 //! nothing ahead. There are finitely many pairs, and all that can be reached are visited.

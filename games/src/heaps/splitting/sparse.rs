@@ -251,6 +251,7 @@ impl<'a> Sparse<'a> {
             |rest| {
                 let rank = self.space.rank(values[rest]);
                 let bit = u64::from(rank / PAGE == page) << (rank % PAGE);
+                // The classes may swap with a heap's parity, and the mex is taken in those of `heap`.
                 match self.space.class(heap, values[rest]) {
                     Class::Rare => rare |= bit,
                     Class::Common => common |= bit,

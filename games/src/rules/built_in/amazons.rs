@@ -50,7 +50,7 @@ impl Moves for Amazons {
     fn components(&self, board: &Pieces, out: &mut Vec<Pieces>) -> Result<(), String> {
         let empty = board.planes()[2];
         let live = board
-            .regions(board.occupied(), true)
+            .regions(board.unblocked(), true)
             .filter(|region| region & empty != 0 && region & !empty != 0);
         out.extend(live.map(|region| board.only(region)));
         Ok(())

@@ -149,7 +149,7 @@ impl<const CRAM: bool> SolverHints for Dominoes<CRAM> {
     #[inline]
     fn as_rows(&self, board: &Board<1>, player: Player) -> Option<Rows> {
         let board = if player == Player::Left { *board } else { board.transposed()? };
-        Some(Rows { cells: board.occupied(), stride: board.stride() })
+        Some(Rows { cells: board.unblocked(), stride: board.stride() })
     }
 
     fn of_rows(&self, Rows { cells, stride }: Rows) -> Option<Board<1>> {
@@ -178,8 +178,8 @@ impl<const CRAM: bool> RecordHints for Dominoes<CRAM> {
 
     /// A region with no cycle of cells soon splits into parts, and each cycle delays that.
     fn difficulty(&self, board: &Board<1>) -> Result<u32, String> {
-        let cells = board.occupied().count_ones();
-        let cycles = (board.shared_sides(board.occupied()) + 1).saturating_sub(cells);
+        let cells = board.unblocked().count_ones();
+        let cycles = (board.shared_sides(board.unblocked()) + 1).saturating_sub(cells);
         Ok((cells + 2 * cycles).saturating_sub(8) * 5 / 12)
     }
 }

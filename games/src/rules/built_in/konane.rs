@@ -43,7 +43,7 @@ impl Moves for Konane {
     fn components(&self, board: &Pieces, out: &mut Vec<Pieces>) -> Result<(), String> {
         let [left, right, _] = board.planes();
         let live = board
-            .regions(board.occupied(), false)
+            .regions(board.unblocked(), false)
             .filter(|region| region & left != 0 && region & right != 0);
         out.extend(live.map(|region| board.only(region)));
         Ok(())

@@ -118,7 +118,7 @@ impl Moves for NoGo {
         let board = without_idle_stones(board);
         let [left, right, empty] = board.planes();
         let stride = board.stride();
-        in_words!(board.occupied() <= u64::MAX.into(), Word => {
+        in_words!(board.unblocked() <= u64::MAX.into(), Word => {
             let beside = |cells: Word| {
                 let [east, west, south, north] = sides!(cells, stride);
                 east | west | south | north
@@ -148,7 +148,7 @@ impl Moves for NoGo {
 
     #[inline]
     fn normalize(&self, board: Pieces) -> Result<Pieces, String> {
-        let is_strip = board.occupied() >> (board.stride() - 1) == 0;
+        let is_strip = board.unblocked() >> (board.stride() - 1) == 0;
         Ok(if is_strip { shortened(board) } else { board }.normalized_with_turns())
     }
 }

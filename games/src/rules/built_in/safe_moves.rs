@@ -163,6 +163,7 @@ fn cover(empty: Cells, along: u32, across: u32) -> Cover {
         let exposed = dominoes(vulnerable);
         let touching = |cells: Word| vulnerable & (cells | down(cells, along));
         let crowded = touching(beside(exposed));
+        // These areas have one cell that the opponent cannot use.
         let sheltered = touching(!usable);
         let kinds = [
             count(crowded & !sheltered) as usize,

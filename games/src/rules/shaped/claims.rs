@@ -223,6 +223,7 @@ impl ShapedRules {
                     let options =
                         self.moves_in(side).into_iter().flatten().flat_map(|it| it.option);
                     for part in options.chain(position.all().iter().cloned()) {
+                        // This is called only to have it set `writes_moves_differently`.
                         self.false_claim(&part);
                     }
                 }

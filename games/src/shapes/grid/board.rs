@@ -101,7 +101,7 @@ impl<const N: usize> Board<N> {
         Self { planes, ..*self }
     }
 
-    /// How many bits lie between a cell and the one below it.
+    /// The cell below a cell is this many bits higher.
     #[inline]
     pub fn stride(&self) -> u32 {
         u32::from(self.columns) + 1
@@ -116,7 +116,7 @@ impl<const N: usize> Board<N> {
 
     /// The cells that are not blocked.
     #[inline]
-    pub fn occupied(&self) -> Cells {
+    pub fn unblocked(&self) -> Cells {
         self.planes().into_iter().fold(0, |all, plane| all | plane)
     }
 
@@ -155,7 +155,7 @@ impl<const N: usize> Board<N> {
     /// A hash of the board's cells and its width.
     #[inline]
     pub(super) fn key(&self) -> Key {
-        if self.occupied() > u64::MAX.into() {
+        if self.unblocked() > u64::MAX.into() {
             return key_of(self);
         }
         let mut words = [u64::from(self.columns).to_le_bytes(); 4];
@@ -205,21 +205,21 @@ impl<const N: usize> Board<N> {
         self.with(self.planes().map(|plane| plane & region))
     }
 
-    /// The board cut down to its occupied cells, and the least of its four reflections.
+    /// The board cut down to its unblocked cells, and the least of its four reflections.
     #[inline]
     pub fn normalized(&self) -> Self {
-        let occupied = self.occupied();
+        let unblocked = self.unblocked();
         let stride = self.stride();
-        if occupied == 0 {
+        if unblocked == 0 {
             return Self::new([0; N], 0, 0);
         }
         in_words!(u32::from(self.rows) * stride <= u64::BITS, Word => {
-            let occupied = occupied as Word;
+            let unblocked = unblocked as Word;
             let row_mask = Word::MAX >> (Word::BITS - stride);
-            let skipped = occupied.trailing_zeros() / stride * stride;
+            let skipped = unblocked.trailing_zeros() / stride * stride;
             let mut used_columns = 0;
             let mut rows = 0;
-            let mut rest = occupied >> skipped;
+            let mut rest = unblocked >> skipped;
             while rest != 0 {
                 used_columns |= rest & row_mask;
                 rows += 1;
@@ -298,7 +298,7 @@ impl Board<1> {
     #[inline]
     pub(super) fn as_first_plane<const N: usize>(&self) -> Board<N> {
         let mut planes = [0; N];
-        planes[0] = self.occupied();
+        planes[0] = self.unblocked();
         Board { planes, rows: self.rows, columns: self.columns }
     }
 }

@@ -133,7 +133,7 @@ impl<const N: usize> Grids<N> {
         let letters = self.census_letters.len();
         boards_of(sizes, letters, self.census_cost, move |word, columns| {
             let board = Board::from_word(word, columns, planes);
-            (board, board.occupied().count_ones())
+            (board, board.unblocked().count_ones())
         })
     }
 }
@@ -160,7 +160,7 @@ impl<const N: usize> Shape for Grids<N> {
 
     #[inline]
     fn size(&self, board: &Board<N>) -> Result<u32, String> {
-        Ok(board.occupied().count_ones())
+        Ok(board.unblocked().count_ones())
     }
 
     #[inline]

@@ -37,8 +37,8 @@ impl<const N: usize> Grids<N> {
     /// figure fits on no board, or the part is illegal.
     fn random_part(&self, figure: &Figure, dice: &mut Dice) -> Option<Board<N>> {
         let board = board_of::<N>(figure)?;
-        let cell = each_cell(board.occupied()).nth(dice.below(figure.size()))?;
-        let mut regions = board.regions(board.occupied(), self.joins_at_corners);
+        let cell = each_cell(board.unblocked()).nth(dice.below(figure.size()))?;
+        let mut regions = board.regions(board.unblocked(), self.joins_at_corners);
         let part = board.only(regions.find(|region| region & cell != 0)?);
         self.is_legal(&part).then_some(part)
     }

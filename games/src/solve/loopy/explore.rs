@@ -22,7 +22,8 @@ use crate::{
 /// The graph is first analysed when it has this many positions and moves, and again at each doubling.
 const FIRST_ANALYSIS: usize = 256;
 /// There may be infinitely many positions that are much larger than the start. At most this many of
-/// them and their moves are explored. A limit of time would make the answer depend on the machine.
+/// them and their moves are explored, each counted as the square of its number of parts. A limit of
+/// time would make the answer depend on the machine.
 const MOST_OVERSIZE_WORK: usize = 1 << 21;
 /// About what a position and a move take, with their share of an analysis, in bytes.
 const POSITION_BYTES: usize = 160;
@@ -132,6 +133,7 @@ impl Exploration {
             context.count_options(options.len())?;
             for option in options.drain(..) {
                 let mut after = [&parts[..place], &parts[place + 1..]].concat();
+                // Whatever the convention, split as for misère play, which keeps every line of play.
                 AnyTerms.split(&option, Convention::Misere, &mut after)?;
                 drop_dead_parts(context, &mut after)?;
                 let number =

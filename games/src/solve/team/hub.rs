@@ -2,6 +2,7 @@
 //! never looks at a position.
 //!
 //! Tasks are chosen by their *need*, which a *survey* of the proof works out: see [`super::proof`].
+//! A *table* is one process's transposition table, and rows with the same *scope* can use each other's facts.
 
 use std::{collections::BTreeMap, time::Duration};
 
@@ -41,8 +42,8 @@ const BETTER_FACTOR: f64 = 1.3;
 /// The least level of work at which a fact is reported, if there is one table and if there are more.
 const LEAST_WORK_ALONE: u8 = 9;
 const LEAST_WORK_SHARED: u8 = 7;
-/// With many threads that level rises, to the level of this many nodes for each thread if there is
-/// one table, and for each pair of a table and a thread if there are more.
+/// With many threads a fact must have cost more. With one table, that is the first of these times the
+/// number of threads. With several, it is the second times the threads times the tables.
 const NODES_PER_THREAD: u64 = 8;
 const NODES_PER_PAIR: u64 = 2;
 

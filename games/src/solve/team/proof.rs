@@ -27,7 +27,8 @@ const ROOT_ODDS: f64 = 0.5;
 /// Odds and evidence are kept within these bounds, so that none is zero or infinite.
 const LEAST_ODDS: f64 = 1e-12;
 const GREATEST_ODDS: f64 = 1e12;
-/// A thread prefers the leaves that its own table has split, by this factor.
+/// By this factor, a thread prefers the leaves whose parents were split by a thread that shares its
+/// transposition table.
 const HOME_ADVANTAGE: f64 = 1.1;
 
 #[derive(Default)]

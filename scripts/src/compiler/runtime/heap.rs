@@ -117,7 +117,7 @@ impl Value {
     /// The address of the words of a board or a graph, their number, and whether they may be changed.
     #[inline]
     fn object(self, tag: Tag) -> Option<(*mut u64, usize, bool)> {
-        if self.tag != tag || tag < Tag::Board {
+        if self.tag != tag || !matches!(tag, Tag::Board | Tag::Graph) {
             return None;
         }
         let object = std::ptr::with_exposed_provenance_mut::<Object>(self.bits as usize);

@@ -1,7 +1,7 @@
 //! An estimate of the cost of a scan, from samples at a few places in its sequence.
 //!
 //! At any step, a state is fixed by what it holds of the [frontier](super): the scanned elements
-//! that still have an unscanned neighbour, and the scanned ones that are tracked. A down-set of the
+//! that still have an unscanned neighbour, and the scanned ones that are [tracked](Slice). A down-set of the
 //! frontier is drawn by deciding its *members* one by one. The inverse of the chance of drawing it
 //! is an unbiased estimate of the number of such down-sets (Knuth, Math. Comp. 29, 1975). That is
 //! then lowered to allow for down-sets that give the same state.
