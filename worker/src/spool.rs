@@ -54,9 +54,8 @@ impl Spool {
 impl Spooled {
     /// The chunk with this index, which is empty past the end.
     pub fn chunk(&mut self, index: u64) -> io::Result<Vec<u8>> {
-        let mut chunk = Vec::new();
         let left = self.bytes.seek(SeekFrom::End(0))?.saturating_sub(index * CHUNK as u64);
-        chunk.resize(left.min(CHUNK as u64) as usize, 0);
+        let mut chunk = vec![0; left.min(CHUNK as u64) as usize];
         self.bytes.seek(SeekFrom::Start(index * CHUNK as u64))?;
         self.bytes.read_exact(&mut chunk)?;
         Ok(chunk)

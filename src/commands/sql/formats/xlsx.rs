@@ -50,12 +50,13 @@ fn write_text(
     text: &str,
     format: Format,
 ) -> Result<()> {
-    let length = text.encode_utf16().count();
-    if length > LONGEST_TEXT {
+    // A text never has more characters than bytes, which are quicker to count.
+    let length = || text.encode_utf16().count();
+    if text.len() > LONGEST_TEXT && length() > LONGEST_TEXT {
         return Err(bad_input!(
             "a workbook's cell holds {} characters, and this text has {}; use --format csv",
             grouped(LONGEST_TEXT as u64),
-            grouped(length as u64)
+            grouped(length() as u64)
         ));
     }
     // The format keeps it text when it is edited.
