@@ -3,24 +3,10 @@
 use std::io::Write;
 
 use anyhow::{Result, anyhow};
+use chrono::Month;
 
 use super::xlsx::DIGITS;
 use crate::commands::sql::cell::{Cell, Column, Kind, Printer, is_plain_integer};
-
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
 
 pub struct Csv<W: Write> {
     writer: csv::Writer<W>,
@@ -40,8 +26,7 @@ fn is_at_risk(text: &str, kind: Kind) -> bool {
         Kind::Text => {
             let text = text.trim().to_lowercase();
             let is_numeric_word = |word: &str| {
-                matches!(word, "" | "e" | "am" | "pm")
-                    || (word.len() >= 3 && MONTHS.iter().any(|month| month.starts_with(word)))
+                matches!(word, "" | "e" | "am" | "pm" | "sept") || word.parse::<Month>().is_ok()
             };
             let is_numeric_sign = |c: char| c.is_ascii_digit() || " +-/:.,%$()".contains(c);
             text.starts_with(['=', '+', '-', '@'])
