@@ -14,7 +14,7 @@ use crate::{
     programs::Programs,
 };
 
-/// Large enumerations of short partizan games: resumable, stored as Parquet, queried with DuckDB.
+/// The values and winners of combinatorial games, by the million: resumable, stored as Parquet, queried with DuckDB.
 #[derive(Parser)]
 #[command(
     name = "gamesweep",

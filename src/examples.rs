@@ -89,6 +89,9 @@ pub fn print(name: Option<&str>) -> Result<()> {
         let text = sweep(name)
             .or_else(|| file(name))
             .ok_or_else(|| bad_input!("{}", unknown("example", name, &names)))?;
+        for (named, _) in FILES.iter().filter(|file| text.contains(&format!("\"{}\"", file.0))) {
+            tracing::info!("it needs this file too: gamesweep examples {named} > {named}");
+        }
         return Ok(out.write_all(text.as_bytes())?);
     }
     let width = names.iter().map(|name| name.len()).max().unwrap_or(0);

@@ -138,8 +138,8 @@ pub fn print_run(survey: &Survey) -> Result<()> {
         let rows = counted(survey.unsolved(step), "unsolved row");
         writeln!(
             out,
-            "\n`{step}` has {rows}. Raise its `time_limit`, or --memory, and only those that \
-             lacked time or memory are tried again"
+            "\n`{step}` has {rows}. The column `unsolved` says why. Any that lacked time or \
+             memory are tried again if you raise its `time_limit`, or --memory"
         )?;
     }
     let views = plan.queries.iter().filter(|query| query.parameters.is_empty());

@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use gamesweep_schemas::{BadInput, Manifest, bad_input, counted, layout};
+use gamesweep_schemas::{BadInput, Class, Manifest, bad_input, counted, layout};
 use gamesweep_store::{Depth, RunDirectory, Survey, check_file, has_contents};
 use gamesweep_worker::{Connection, Target};
 
@@ -33,7 +33,7 @@ pub struct Fetch {
     /// Where to put the copy. Files that it already has are not fetched again
     #[arg(long, value_name = "RUN")]
     out: PathBuf,
-    /// Wait for the run to end
+    /// Wait for the run to end. Its coordinator needs --keep-serving
     #[arg(long)]
     wait: bool,
 }
@@ -46,7 +46,13 @@ async fn connect(target: &Target) -> Result<Connection> {
             "{path} says that the run is complete and its coordinator gone: start one with --keep-serving"
         ));
     }
-    Connection::open(target, &join).await
+    let advice = "a coordinator stays up after its run has ended only with --keep-serving";
+    Connection::open(target, &join).await.map_err(|error| {
+        if Class::of(&error) == Class::Transport {
+            return Class::Transport.error(format!("{error:#}; {advice}"));
+        }
+        error
+    })
 }
 
 /// Connects, and lists the run's files. With `wait`, it tries until the run has ended, even if the

@@ -358,6 +358,7 @@ fn kayles() {
          ON b.size = a.size + 4 AND b.mean = a.mean + 1 AND b.temperature = a.temperature",
         &["16"],
     );
+    lab.gamesweep(&["examples", "kayles"]).is(0, &["gamesweep examples kayles.lua > kayles.lua"]);
     lab.write("kayles.lua", lab.ok(&["examples", "kayles.lua"]));
     lab.gamesweep(&["check-rules", "kayles.lua"]).is(0, &["agree with plain evaluation"]);
 }

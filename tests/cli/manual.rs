@@ -62,7 +62,7 @@ fn the_readme_query_gives_the_table_that_it_shows() {
 #[test]
 fn the_sweep_of_the_reference_runs() {
     let run = Lab::new().sweep("s", blocks(include_str!("../../docs/sweeps.md"), "toml")[0]);
-    run.expect("SELECT count(*) FROM plateau", &["3"]);
+    run.expect("SELECT max(temperature) FROM hot", &["1.25"]);
 }
 
 #[test]
@@ -133,13 +133,10 @@ fn the_page_on_shapes_works() {
     let page = include_str!("../../docs/your-ruleset.md");
     lab.write("mine.lua", blocks(page, "lua")[0]);
     replay(&lab, blocks(page, "console")[0]);
-    lab.write(
-        "take.lua",
-        "shape = { 'x', 'y' } impartial = true parameters = { k = 1 }
-         function moves(x, y) if math.min(x, y) >= k then move(x - k, y - k) end end",
-    );
+    lab.write("take.lua", blocks(page, "lua")[1]);
+    // The second player wins just when the heaps are equal modulo `k + 1`.
     let run = lab.sweep("s", &blocks(page, "toml")[0].replace("2000", "5"));
-    run.expect("SELECT k, count(*) FROM lost GROUP BY k ORDER BY k", &["2,24", "3,27"]);
+    run.expect("SELECT k, count(*) FROM lost GROUP BY k ORDER BY k", &["2,12", "3,10"]);
 }
 
 #[test]
