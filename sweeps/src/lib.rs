@@ -3,8 +3,8 @@
 //! A sweep file names *steps*, each of which makes a table. A step is planned into *stages*, and a
 //! stage is cut into *units*, which may run anywhere and in any order.
 //!
-//! The modules are layers, and each imports only those before it: `file`, `migration`, `table`,
-//! `execution`, `graph`, `inputs` and `rows`, `kind` and `positions`, `kinds`, `planner`.
+//! The modules are layers, and each imports only those before it: `file`, `table`, `execution`,
+//! `graph`, `inputs` and `rows`, `kind` and `positions`, `kinds`, `migration`, `planner`.
 //!
 //! Each of these words is defined at the top of one module:
 //!

@@ -9,4 +9,5 @@ pub(crate) mod all;
 pub(crate) mod entries;
 pub(crate) mod family;
 pub(crate) mod interval;
+pub(crate) mod reading;
 pub(crate) mod rules;

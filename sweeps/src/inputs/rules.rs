@@ -8,10 +8,8 @@ use gamesweep_games::{
 };
 use gamesweep_schemas::Fingerprint;
 
-use crate::{
-    file::{document::Item, files::Files, text::decode},
-    migration::Reading,
-};
+use super::reading::Reading;
+use crate::file::{document::Item, files::Files, text::decode};
 
 /// How the names of a sweep's scripts start in a catalogue.
 const PREFIX: &str = "script:";
@@ -44,7 +42,7 @@ pub fn note_if_interpreted(rules: &AnyRules) -> Option<String> {
 pub(crate) fn open(
     item: Item,
     files: &dyn Files,
-    reading: Reading,
+    reading: &dyn Reading,
     catalogue: &mut Catalogue,
 ) -> Result<(String, AnyRules)> {
     let written = item.text()?;

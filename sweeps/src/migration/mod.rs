@@ -5,7 +5,15 @@
 //! it had there.
 
 mod format_1;
+mod format_1_entries;
 mod texts;
 
 pub use format_1::{Replanned, migrate};
-pub(crate) use texts::Reading;
+
+use self::{format_1_entries::Format1Files, texts::StoredFiles};
+use crate::inputs::reading::Reading;
+
+/// How a run's copies of files are read.
+pub(crate) fn stored_reading(is_of_format_1: bool) -> &'static dyn Reading {
+    if is_of_format_1 { &Format1Files } else { &StoredFiles }
+}

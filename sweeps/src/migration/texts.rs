@@ -8,55 +8,55 @@ use std::{
     io::{self, BufRead, BufReader, Seek, Write},
 };
 
+use anyhow::Result;
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
-use crate::file::text::{decode, decode_next};
+use crate::{
+    file::text::{decode, decode_next},
+    inputs::{
+        entries::{Reader, read_text},
+        reading::{Reading, TextFile},
+    },
+};
 
-/// The characters of Windows-1252 that runs of format 1 hold as U+FFFD.
-const LOST_IN_FORMAT_1: &str = "€\u{81}‚ƒ„…†‡ˆ‰Š‹Œ\u{8d}Ž\u{8f}\u{90}˜™š›œ\u{9d}žŸ";
+/// A run's copies of files, which may be in an encoding that is no longer accepted.
+pub(super) struct StoredFiles;
 
-/// How the files of a sweep are read.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Reading {
-    /// They are the user's own files.
-    New,
-    /// They are a run's copies, which may be in an encoding that is no longer accepted.
-    Stored,
-    /// They are the copies of a run that was begun in format 1. A unit is a range of entries, so its
-    /// rows stay in place only if the first release's mistakes are repeated. That release took a
-    /// repeated header for an entry, and an entry or a `sep=` line for a header. It cut a comment
-    /// out of a quoted entry, kept U+FFFD, and passed `$n` on to a script as it was.
-    Format1,
-}
-
-impl Reading {
-    /// A script in an encoding that is accepted today.
-    pub fn script(self, bytes: &[u8]) -> io::Result<Vec<u8>> {
-        if self == Self::New || decode(bytes).is_ok() {
+impl Reading for StoredFiles {
+    fn script(&self, bytes: &[u8]) -> io::Result<Vec<u8>> {
+        if decode(bytes).is_ok() {
             return Ok(bytes.to_vec());
         }
         let (text, ..) = encoding(bytes)?.decode(bytes);
         Ok(text.into_owned().into())
     }
 
-    /// A temporary copy in UTF-8 of a stored file of entries.
-    pub fn converted(self, mut file: &File) -> io::Result<File> {
-        file.rewind()?;
-        let encoding = encoding(BufReader::new(file))?;
-        let loses_characters = self == Self::Format1 && encoding == WINDOWS_1252;
-        file.rewind()?;
-        let mut input = BufReader::new(file);
-        let mut decoder = encoding.new_decoder();
-        let mut copy = tempfile::tempfile()?;
-        loop {
-            let (mut text, has_ended) = decode_next(&mut input, &mut decoder)?;
-            if loses_characters {
-                text = text.replace(|c| LOST_IN_FORMAT_1.contains(c), "\u{fffd}");
-            }
-            copy.write_all(text.as_bytes())?;
-            if has_ended {
-                return Ok(copy);
-            }
+    fn entries(&self, text: TextFile, reader: &mut Reader) -> Result<()> {
+        if read_text(text, reader).is_ok() && !reader.has_lost_characters {
+            return Ok(());
+        }
+        reader.start_again();
+        read_text(TextFile { file: &in_utf_8(text.file, "")?, ..text }, reader)
+    }
+}
+
+/// A temporary copy in UTF-8 of a stored file. If that is in Windows-1252, the characters in `lost`
+/// become U+FFFD.
+pub(super) fn in_utf_8(mut file: &File, lost: &str) -> io::Result<File> {
+    file.rewind()?;
+    let encoding = encoding(BufReader::new(file))?;
+    file.rewind()?;
+    let mut input = BufReader::new(file);
+    let mut decoder = encoding.new_decoder();
+    let mut copy = tempfile::tempfile()?;
+    loop {
+        let (mut text, has_ended) = decode_next(&mut input, &mut decoder)?;
+        if encoding == WINDOWS_1252 {
+            text = text.replace(|c| lost.contains(c), "\u{fffd}");
+        }
+        copy.write_all(text.as_bytes())?;
+        if has_ended {
+            return Ok(copy);
         }
     }
 }

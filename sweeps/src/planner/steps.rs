@@ -22,10 +22,14 @@ use crate::{
         files::Files,
     },
     graph::{Graph, Pool},
-    inputs::{entries::Loader, rules},
+    inputs::{
+        entries::Loader,
+        reading::{OwnFiles, Reading},
+        rules,
+    },
     kind::{ForeignSweep, Kind, Planning},
     kinds::KINDS,
-    migration::Reading,
+    migration::stored_reading,
     rows::{Source, TableOptions},
     table::Order,
 };
@@ -54,7 +58,7 @@ struct StepInProgress<'a> {
 pub(super) struct Planner<'a, 'b> {
     progress: &'b mut PlanInProgress,
     files: Arc<dyn Files>,
-    reading: Reading,
+    reading: &'static dyn Reading,
     definitions: Keys<'a>,
     steps: HashMap<&'a str, Rc<Step>>,
     /// The steps being planned, each waiting for the next.
@@ -88,13 +92,9 @@ impl<'a, 'b> Planner<'a, 'b> {
         files: Arc<dyn Files>,
         definitions: Keys<'a>,
     ) -> Self {
-        let reading = if progress.graph.past.history().inherited.misreads_entries {
-            Reading::Format1
-        } else if progress.checks_entries {
-            Reading::New
-        } else {
-            Reading::Stored
-        };
+        let misreads_entries = progress.graph.past.history().inherited.misreads_entries;
+        let is_stored = misreads_entries || !progress.checks_entries;
+        let reading = if is_stored { stored_reading(misreads_entries) } else { &OwnFiles };
         Self {
             progress,
             files,
@@ -265,7 +265,7 @@ impl Planning for Planner<'_, '_> {
         let importer = Some(self.progress.graph.step.clone());
         let mut planner = Planner {
             importer,
-            reading: if sweep.misreads_entries { Reading::Format1 } else { Reading::Stored },
+            reading: stored_reading(sweep.misreads_entries),
             ..Planner::new(self.progress, sweep.files, definitions)
         };
         let step = planner.step(definitions.required(step)?)?;

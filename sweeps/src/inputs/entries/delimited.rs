@@ -10,7 +10,7 @@ use crate::file::text::TextLines;
 const LONGEST_CELL: usize = 10_000;
 
 /// The rows that are not blank.
-pub(super) fn rows(lines: TextLines, delimiter: u8) -> impl Iterator<Item = Result<Row>> {
+pub(crate) fn rows(lines: TextLines, delimiter: u8) -> impl Iterator<Item = Result<Row>> {
     let parser = csv_core::ReaderBuilder::new().delimiter(delimiter).build();
     let mut rows = Rows { lines, lines_read: 0, delimiter: char::from(delimiter), parser };
     std::iter::from_fn(move || rows.next_row().transpose())

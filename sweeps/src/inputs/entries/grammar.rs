@@ -48,7 +48,7 @@ impl Grammar<'_> {
 
     /// Whether some text is a comment. On a board `#` is a blocked cell, so there a comment has a
     /// space after its hashes, and then a word that is no run of cells.
-    pub(super) fn is_comment(&self, text: &str) -> bool {
+    pub(crate) fn is_comment(&self, text: &str) -> bool {
         if !text.starts_with('#') {
             return text.starts_with("//");
         }

@@ -7,10 +7,9 @@ use super::{
     reader::{Mistake, Reader},
     table::Row,
 };
-use crate::migration::Reading;
 
 /// A header is looked for in this many rows.
-pub(super) const HEADER_ROWS: usize = 30;
+pub(crate) const HEADER_ROWS: usize = 30;
 /// Without `column`, only these are taken for a header: any other word may be a mistyped entry.
 const USUAL_HEADERS: &str =
     "game value position board input expression graph graph6 sparse6 strip row heap entry";
@@ -44,13 +43,13 @@ pub(super) struct Layout<'a> {
     pub skipped: u64,
 }
 
-pub(super) fn same_name(cell: &str, name: &str) -> bool {
+pub(crate) fn same_name(cell: &str, name: &str) -> bool {
     let plain =
         |text: &str| text.trim_start_matches('#').trim().to_lowercase().replace([' ', '-'], "_");
     plain(cell) == plain(name)
 }
 
-fn is_usual_header(cell: &str) -> bool {
+pub(crate) fn is_usual_header(cell: &str) -> bool {
     let word = cell.to_lowercase();
     USUAL_HEADERS.split(' ').any(|usual| usual == word.strip_suffix('s').unwrap_or(&word))
 }
@@ -89,7 +88,7 @@ impl Layout<'_> {
         rows.retain(|Row { cells, .. }| {
             !reader.grammar.is_comment(&cells[0]) || (self.column.is_some() && cells.len() > 1)
         });
-        rows.retain(|row| row.line > self.skipped || reader.reading == Reading::Format1);
+        rows.retain(|row| row.line > self.skipped);
     }
 
     /// The last row that names the column before the entries start; a title may name it too.
@@ -99,9 +98,7 @@ impl Layout<'_> {
         let mut found: Option<Header> = None;
         for row in rows.iter().take(if only_first { 1 } else { HEADER_ROWS }) {
             let place = self.place_in(row, delimiter, reader);
-            if let Some(header) = &found
-                && reader.reading != Reading::Format1
-            {
+            if let Some(header) = &found {
                 // The search ends at a repeat of the header, or at the first entry under it.
                 let cell = row.cells.get(header.place).filter(|_| place.is_none());
                 if row.cells == header.row.cells
@@ -134,7 +131,7 @@ impl Layout<'_> {
         }
         // `Graphs` is a graph on eight vertices.
         let is_entry = !reader.takes_anything && reader.grammar.is_entry(&row.cells[place]);
-        (!is_entry || reader.reading == Reading::Format1).then_some(place)
+        (!is_entry).then_some(place)
     }
 
     fn check(&self, header: &Header, reader: &Reader) -> Result<()> {

@@ -11,22 +11,15 @@ use super::{
     header::{Beginning, HEADER_ROWS, Layout, same_name},
     reader::{Mistake, Reader},
 };
-use crate::{file::text::file_lines, migration::Reading};
+use crate::{file::text::file_lines, inputs::reading::TextFile};
 
-pub(super) fn read(
-    file: &File,
-    extension: &str,
-    column: Option<&str>,
-    reader: &mut Reader,
-) -> Result<()> {
+pub(crate) fn read_text(text: TextFile, reader: &mut Reader) -> Result<()> {
+    let TextFile { file, extension, column } = text;
     let first = file_lines(file)?.next().transpose()?.unwrap_or_default();
     let declared =
         first.trim_matches('"').strip_prefix("sep=").and_then(|rest| rest.bytes().next());
-    let layout = Layout {
-        column,
-        is_table: column.is_some() || matches!(extension, "csv" | "tsv" | "tab"),
-        skipped: u64::from(declared.is_some()),
-    };
+    let layout =
+        Layout { column, is_table: text.is_table(), skipped: u64::from(declared.is_some()) };
     // The likeliest delimiter comes last.
     let delimiters = match (declared.filter(u8::is_ascii), extension) {
         (Some(delimiter), _) => vec![delimiter],
@@ -147,7 +140,7 @@ impl Reader<'_, '_> {
             .strip_prefix('\'')
             .and_then(|rest| rest.find('\''))
             .is_some_and(|end| end + 2 == line.len());
-        if is_call || (is_quoted && self.reading != Reading::Format1) {
+        if is_call || is_quoted {
             return Ok(line);
         }
         for (at, space) in line.match_indices(char::is_whitespace) {

@@ -1,10 +1,10 @@
 //! The entries of a step, from the sweep file or from files as people have them.
 
 mod columnar;
-mod delimited;
+pub(crate) mod delimited;
 mod float;
 mod grammar;
-mod header;
+pub(crate) mod header;
 mod lines;
 mod list;
 mod reader;
@@ -19,17 +19,17 @@ use anyhow::{Error, Result};
 pub(crate) use gamesweep_schemas::excerpt;
 use gamesweep_schemas::{bad_input, counted};
 
-use self::reader::{Mistake, Reader, Skipped};
+use self::reader::Mistake;
 pub(crate) use self::{
     grammar::{Grammar, Subject},
+    lines::read_text,
     list::{Entries, Entry},
+    reader::Reader,
 };
-use crate::{
-    file::{
-        document::{Item, Keys},
-        files::Files,
-    },
-    migration::Reading,
+use super::reading::{Reading, TextFile};
+use crate::file::{
+    document::{Item, Keys},
+    files::Files,
 };
 
 /// The files and settings with which a step's entries are read.
@@ -37,7 +37,7 @@ pub(crate) struct Loader<'a> {
     pub files: &'a dyn Files,
     /// Whether to check each entry of a file. Those of a stored run have been checked.
     pub checks_entries: bool,
-    pub reading: Reading,
+    pub reading: &'a dyn Reading,
     /// The messages for the user, which gain a line if anything in a file is passed over.
     pub messages: &'a mut Vec<String>,
 }
@@ -68,13 +68,15 @@ impl Loader<'_> {
         let path = item.text()?;
         let noun = grammar.subject.noun();
         let file = self.files.open(path).map_err(|error| item.error(format!("{error:#}")))?;
-        let mut reader = Reader::new(grammar, self.checks_entries, self.reading);
+        let mut reader = Reader::new(grammar, self.checks_entries && self.reading.allows_checks());
         let extension = path.rsplit('.').next().unwrap_or_default().to_lowercase();
         let format = Format::of(&file, &extension);
         let read = match format {
             Format::Parquet => columnar::read(file, column, &mut reader),
             Format::Workbook => workbook::read(file, column, &mut reader),
-            Format::Text => self.read_text(&file, &extension, column, &mut reader),
+            Format::Text => self
+                .reading
+                .entries(TextFile { file: &file, extension: &extension, column }, &mut reader),
         };
         let source = match &reader.sheet {
             Some(sheet) => format!("{path}, sheet `{sheet}`"),
@@ -89,25 +91,6 @@ impl Loader<'_> {
             self.messages.push(format!("{source}: read {read}, passing over {skipped}"));
         }
         Ok(reader.entries)
-    }
-
-    fn read_text(
-        &self,
-        file: &File,
-        extension: &str,
-        column: Option<&str>,
-        reader: &mut Reader,
-    ) -> Result<()> {
-        if self.reading != Reading::Format1 {
-            let read = lines::read(file, extension, column, reader);
-            if read.is_ok() || self.reading == Reading::New {
-                return read;
-            }
-        }
-        // An earlier release stored this file, and may have accepted it in another encoding.
-        reader.entries = Entries::default();
-        reader.skipped = Skipped::default();
-        lines::read(&self.reading.converted(file)?, extension, column, reader)
     }
 }
 

@@ -9,7 +9,6 @@ use super::{
     list::{Entries, Entry},
     spreadsheet::{self, RETYPE},
 };
-use crate::migration::Reading;
 
 /// What is wrong in a file.
 #[derive(Debug)]
@@ -43,7 +42,7 @@ impl std::fmt::Display for Mistake {
 
 /// What was passed over.
 #[derive(Default)]
-pub(super) struct Skipped {
+pub(crate) struct Skipped {
     pub comments: u64,
     pub titles: u64,
     /// The header's line.
@@ -66,7 +65,7 @@ impl Skipped {
     }
 }
 
-pub(super) struct Reader<'a, 'b> {
+pub(crate) struct Reader<'a, 'b> {
     pub grammar: &'a mut Grammar<'b>,
     /// Whether any text at all passes as an entry, as it may for a script. Then a title cannot be
     /// told from an entry by its text.
@@ -74,7 +73,8 @@ pub(super) struct Reader<'a, 'b> {
     /// Whether to check entries and refuse what is ambiguous. Which entries there are never
     /// depends on it, so a stored file reads the same after a check has been added.
     pub checks_entries: bool,
-    pub reading: Reading,
+    /// Whether an entry has U+FFFD, which stands for bytes that are not of the file's encoding.
+    pub has_lost_characters: bool,
     /// Whether to refuse a cell that looks like a date or an error, even if it passes as an entry.
     pub may_be_mangled: bool,
     /// The sheet that is being read, if the file is a workbook.
@@ -84,17 +84,24 @@ pub(super) struct Reader<'a, 'b> {
 }
 
 impl<'a, 'b> Reader<'a, 'b> {
-    pub fn new(grammar: &'a mut Grammar<'b>, checks_entries: bool, reading: Reading) -> Self {
+    pub fn new(grammar: &'a mut Grammar<'b>, checks_entries: bool) -> Self {
         Self {
             takes_anything: grammar.is_entry("Any title at all"),
             grammar,
-            checks_entries: checks_entries && reading != Reading::Format1,
-            reading,
+            checks_entries,
+            has_lost_characters: false,
             may_be_mangled: false,
             sheet: None,
             entries: Entries::default(),
             skipped: Skipped::default(),
         }
+    }
+
+    /// Forgets all that it has read.
+    pub fn start_again(&mut self) {
+        self.has_lost_characters = false;
+        self.entries = Entries::default();
+        self.skipped = Skipped::default();
     }
 
     /// Refuses a text that may be an entry or something else, unless the file is a stored one.
@@ -122,10 +129,7 @@ impl<'a, 'b> Reader<'a, 'b> {
     /// Checks the entry in a cell, and adds it.
     pub fn take(&mut self, line: u64, cell: &str) -> Result<()> {
         let entry = spreadsheet::unwrapped(cell);
-        if entry.contains(char::REPLACEMENT_CHARACTER) && self.reading != Reading::Format1 {
-            let noun = self.grammar.subject.noun();
-            return Err(Mistake::at(line, format!("`{}` is not a {noun}", excerpt(entry))));
-        }
+        self.has_lost_characters |= entry.contains(char::REPLACEMENT_CHARACTER);
         if self.checks_entries {
             self.check(line, cell, entry)?;
         }
@@ -134,6 +138,9 @@ impl<'a, 'b> Reader<'a, 'b> {
 
     fn check(&mut self, line: u64, cell: &str, entry: &str) -> Result<()> {
         let noun = self.grammar.subject.noun();
+        if self.has_lost_characters {
+            return Err(Mistake::at(line, format!("`{}` is not a {noun}", excerpt(entry))));
+        }
         let refuse = |cause: &str| {
             Err(Mistake::at(line, format!("`{}` is not a {noun}: {cause}", excerpt(entry))))
         };

@@ -7,10 +7,9 @@ use super::{
     header::{Header, same_name},
     reader::{Mistake, Reader},
 };
-use crate::migration::Reading;
 
 #[derive(Clone)]
-pub(super) struct Row {
+pub(crate) struct Row {
     pub line: u64,
     /// The cells, without the empty ones at the end.
     pub cells: Vec<String>,
@@ -62,7 +61,7 @@ impl Reader<'_, '_> {
         Ok(())
     }
 
-    fn is_comment(&self, row: &Row) -> bool {
+    pub(crate) fn is_comment(&self, row: &Row) -> bool {
         let first = row.cell(0);
         let may_be_comment =
             row.cells.len() == 1 || first.starts_with("# ") || first.starts_with("//");
@@ -144,10 +143,7 @@ impl Reader<'_, '_> {
     fn is_repeated(&mut self, header: &Header, row: &Row) -> Result<bool> {
         let names = &header.row.cells;
         let has = |name: &String| row.cells.iter().any(|cell| same_name(cell, name));
-        if self.reading == Reading::Format1
-            || row.cells.len() < names.len()
-            || !names.iter().all(has)
-        {
+        if row.cells.len() < names.len() || !names.iter().all(has) {
             return Ok(false);
         }
         let cell = row.cell(header.place);

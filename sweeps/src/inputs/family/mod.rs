@@ -20,7 +20,6 @@ use self::{
 use super::entries::{Entries, Entry, Grammar, Loader, Subject, excerpt};
 use crate::{
     file::document::{Item, Keys},
-    migration::Reading,
     table::{Heading, Role, check_column_name},
 };
 
@@ -169,11 +168,8 @@ impl<'a> Family<'a> {
         syntax: Syntax,
         grammar: &mut Grammar,
     ) -> Result<Entries> {
-        // The first release passed `$n` on to a script as it was.
         let dollars = match self.item {
-            Some(item) if item.key == "for" || loader.reading != Reading::Format1 => {
-                Dollars::WriteNumbers
-            }
+            Some(item) if item.key == "for" || loader.reading.writes_n() => Dollars::WriteNumbers,
             _ => Dollars::AreText,
         };
         let Grammar { subject, has_hashes, .. } = *grammar;
