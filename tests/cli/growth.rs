@@ -371,6 +371,9 @@ fn the_greatest_rows_of_a_count_gain_value_columns() {
     let run = lab.sweep("s", &sweep("'outcome'"));
     let first = run.contents();
     let counts = stamps(&run, "tables/regions");
+    // The table has `birthday` already, since its rows are grouped by that.
+    lab.attempt(&sweep("'outcome', 'birthday'"), &[]).is(0, &["nothing to compute"]);
+    lab.is_as_if_fresh();
     for columns in ["'temperature', 'outcome'", "'mean', 'outcome', 'value', 'birthday'"] {
         lab.attempt(&sweep(columns), &[]).is(0, &["computed 1 unit in"]);
         lab.is_as_if_fresh();

@@ -247,7 +247,10 @@ impl Scheduler {
         let threshold =
             STRAGGLER_AGE.max(mean.map_or(self.lease_time, |mean| mean * STRAGGLER_FACTOR));
         let copies = self.holders(unit).count() as u32;
+        // Copies of a unit that kills its workers would keep it held, and so never given up.
+        let may_kill = queue.losses.get(&unit.index).is_some_and(|&losses| losses >= MAX_LOSSES);
         (1..MAX_ATTEMPTS).contains(&copies)
+            && !may_kill
             && queue.is_wanted(unit.index)
             && self
                 .holders(unit)

@@ -103,3 +103,18 @@ fn a_unit_that_keeps_killing_its_workers_is_given_up() {
     }
     assert_eq!(scheduler.state(), State::Stuck);
 }
+
+#[test]
+fn it_is_given_up_too_if_its_copies_overlap() {
+    let mut scheduler = one_stage(2, None);
+    assert_eq!(scheduler.lease(0, at(0)), Some(unit(0)));
+    assert!(scheduler.commit(0, unit(0), at(0)));
+    // A new worker asks every second, and dies of whatever it gets.
+    let mut killed = 0;
+    for second in 1..1000 {
+        scheduler.expire(at(second));
+        killed += u32::from(scheduler.lease(second, at(second)).is_some());
+    }
+    assert_eq!(scheduler.state(), State::Stuck);
+    assert!((MAX_LOSSES..MAX_LOSSES + MAX_ATTEMPTS).contains(&killed), "{killed}");
+}

@@ -53,8 +53,8 @@ pub(crate) trait GainsColumns {
     /// The columns that it has in the run, supposing that `table` is its own table there.
     fn stored_columns(&self, run: &dyn StoredRun, table: &StageSpec) -> Vec<String>;
 
-    /// The lineage that its table would have with only these of its addable columns.
-    fn lineage_with(&self, columns: &[String]) -> Option<Fingerprint>;
+    /// Whether `table` has the lineage that its own would have with only these of its addable columns.
+    fn began_with(&self, run: &dyn StoredRun, table: &StageSpec, columns: &[String]) -> bool;
 }
 
 /// What is known only to the process that opens the run.
@@ -169,7 +169,7 @@ impl Past {
             let is_own = table.step == name;
             // A step that has left the sweep, and had the same columns, may be this one renamed.
             let is_renamed = !steps.contains(&table.step) && stored == wanted;
-            let began_with = |columns: &[String]| step.lineage_with(columns) == table.lineage;
+            let began_with = |columns: &[String]| step.began_with(&*run, table, columns);
             let found = match self.stored.earlier_columns.get(&table.step) {
                 Some(recorded) if is_own || is_renamed => {
                     began_with(&recorded.first).then(|| recorded.clone())

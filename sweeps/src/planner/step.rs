@@ -7,7 +7,7 @@ use gamesweep_schemas::{Column, Fingerprint, StageSpec, StoredRun};
 use crate::{
     file::document::computed_columns_of,
     graph::{Definition, GainsColumns, NewStage, StageId},
-    rows::{Output, Recipe, Solving, Source, TableOptions},
+    rows::{Output, Recipe, Solving, Source, TableOptions, Top},
     table::{COUNT, Role},
 };
 
@@ -64,6 +64,12 @@ impl Step {
             return self.table_recipe();
         }
         self.recipe(Output::Summary { count_by, top: top.filter(|top| top.by != COUNT) })
+    }
+
+    /// The definition that the lineage of `NAME_top` is made from.
+    pub fn top_definition(&self, top: &Top) -> Definition {
+        let rows = self.table_recipe().definition;
+        rows.with("count_by", &self.options.count_by).with("top", top.ranking())
     }
 
     /// Whether any of its tables has rows with its `columns`. A step with `count_by` has such rows
@@ -130,19 +136,31 @@ impl GainsColumns for Step {
         if !self.stores_rows() {
             return computed_columns_of(run.sweep_text(), &table.step);
         }
-        let top_name = Some(format!("{}_top", table.step));
-        let rows = if self.is_counted() {
-            run.stages().into_iter().find(|spec| spec.table == top_name)
-        } else {
-            Some(table)
-        };
+        let rows = if self.is_counted() { stored_top(run, table) } else { Some(table) };
         rows.iter().flat_map(|rows| &rows.columns).map(|column| column.name.clone()).collect()
     }
 
-    fn lineage_with(&self, columns: &[String]) -> Option<Fingerprint> {
-        let step = self.before_adding(columns)?;
-        Some(step.table_lineage("", &step.own_recipe().definition))
+    fn began_with(&self, run: &dyn StoredRun, table: &StageSpec, columns: &[String]) -> bool {
+        let Some(step) = self.before_adding(columns) else { return false };
+        // Counts are made alike whether or not `columns` names a column that `top` ranks by. Only
+        // the lineage of `NAME_top` tells.
+        if let Some(top) = &step.options.top
+            && step.is_counted()
+            && step.stores_rows()
+        {
+            let lineage = step.table_lineage("_top", &step.top_definition(top));
+            if stored_top(run, table).and_then(|stored| stored.lineage) != Some(lineage) {
+                return false;
+            }
+        }
+        table.lineage == Some(step.table_lineage("", &step.own_recipe().definition))
     }
+}
+
+/// A stage of the run's `NAME_top`, where `table` is one of `NAME`.
+fn stored_top<'a>(run: &'a dyn StoredRun, table: &StageSpec) -> Option<&'a StageSpec> {
+    let name = Some(format!("{}_top", table.step));
+    run.stages().into_iter().find(|spec| spec.table == name)
 }
 
 /// The stages that hold the solved rows of a table.

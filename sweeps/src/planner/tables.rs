@@ -268,9 +268,7 @@ impl<'a> Tables<'a> {
     }
 
     fn top_identity(&mut self, top: &Top) -> TableIdentity {
-        let rows = self.as_begun.table_recipe().definition;
-        let definition =
-            rows.with("count_by", &self.as_begun.options.count_by).with("top", top.ranking());
+        let definition = self.as_begun.top_definition(top);
         self.identity("_top", &definition)
     }
 

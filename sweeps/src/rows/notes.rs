@@ -144,8 +144,10 @@ pub(super) struct NotesWriter {
     pub unsolved: Unsolved,
     unsolved_rows: Vec<u8>,
     forms: Vec<u8>,
-    /// The values whose forms it has, as handles of the arena with this epoch.
-    noted: HashSet<Game>,
+    /// The values whose forms it has.
+    ids: HashSet<u128>,
+    /// Some of the same, as handles of the arena with this epoch. They are quicker to look up.
+    handles: HashSet<Game>,
     epoch: u64,
     results: Vec<u8>,
     pub piece: Vec<u8>,
@@ -166,15 +168,20 @@ impl NotesWriter {
     pub fn add_form(&mut self, arena: &mut Arena, game: Game, room: usize) -> Result<(), Error> {
         if self.epoch != arena.epoch() {
             self.epoch = arena.epoch();
-            self.noted.clear();
+            self.handles.clear();
         }
-        if self.forms.len() < room && !self.noted.contains(&game) {
+        if self.forms.len() >= room || self.handles.contains(&game) {
+            return Ok(());
+        }
+        let id = arena.id(game)?;
+        if !self.ids.contains(&id) {
             let mut form = Vec::with_capacity(USUAL_FORM_BYTES);
             arena.write_form(game, &mut form)?;
-            Cell::Id(arena.id(game)?).encode(&mut self.forms);
+            Cell::Id(id).encode(&mut self.forms);
             Cell::Blob(form).encode(&mut self.forms);
-            self.noted.insert(game);
+            self.ids.insert(id);
         }
+        self.handles.insert(game);
         Ok(())
     }
 
