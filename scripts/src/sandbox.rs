@@ -11,6 +11,11 @@ use super::{
     meter::Meter,
 };
 
+/// The names of our own Lua code. Lua's messages call both `sandbox`. The second is that of our
+/// `table.sort`, which alone can be compiled.
+pub(super) const CHUNK_NAME: &str = "=sandbox";
+pub(super) const SORT_CHUNK_NAME: &str = "@sandbox";
+
 pub(super) struct Sandbox {
     pub lua: Lua,
     meter: Meter,
@@ -49,7 +54,7 @@ impl Sandbox {
             Ok(())
         })?;
         let sort_by_creation = lua.create_function(creation_order::sort)?;
-        let setup = lua.load(include_str!("sandbox.lua")).set_name("=sandbox");
+        let setup = lua.load(include_str!("sandbox.lua")).set_name(CHUNK_NAME);
         let flatten = setup.call((write_line, sort_by_creation))?;
         let memory = Cell::new(usize::MAX);
         let sandbox = Self { lua, meter, flatten, memory, _share: Share::take() };

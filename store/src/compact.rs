@@ -17,7 +17,8 @@ use crate::{
 
 impl StageStore {
     /// Moves the small results of full blocks into their shared files, and seals the stage after
-    /// the last. Exactly one call returns true: the one that leaves the stage complete.
+    /// the last. Only the call that leaves the stage complete returns true, or every call if it has
+    /// no units.
     pub fn compact_and_seal(&self) -> Result<bool> {
         let blocks = std::mem::take(&mut self.contents.lock().full_blocks);
         for &block in &blocks {

@@ -93,8 +93,8 @@ impl Survey {
 }
 
 impl StageStore {
-    /// Loads the results that were stored before the stage record was, and sets aside any that
-    /// are unsound.
+    /// Loads any results that are already on disk when the stage is divided, and sets aside those
+    /// that are unsound.
     pub fn load_earlier_results(&self) -> Result<()> {
         for path in StageFiles::of(&self.run, &self.spec)?.paths() {
             match load(self, &path, Depth::Bytes) {

@@ -87,7 +87,7 @@ impl Sum {
         Ok(gains)
     }
 
-    /// Its parts, split only where that keeps every line of play.
+    /// Its parts, split only where that keeps every line of play, as a split for misère play does.
     pub(super) fn parts_as_played(&self) -> Fallible<Vec<Term>> {
         Self::new(self.terms.clone(), Convention::Misere).parts()
     }
@@ -199,6 +199,8 @@ impl Sum {
         Ok(ranked.into_iter().map(|(_, option)| option).collect())
     }
 
+    /// The usual score, combined with the mean of the player's [strips](super::strips) if every term is
+    /// a value or can be cut into strips.
     fn score_as_searched(&self, context: &mut Context, player: Player) -> Fallible<i64> {
         let score = self.move_order_score(context, player, |context, part, size_hint| {
             if part.is_impartial() {

@@ -1,4 +1,8 @@
 //! Values: numbers, the arena of canonical forms, and a module for each thing done with them.
+//!
+//! A *leaf* is a number plus ups plus a nimber, which is stored without its options. The *landmarks*
+//! are 32 small values with which every value is compared. A star is *remote* from a game if it is
+//! larger than any star in it.
 
 mod arena;
 mod atomic_weight;

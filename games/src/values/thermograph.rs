@@ -1,4 +1,6 @@
 //! Thermographs, means and temperatures.
+//!
+//! Right's wall is stored negated, so each player wants the least of the opponent's walls.
 
 use crate::{
     Arena, Dyadic, Game, Player, Result,

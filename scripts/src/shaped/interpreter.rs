@@ -41,7 +41,8 @@ pub(crate) struct TopLevel {
 }
 
 impl TopLevel {
-    /// Runs a script's top level. Returns `None` if it turns out to have no shape.
+    /// Runs a script's top level. Returns `None` if it has no shape, or defines `options` as a
+    /// script on strings does.
     pub fn run(source: &Source, given: &[(String, i64)]) -> Result<Option<Self>, String> {
         Self::try_to_run(source, given).map_err(|failure| match failure {
             Failure::Wrong(message) if message.starts_with(&source.path) => message,
@@ -54,13 +55,13 @@ impl TopLevel {
         let lua = &sandbox.lua;
         let recorder = Rc::new(Recorder::default());
         recorder.install(lua, sandbox.plain_function())?;
-        lua.load(SORT).set_name("=sandbox").exec()?;
+        lua.load(SORT).set_name(crate::sandbox::SORT_CHUNK_NAME).exec()?;
         let upvalues = Upvalues::new(lua)?;
         let own_given = given.to_vec();
         let set_parameters = lua.create_function(move |lua, declared: Value| {
             declaration::set_parameters(lua, &declared, &own_given).map_err(mlua::Error::runtime)
         })?;
-        let setup = lua.load(include_str!("constants.lua")).set_name("=sandbox");
+        let setup = lua.load(include_str!("constants.lua")).set_name(crate::sandbox::CHUNK_NAME);
         let constants: Table = setup.call((&upvalues.0, set_parameters, READ_ONLY))?;
         let library = library_functions(lua)?;
 
@@ -147,7 +148,8 @@ fn may_be_assigned(tokens: &[Token], place: usize) -> bool {
     }
     let is_before_assignment = match text_at(tokens, end) {
         "=" => true,
-        // As in `count, list[i] = 0, 0`.
+        // Straight after the name, `[` or `.` indexes it, which assigns to no variable. Otherwise this
+        // may be a list of targets, as in `count, list[i] = 0, 0`.
         "[" | "." | "," => end > place + 1 || text_at(tokens, end) == ",",
         _ => false,
     };
@@ -168,6 +170,7 @@ impl Interpreter {
     fn freeze(source: &Source, top_level: TopLevel) -> mlua::Result<Self> {
         let TopLevel { sandbox, moves, shape, recorder, constants, .. } = top_level;
         objects::register(&sandbox.lua, &shape)?;
+        // Lua cannot refuse a write to a variable, so `constants.lua` watches those that may be assigned.
         let tokens = tokens(&source.text);
         let assigned = (0..tokens.len()).filter(|&place| may_be_assigned(&tokens, place));
         let assigned = sandbox.lua.create_table_from(assigned.map(|at| (tokens[at].text, true)))?;

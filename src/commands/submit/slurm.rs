@@ -137,7 +137,7 @@ impl Slurm {
             return Ok(());
         }
         let earlier = queue.find(&name)?;
-        // A coordinator that is running would not notice a change to its run.
+        // A changed sweep would stop the earlier coordinator, so the run is opened only if there is none.
         if earlier.is_none() {
             let opening = OpenOptions {
                 changes: self.destination.changes(),

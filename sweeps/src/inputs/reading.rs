@@ -40,8 +40,9 @@ pub(crate) trait Reading {
         true
     }
 
-    /// Whether `$n` stands for a number in a step that has the key `n`, as it does with `for`.
-    fn writes_n(&self) -> bool {
+    /// Whether `$n` stands for a number in a step that has the key `n`, as it does with `for`. In
+    /// format 1 it was plain text.
+    fn expands_dollar_n(&self) -> bool {
         true
     }
 }

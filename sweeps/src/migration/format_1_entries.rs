@@ -50,7 +50,7 @@ impl Reading for Format1Files {
         false
     }
 
-    fn writes_n(&self) -> bool {
+    fn expands_dollar_n(&self) -> bool {
         false
     }
 }
@@ -65,7 +65,7 @@ struct Header {
 
 /// The last of the first rows that names the column, by the delimiter that gives it the most cells.
 fn find_header(text: TextFile, declared: Option<u8>, reader: &Reader) -> Result<Option<Header>> {
-    let delimiters = match (declared, text.extension) {
+    let delimiters = match (declared.filter(u8::is_ascii), text.extension) {
         (Some(delimiter), _) => vec![delimiter],
         (_, "csv") => b",;\t".into(),
         _ => b"\t;,".into(),
@@ -164,6 +164,9 @@ mod tests {
             entries("csv", Some("g"), b"A title\nn;g\n1;\"a;b\"\n# no\n2;c\n"),
             ["a;b", "c"]
         );
+        let quoted = b"\"g\"\t\"note\"\n\"1\"\t\"a, g, b\"\n\"2\"\t\"c\"\n";
+        assert_eq!(entries("tsv", Some("g"), quoted), ["1", "2"]);
+        assert_eq!(entries("csv", Some("g"), "sep=§\ng\na§\"b\"\n".as_bytes()), ["a§\"b\""]);
         // Each of these is a mistake.
         assert_eq!(entries("txt", None, b"a\nGraphs\nb\n"), ["b"]);
         assert_eq!(entries("txt", None, b"'a # b'\n"), ["a"]);

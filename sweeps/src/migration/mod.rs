@@ -1,6 +1,7 @@
 //! What it takes to resume the runs that earlier releases stored: their stages, and their copies of
 //! text files.
 //!
+//! The *first release* wrote format 1. *Release 0.1.0* came later, and wrote format 2 as we still do.
 //! A stage is *inherited* if its run was begun in format 1, and keeps it under the fingerprint that
 //! it had there.
 

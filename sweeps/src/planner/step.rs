@@ -1,4 +1,7 @@
 //! A step that has been planned.
+//!
+//! A table keeps the lineage that it began with. To recognise it after columns have been added,
+//! [`Step::before_adding`] rebuilds the step as it was, and `began_with` compares the lineages.
 
 use std::sync::Arc;
 

@@ -1,7 +1,7 @@
 //! The body of a unit's notes: the rows that it left unsolved, and what it found for the others.
 //!
-//! The body is three compressed runs of cells: unsolved rows, forms and answers. A unit of a census
-//! may add a fourth run, its piece of the memo. Stored runs depend on this layout.
+//! The body is three blobs, compressed together: unsolved rows, forms and results. A unit of a census
+//! may add a fourth, its piece of the memo. Stored runs depend on this layout.
 
 use anyhow::{Context, Result, bail};
 use bytes::Bytes;
@@ -77,6 +77,7 @@ impl UnsolvedRow {
 
     pub fn may_succeed_with(&self, budget: Budget) -> bool {
         match self.reason {
+            // A script may have run out of steps, and a time limit lifts that bound.
             Reason::Time | Reason::Input(_) => {
                 budget.has_more_time_than(self.budget.milliseconds())
             }
@@ -132,10 +133,8 @@ impl UnsolvedRow {
 pub(super) enum RowResult {
     /// `where` does not keep it.
     Dropped,
-    Kept {
-        id: Option<u128>,
-        found: Cells,
-    },
+    /// It has the id of its value, if it has one, and the cells that solving it gave.
+    Kept { id: Option<u128>, found: Cells },
 }
 
 /// Collects a unit's notes while it runs.

@@ -1,8 +1,8 @@
 //! How many down-sets an order has, by annealed importance sampling (Neal, 2001).
 //!
 //! Give a down-set the weight `odds^d`, where `d` counts the elements in which it differs from a
-//! fixed centre. At small odds the total weight is easy to sample, and at odds 1 it is the number
-//! of down-sets. A walk raises its odds step by step, and at each step multiplies its estimate by
+//! fixed down-set, the *centre*. At small odds the total weight is easy to sample, and at odds 1 it
+//! is the number of down-sets. A walk raises its odds step by step, and at each step multiplies its estimate by
 //! the ratio of the new and old weights of its current down-set. The expectation of the product is
 //! exactly the count, however badly the walk mixes: bad mixing only raises the variance.
 //!
@@ -84,7 +84,7 @@ fn near_centre(order: &Order, centre: &[bool], coins: &[Lanes]) -> (Vec<Lanes>, 
     (held, choices)
 }
 
-/// LaneCounts, in each lane, the elements in which the down-set differs from the centre.
+/// Counts, in each lane, the elements in which the down-set differs from the centre.
 #[inline(always)]
 fn distances(held: &[Lanes], centre: &[bool]) -> LaneCounts {
     let mut distances = LaneCounts::up_to(held.len());

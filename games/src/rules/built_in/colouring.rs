@@ -2,7 +2,8 @@
 //!
 //! A partly coloured graph is written as its graph6, a colon, and a letter for each vertex: `x` or
 //! `o` for a colour, `l` or `r` for a tint, or `.`. As in CGSuite, a tint acts as a neighbour of
-//! that colour does: only Left may colour an `l` in Snort, and only Right in Col.
+//! that colour does: only Left may colour an `l` in Snort, and only Right in Col. The graph may
+//! also be written as sparse6, or as the size of a grid, such as `3x4`.
 
 use smallvec::SmallVec;
 

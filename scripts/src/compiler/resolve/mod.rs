@@ -151,7 +151,11 @@ impl Resolver<'_> {
 
     fn function_of_the_top_level(&mut self, function: &mlua::Function) -> Result<()> {
         let info = function.info();
-        let is_in_sort = info.source.as_deref() == Some("=sandbox");
+        if info.source.as_deref() == Some(crate::sandbox::CHUNK_NAME) {
+            return self
+                .refuse("an iterator kept from `pairs` is not compiled; call `pairs` in the loop");
+        }
+        let is_in_sort = info.source.as_deref() == Some(crate::sandbox::SORT_CHUNK_NAME);
         let upvalues = self.top_level.upvalues.of(function)?;
         let definitions =
             if is_in_sort { Definitions::of_sort(SORT)? } else { Rc::clone(&self.script) };

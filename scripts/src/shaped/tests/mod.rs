@@ -67,6 +67,15 @@ fn compiled_code_gives_the_options_and_errors_of_the_interpreter() {
     assert!(tally.errors > 15, "{tally:?}");
 }
 
+#[test]
+fn a_function_of_the_sandbox_is_not_taken_for_a_part_of_its_sort() {
+    let text = "shape = { 'n' }
+        local step = pairs({})
+        function moves(n) if n > 0 and step() == nil then move(n - 1) end end";
+    let reason = load_moves(text).1.unwrap();
+    assert!(reason.contains("an iterator kept from `pairs`"), "{reason}");
+}
+
 /// Runs for `FUZZ_SECONDS`, from the seed `FUZZ_SEED`.
 #[test]
 #[ignore = "it runs for as long as it is told to"]

@@ -66,8 +66,8 @@ impl Rows<'_> {
                 continue;
             }
             // A stray quote pairs with one in a later row, and would swallow the rows between.
-            let mut outside_quotes = rest[..read - 1].split('"').step_by(2);
-            if rest.starts_with('"') && outside_quotes.any(|part| !part.trim().is_empty()) {
+            let mut outside_quotes = rest[..read - 1].trim_end().split('"').step_by(2);
+            if rest.starts_with('"') && outside_quotes.any(|part| part.contains(|c| c != ' ')) {
                 let cause = "a quote that opens here closes in the middle of a cell";
                 return Err(Mistake::at(line, cause));
             }

@@ -169,7 +169,9 @@ impl<'a> Family<'a> {
         grammar: &mut Grammar,
     ) -> Result<Entries> {
         let dollars = match self.item {
-            Some(item) if item.key == "for" || loader.reading.writes_n() => Dollars::WriteNumbers,
+            Some(item) if item.key == "for" || loader.reading.expands_dollar_n() => {
+                Dollars::WriteNumbers
+            }
             _ => Dollars::AreText,
         };
         let Grammar { subject, has_hashes, .. } = *grammar;

@@ -3,6 +3,7 @@
 //! The walks come in numbered batches, called *shares*. In each round one stage looks at the walks
 //! so far, and orders as many more shares as a goal needs; the next stage walks them. The goals are
 //! fixed numbers that do not depend on `error`, so a step that lowers it finds those rounds done.
+//! Spare rounds then aim at `error` itself, if it is still missed.
 
 use std::{ops::Range, sync::Arc};
 
@@ -85,7 +86,7 @@ impl Task {
     }
 }
 
-/// The totals of all the shares of walks that are numbered below `shares`.
+/// The totals of some consecutive shares of walks, which end before the number `shares`.
 #[derive(Default)]
 struct Walked {
     shares: u64,
