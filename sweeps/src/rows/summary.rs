@@ -92,7 +92,9 @@ fn group_key(
             let id = slot.game(arena, row)?.map(|game| arena.id(game)).transpose()?;
             id.map_or(Cell::Null, Cell::Id).encode(bytes);
         } else {
-            slot.cell(arena, row)?.encode(bytes);
+            let mut cell = Cell::Null;
+            slot.fill(arena, row, &mut cell)?;
+            cell.encode(bytes);
         }
     }
     if let Some(reason) = reason {

@@ -110,7 +110,7 @@ impl Slot {
         Ok(cell)
     }
 
-    /// Writes the row's cell over a NULL. Where every row is listed, returning each cell and moving
+    /// Writes the row's cell over a NULL. In a loop over all rows, returning each cell and moving
     /// it into place would take as long as making it.
     #[inline]
     pub fn fill(self, arena: &mut Arena, row: Row, cell: &mut Cell) -> Result<(), Fault> {
